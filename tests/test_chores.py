@@ -86,6 +86,7 @@ def test_an_elided_file_is_rejected_unless_the_source_had_that_comment(provider)
     provider.play("def g0(x):\n    return x\n\n# ... rest unchanged\n")
     assert "left out" in call("delegate", task="Rename f0", files=["a.py"], out=["a.py"]).text
     assert Path("a.py").read_text() == MODULE
+    provider.play("def g(): pass\n# ... rest unchanged\n")
     assert not call("delegate", task="Rename f", files=["b.py"], out=["b.py"]).failed
 
 
@@ -187,3 +188,20 @@ def test_a_glossary_is_never_taken_for_the_source(provider, files, out):
 def test_a_refusal_is_not_written(provider):
     provider.play("I'm sorry, but I can't help with that.")
     assert call("delegate", task="Write a note", out=["a.txt"]).failed and not Path("a.txt").exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "remark"),
+    [
+        ("page.md", "".join(f"Line {n} of the page.\n" for n in range(120)), "No typos found."),
+        ("short.md", "# Shop\n\nWe sell tea.\n", "I looked closely and could find no typos at all."),
+        ("app.yaml", "name: shop\nport: 8080\n", "No typos found."),
+        ("app.js", "export const total = (a, b) => a + b;\n", "That is not something that I am able to help with."),
+    ],
+    ids=["page", "short page", "yaml", "javascript"],
+)
+def test_a_remark_never_replaces_the_file(provider, name, text, remark):
+    write({name: text})
+    provider.play(remark)
+    call("delegate", task="Fix typos", files=[name], out=[name])
+    assert Path(name).read_text() == text

@@ -88,7 +88,17 @@ class Gate:
             return translation.findings(self.kind, self.source, result, self.partial)
         if checks.get("same behaviour"):
             return behaviour.findings(self.source, result, documenting=self.intent == "docstrings")
+        if self._replaces_the_source(result):
+            return [f"the reply is not the file (`{brief(result, 80)}`): send all of it, even if nothing changes"]
         return []
+
+    def _replaces_the_source(self, result: str) -> bool:
+        """A remark, a refusal or a stub keeps next to nothing of the file that it would overwrite."""
+        if len(result) < len(self.source) / 3:
+            return True
+        words = set(re.findall(r"\w+", self.source.lower()))
+        kept = words & set(re.findall(r"\w+", result.lower()))
+        return self.intent != "translate" and len(words) > 2 and len(kept) < len(words) / 4
 
     def _elisions(self, result: str) -> list[str]:
         def suspects(text: str) -> Counter[str]:
