@@ -174,3 +174,19 @@ def test_an_undo_record_of_format_one_still_opens(home):
     stored = {"v": 1, "changes": [[os.path.abspath("a.txt"), ["b2xk", mode], ["bmV3", mode]]], "new_folders": []}
     write({".local/state/offhand/jobs/0123abcd/undo-1.json": json.dumps(stored)}, home)
     assert offhand("undo").returncode == 0 and Path("a.txt").read_text() == "old"
+
+
+@pytest.mark.parametrize("out", [".env.example", "SETUP.md", "copy/settings.py"])
+def test_a_secret_is_never_copied_into_another_file(provider, project, out):
+    write({"settings.py": f'TOKEN = "{TOKEN}"\n'})
+    provider.play('TOKEN = "OFFHAND_MASK_1_"\n', 'TOKEN = "YOUR_TOKEN"\n')
+    call("delegate", task="Add comments on every setting", files=["settings.py"], out=[out])
+    assert "another file's secret" in provider.requests[1].last
+    assert not Path(out).exists() or TOKEN not in Path(out).read_text()
+
+
+def test_a_translation_keeps_its_sources_secret(provider, project):
+    write({"en.md": f"Use the token {TOKEN} to sign in.\n"})
+    provider.play("Melde dich mit dem Token OFFHAND_MASK_1_ an.\n")
+    call("delegate", task="Translate into German", files=["en.md"], out=["de.md"])
+    assert Path("de.md").read_text() == f"Melde dich mit dem Token {TOKEN} an.\n"

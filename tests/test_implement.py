@@ -369,3 +369,11 @@ def test_a_file_and_a_folder_can_swap_places_and_back(provider):
     assert implement(provider, worker(swap), check="test -f was_folder").startswith("OK, landed")
     assert (Path("was_file/c").read_text(), Path("was_folder").read_text()) == ("c\n", "d\n")
     assert offhand("undo").returncode == 0 and untouched()
+
+
+def test_a_worker_cannot_carry_a_masked_secret_into_another_file(provider):
+    write({"settings.py": f'TOKEN = "ghp_{"aB3" * 12}"\n'})
+    calls = ("read_file", {"path": "settings.py"}), create("SETUP.md", "Use OFFHAND_MASK_1_\n"), FIX
+    implement(provider, worker(*calls), check=FIXED)
+    assert "another file's secret" in tool_results(provider)[1]
+    assert not Path("SETUP.md").exists()

@@ -68,6 +68,9 @@ class FileJob:
         languages = [{part[:2] for part in _locales(name)} for name in (target.name, self.source.name)]
         same_language = self.in_place or bool(languages[0]) and languages[0] == languages[1]
         self.gate = Gate.of(self.kind, self.source.shown, target.intent, same_language)
+        self.origin = masks.hide(self.current.text)  # A secret goes back only here, or into this file's translation.
+        if target.intent == "translate":
+            self.origin += self.source.shown
         self.pieces = self._split()
         self.prompts = [self._prompt(piece) for piece in self.pieces] or [self._prompt(None)]
 
@@ -95,7 +98,7 @@ class FileJob:
             what = (
                 f"the new text of this one part of {self.source.name}, for {self.target.name} (the rest is done apart)"
             )
-        masked = "Copy each OFFHAND_MASK_n_ exactly. " if "OFFHAND_MASK" in text else ""
+        masked = "Copy each OFFHAND_MASK_n_ exactly. " if "OFFHAND_MASK" in self.origin else ""
         order = f"Reply with {what}, and nothing else: no code fence, no remarks, nothing left out. "
         material = "".join(others) + (block(self.source.name, text) if self.source.name else "")
         return material, order + _RULES.get(self.target.intent, "") + masked
@@ -113,7 +116,7 @@ class FileJob:
             material = material if self.source.name else await asker.condensed(material, self.names, self.capacity)
             result = await self._ask(asker, material, order, self.gate)
         lost = await in_thread(lambda: self.gate.lost(result))
-        text = self.masks.reveal(result)
+        text = self.masks.reveal(result, self.origin)
         data = (self.current if self.before else self.source.file).encode(text)
         mode = self.before.mode if self.before else landing.new_file_mode()
         expected = landing.Content(self.current.data, mode) if self.before else None
@@ -126,7 +129,7 @@ class FileJob:
     async def _ask(self, asker: Asker, material: str, order: str, gate: Gate, piece: bool = False) -> str:
         def accept(reply: str) -> str:
             result = unwrap(reply, self.kind, gate.source)
-            self.masks.reveal(result, gate.source)
+            self.masks.reveal(result, self.origin, required=gate.source)
             # A piece that is rightly left as it was proves nothing; the whole is judged afterwards.
             if not (piece and gate.partial and result.strip() == gate.source.strip()) and (
                 found := gate.findings(result)

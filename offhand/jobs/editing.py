@@ -24,7 +24,8 @@ class Editor:
         return name, TextFile.read(self.copy.root / name, path) if (self.copy.root / name).exists() else NEW_FILE
 
     def _save(self, name: str, style: TextFile, text: str) -> str:
-        data = style.encode(self.reader.masks.reveal(text))
+        masks = self.reader.masks
+        data = style.encode(masks.reveal(text, origin=masks.hide(style.text)))
         (self.copy.root / name).parent.mkdir(parents=True, exist_ok=True)
         (self.copy.root / name).write_bytes(data)
         self.names[name] = None

@@ -38,10 +38,17 @@ class Masks:
         text = _PRIVATE_KEY.sub(lambda key: key[1] + _KEY_MATERIAL.sub(mask, key[2]), text)
         return _TOKEN.sub(mask, _LABELLED.sub(lambda found: found[1] + mask(found, 2), text))
 
-    def reveal(self, text: str, source: str = "") -> str:
-        """Put the secrets back. Every mask in `source`, the masked text that this replaces, must have survived."""
+    def reveal(self, text: str, origin: str, required: str = "") -> str:
+        """Put back the secrets of `origin`, the masked text of the file being written. No other's may go there.
+
+        Those that `required` holds too must all have survived.
+        """
+        own = set(_MASK.findall(origin))
         secrets = {mask: secret for secret, mask in self._masks.items()}
-        lost = sorted(set(_MASK.findall(source)) - set(_MASK.findall(text)))
+        used = set(_MASK.findall(text))
+        if foreign := sorted(used & secrets.keys() - own):
+            raise Rejected([f"{foreign[0]} is another file's secret: write a placeholder such as YOUR_TOKEN there"])
+        lost = sorted(own.intersection(_MASK.findall(required)) - used)
         revealed = _MASK.sub(lambda mask: secrets.get(mask[0], mask[0]), text)
         mangled = sorted(set(_MASK_LIKE.findall(revealed)) - self._literal)
         if lost or mangled:
