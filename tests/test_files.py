@@ -190,3 +190,11 @@ def test_a_translation_keeps_its_sources_secret(provider, project):
     provider.play("Melde dich mit dem Token OFFHAND_MASK_1_ an.\n")
     call("delegate", task="Translate into German", files=["en.md"], out=["de.md"])
     assert Path("de.md").read_text() == f"Melde dich mit dem Token {TOKEN} an.\n"
+
+
+def test_a_file_that_offhand_only_edited_is_not_its_own(provider, project):
+    write({"CHANGELOG.md": "# Changes\n\n- A frist release.\n"})
+    provider.play("# Changes\n\n- A first release.\n", "# Something else\n")
+    call("delegate", task="Fix typos", files=["CHANGELOG.md"], out=["CHANGELOG.md"])
+    assert "Add it to `files`" in call("delegate", task="Write a changelog", out=["CHANGELOG.md"]).text
+    assert Path("CHANGELOG.md").read_text() == "# Changes\n\n- A first release.\n"

@@ -59,7 +59,7 @@ class FileJob:
         self.before = landing.content(self.path)
         if self.path in self.inputs:
             self.current = self.inputs[self.path].file
-        elif self.before and not landing.is_our_last_write(self.path, self.before.data):
+        elif self.before and not landing.is_our_own(self.path, self.before.data):
             raise DelegateError("it exists and was not read. Add it to `files`, or choose another path.")
         else:
             self.current = TextFile.decode(self.before.data, target.name) if self.before else NEW_FILE

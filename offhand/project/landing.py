@@ -101,16 +101,18 @@ def _apply(changes: Sequence[Change], record: Path | None) -> None:
 def land(job: str, changes: Sequence[Change]) -> None:
     _apply(changes, records.job_dir(job) / f"undo-{time.time_ns()}.json")
     for change in changes:
-        if change.after:
+        ours = not change.before or is_our_own(change.path, change.before.data)
+        if change.after and ours:
             with suppress(OSError):
                 replace_file(_signature(change.path), hashlib.sha256(change.after.data).digest())
 
 
 def _signature(path: Path) -> Path:
-    return state_dir() / "written" / hashlib.sha256(os.fsencode(path)).hexdigest()
+    return state_dir() / "created" / hashlib.sha256(os.fsencode(path)).hexdigest()
 
 
-def is_our_last_write(path: Path, data: bytes) -> bool:
+def is_our_own(path: Path, data: bytes) -> bool:
+    """Whether offhand created this file, and nobody else has changed it since."""
     return _signature(path).is_file() and _signature(path).read_bytes() == hashlib.sha256(data).digest()
 
 

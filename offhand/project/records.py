@@ -26,7 +26,7 @@ def job_dir(job: str) -> Path:
 
 
 def prune() -> None:
-    for pattern in ("jobs/*", "pieces/*", "written/*", "spent/*", "proved/*"):
+    for pattern in ("jobs/*", "pieces/*", "created/*", "spent/*", "proved/*"):
         for old in state_dir().glob(pattern):
             with suppress(OSError):
                 if old.stat().st_mtime < time.time() - KEEP_DAYS * 86400:
