@@ -377,3 +377,25 @@ def test_a_worker_cannot_carry_a_masked_secret_into_another_file(provider):
     implement(provider, worker(*calls), check=FIXED)
     assert "another file's secret" in tool_results(provider)[1]
     assert not Path("SETUP.md").exists()
+
+
+PIPED = [
+    "{} 2>&1 | tail -20",
+    "{} -v | head -1",
+    "{} | grep -i failed",
+    "set -o pipefail; {} | head -1",
+    "{}; echo done",
+]
+
+
+@pytest.mark.parametrize("form", PIPED)
+def test_a_piped_check_fails_when_a_test_breaks(provider, form):
+    configure('max_rounds = 1\nchain = ["flash"]')
+    breaking = edit("cart.py", "len(prices)", "0")
+    assert implement(provider, worker(ADD_TEST, FIX, breaking), check=form.format(PYTEST)).startswith("FAIL")
+    assert untouched()
+
+
+@pytest.mark.parametrize("form", PIPED)
+def test_a_piped_check_passes_when_the_tests_do(provider, form):
+    assert implement(provider, worker(ADD_TEST, FIX), check=form.format(PYTEST)).startswith("OK, landed")

@@ -18,6 +18,7 @@ from offhand.jobs.merging import deliver, merged, patch
 from offhand.jobs.plan import read_plan
 from offhand.jobs.private_copy import Changes, private_copy
 from offhand.jobs.programs import hosted_programs, programs
+from offhand.jobs.proof import run_check
 from offhand.jobs.sandbox import Sandbox
 from offhand.jobs.step import StepRun, Stopped, Worker, Workshop
 from offhand.project import consent, records
@@ -143,7 +144,7 @@ class _Run:
         job.done = shop.between({}, state)
         for check in filter(None, earlier.keys() - {step.check}):  # A later step may have undone an earlier one.
             shop.copy.reset(state)
-            if (await shop.sandbox.run(check)).code != 0:
+            if (await run_check(shop.sandbox, check)).code != 0:
                 job.doubts.append(f"the check of `{earlier[check]}` no longer passes after the later steps")
         return None
 

@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 
 from offhand.core.errors import DelegateError, Rejected, brief, some
+from offhand.jobs.pipes import with_true_status
 from offhand.jobs.plan import Step
 from offhand.jobs.private_copy import Changes, Copy
 from offhand.jobs.sandbox import Ran, Sandbox
@@ -13,7 +14,7 @@ from offhand.project.rules import matcher
 
 _CANNOT_START = re.compile(
     r"command not found|: not found$|Missing script|No rule to make target|no makefile found|Failed to spawn"
-    r"|not a git repository|Syntax error: |error: unrecognized arguments|Could not read package\.json",
+    r"|not a git repository|[Ss]yntax error(: | near)|error: unrecognized arguments|Could not read package\.json",
     re.M,
 )
 _MISSING_MODULE = re.compile(r"No module named '?([\w.]+)|Cannot find (?:module|package) '([\w@][^']*)'")
@@ -39,6 +40,15 @@ def _tests_run(ran: Ran) -> int:
     return failed + sum(int("".join(found)) for found in _PASSED.findall(ran.output))
 
 
+async def run_check(sandbox: Sandbox, check: str) -> Ran:
+    """Run a check so that neither a pipe nor a later command hides a failure."""
+    ran = await sandbox.run(with_true_status(check))
+    last_lines = "\n".join(ran.output.splitlines()[-8:])
+    if ran.code == 0 and _FAILED.search(last_lines):  # As after `pytest; echo done`.
+        return Ran(1, ran.output)
+    return ran
+
+
 class Prover:
     """Judges attempts at one step. `start` is the state that the step begins from."""
 
@@ -53,7 +63,7 @@ class Prover:
 
     async def _check(self, changes: Changes) -> Ran:
         self.copy.reset(self.start | changes)
-        return await self.sandbox.run(self.step.check or "true")
+        return await run_check(self.sandbox, self.step.check or "true")
 
     async def begin(self) -> None:
         """Run the check before any spend. A set-up that is broken is no worker's fault."""

@@ -171,7 +171,8 @@ class Sandbox:
             raise _no_sandbox(f"{self.kind} is not installed")
         with self._prepared() as (wrapper, scratch):
             program = [*(str(shutil.which(it)) for it in wrapper[:1]), *wrapper[1:]]
-            shell = [*program, "/bin/sh", "-c", f"exec 2>&1\n{command}"]
+            # Agents write for bash, and dash has no `pipefail`.
+            shell = [*program, shutil.which("bash") or "/bin/sh", "-c", f"exec 2>&1\n{command}"]
             where = self.copy.root if self.kind == "bwrap" else self.folder
             done = await process.run(
                 shell, where, self.settings.check_timeout, self._environment(scratch), keep=400_000
