@@ -399,3 +399,21 @@ def test_a_piped_check_fails_when_a_test_breaks(provider, form):
 @pytest.mark.parametrize("form", PIPED)
 def test_a_piped_check_passes_when_the_tests_do(provider, form):
     assert implement(provider, worker(ADD_TEST, FIX), check=form.format(PYTEST)).startswith("OK, landed")
+
+
+def test_a_new_task_for_a_landed_job_never_gets_the_old_ok(provider):
+    job = re.search(r"job (\w{8})", implement(provider, worker(FIX), check=FIXED))[1]
+    assert call("implement", job=job, task="Also round the total.").text.startswith("FAIL")
+
+
+def test_a_new_task_for_a_running_job_is_refused(provider, monkeypatch):
+    monkeypatch.setattr(waiting, "DEFAULT_PATIENCE", 0.3)
+    provider.play(lambda request: request.hung_up() and None)
+
+    async def main():
+        async with connect() as client:
+            running = await call_with(client, "implement", task="Fix", check=FIXED)
+            job = re.search(r'job="(\w+)"', running.text)[1]
+            return await call_with(client, "implement", job=job, task="Also round the total.")
+
+    assert "this task was not taken" in asyncio.run(main()).text

@@ -34,6 +34,8 @@ async def run_implement(
     call: Call, folder: Path, task: str, check: str, files: list[str], job_id: str, client: str
 ) -> Reply:
     request = (folder, task, check, files)
+    if job_id.strip() in _running and task.strip() and _running[job_id.strip()].request != request:
+        return Reply(f"FAIL Job {job_id} is still running, so this task was not taken. Wait for it first.", failed=True)
     # An agent whose call timed out may simply send it again. The work still runs once.
     job_id = job_id.strip() or next((key for key, it in _running.items() if it.request == request), "")
     if job_id not in _running:
@@ -92,6 +94,8 @@ def _resumed(job_id: str, answer: str) -> Job:
     if job.waits_for == "answer" and answer.strip():
         told = f"\n\nYou asked: {job.question}\nThe answer: {answer}"
         job.steps[0], job.verdict = replace(job.steps[0], task=job.steps[0].task + told), None
+    elif answer.strip():
+        raise DelegateError(f"Job {job_id} asks no question, so this task was not done. Call again without `job`.")
     elif job.waits_for == "review":
         job.verdict = None
     return job
