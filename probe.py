@@ -10,9 +10,11 @@ from mcp import Client, StdioServerParameters
 from mcp.types import TextContent
 
 from offhand import bundled
-from offhand.core import config, endpoint
-from offhand.core.errors import DelegateError, brief
+from offhand.core import config
+from offhand.core.errors import DelegateError
 from offhand.core.process import child_environment
+from offhand.core.wording import brief
+from offhand.models import catalogue
 
 
 async def probe(task: str, as_json: bool) -> list[str]:
@@ -39,7 +41,7 @@ async def probe(task: str, as_json: bool) -> list[str]:
             tools = [tool.name for tool in (await client.list_tools()).tools]
             report(link, {"delegate", "savings"} <= set(tools), ", ".join(tools))
             link = "endpoint"
-            models = await endpoint.served(settings)
+            models = await catalogue.served(settings)
             report(link, True, settings.url)
             size = settings.ledger.stat().st_size if settings.ledger.is_file() else 0
             for model in models:

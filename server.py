@@ -19,9 +19,9 @@ from mcp.types import CallToolResult, ListRootsResult, TextContent, Tool, ToolAn
 from offhand import __version__
 from offhand.core import config, ledger
 from offhand.core.call import Call, Reply, ticking, tokens
-from offhand.core.chain import line_up, work_down
-from offhand.core.completion import complete
 from offhand.core.errors import DelegateError
+from offhand.models.chain import line_up, work_down
+from offhand.models.completion import complete
 from offhand.project import client, landing
 from offhand.project.client import ConsentForm
 
@@ -222,7 +222,7 @@ async def delegate(
 @server.tool(annotations=READ_ONLY)
 async def savings(ctx: Context) -> CallToolResult:
     """What delegating has saved or lost."""
-    from offhand.core.savings import report
+    from offhand.reports.savings import report
 
     return await respond(ctx, "savings", lambda call: report(call.settings))
 
@@ -248,7 +248,7 @@ async def implement(
     """Have a cheap worker change code in a private copy. It lands, uncommitted, only once `check` (a shell command,
     run in a sandbox) passes. task: what to do, or the path of a Markdown plan. files: what may change. Trust an OK:
     do not rerun the check. After RUNNING call again with only job; after BLOCKED, with job and your answer as task."""
-    from offhand.jobs.waiting import run_implement
+    from offhand.jobs.implement import run_implement
 
     return await respond(
         ctx, "implement", lambda call: run_implement(call, folder, task, check, files, job, caller(ctx))

@@ -27,10 +27,10 @@ from offhand.core.call import Call
 from offhand.jobs.job import Job
 from offhand.jobs.pipeline import run_job
 from offhand.jobs.plan import Step
-from offhand.jobs.private_copy import private_copy
-from offhand.jobs.sandbox import Sandbox
 from offhand.project import consent, records
+from offhand.project.private_copy import private_copy
 from offhand.project.rules import open_project
+from offhand.project.sandbox import Sandbox
 
 LINES = "".join(f"def function_{number}(value):\n    return value + {number}\n\n\n" for number in range(90))
 CHECK = "for each in tests/*.sh; do sh $each || exit 1; done"

@@ -8,7 +8,7 @@ from offhand import bundled
 
 def main() -> None:
     if sys.argv[1:]:
-        from offhand import cli  # Clients wait for the server to start, so it skips this import.
+        from offhand.cli import main as cli  # Clients wait for the server to start, so it skips this import.
 
         sys.exit(cli.main(sys.argv[1:]))
     runpy.run_path(str(bundled("server.py")), run_name="__main__")

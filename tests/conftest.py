@@ -8,7 +8,7 @@ import support.programs  # noqa: F401  It notes the real environment, for instal
 from support.product import git
 from support.provider import Provider
 
-from offhand.core import endpoint
+from offhand.models import catalogue
 from offhand.project import consent
 
 _PERSONAL = re.compile(
@@ -24,7 +24,7 @@ def home(tmp_path, monkeypatch):
         (tmp_path / name).mkdir()
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
     monkeypatch.chdir(tmp_path / "project")
-    endpoint._catalogues.clear()
+    catalogue._listings.clear()
     return tmp_path / "home"
 
 

@@ -8,11 +8,11 @@ from typing import TypeVar
 
 from offhand.chores.seams import parts_of
 from offhand.core.call import ASSUMED_RATES, Call, tokens
-from offhand.core.chain import line_up, work_down
-from offhand.core.completion import DEFAULT_ROOM, complete
-from offhand.core.endpoint import Model
 from offhand.core.errors import DelegateError, OverBudget, Unavailable
-from offhand.core.transport import in_thread
+from offhand.core.threads import in_thread
+from offhand.models.catalogue import Model
+from offhand.models.chain import line_up, work_down
+from offhand.models.completion import DEFAULT_ROOM, complete
 
 T = TypeVar("T")
 Choose = Callable[[Sequence[str], int], tuple[str, str]]

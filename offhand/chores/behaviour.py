@@ -6,7 +6,7 @@ import difflib
 from collections.abc import Iterator
 
 from offhand.chores.formats import DEFINITIONS, parse
-from offhand.core.errors import brief, some
+from offhand.core.wording import brief, some
 
 _TYPE_MAKERS = ("TypeVar", "ParamSpec", "TypeVarTuple")
 

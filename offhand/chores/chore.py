@@ -12,9 +12,10 @@ from offhand.chores.targets import Target, plan_targets
 from offhand.chores.writing import FileJob, Input, Written
 from offhand.core.call import Call, Reply
 from offhand.core.config import MAX_INPUT_BYTES
-from offhand.core.errors import DelegateError, Rejected, brief, some
+from offhand.core.errors import DelegateError, Rejected
 from offhand.core.storage import replace_file
-from offhand.core.transport import in_thread
+from offhand.core.threads import in_thread
+from offhand.core.wording import brief, some
 from offhand.project import consent, records
 from offhand.project.globs import expand
 from offhand.project.landing import Conflict

@@ -11,7 +11,8 @@ from pathlib import Path
 from offhand.chores.formats import format_of
 from offhand.chores.gate import COSMETIC
 from offhand.chores.translation import FORMATS, LOCALE
-from offhand.core.errors import DelegateError, some
+from offhand.core.errors import DelegateError
+from offhand.core.wording import some
 from offhand.project.rules import Project
 
 _FIELD = re.compile(r"\{(path|stem|name)\}")

@@ -7,7 +7,7 @@ from typing import Any
 
 from offhand.chores.formats import Keys, leaves, parse
 from offhand.chores.placeholders import placeholders, wording
-from offhand.core.errors import brief, some
+from offhand.core.wording import brief, some
 
 FORMATS = ("json", "yaml", "po", "markdown")
 LOCALE = re.compile(r"[a-z]{2}([-_][A-Za-z]{2,4})?")

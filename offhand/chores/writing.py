@@ -18,7 +18,7 @@ from offhand.chores.unwrap import unwrap
 from offhand.core.call import tokens
 from offhand.core.errors import DelegateError, Rejected
 from offhand.core.storage import replace_file, state_dir
-from offhand.core.transport import in_thread
+from offhand.core.threads import in_thread
 from offhand.project import landing
 from offhand.project.mask import Masks
 from offhand.project.rules import Project

@@ -1,1 +1,1 @@
-"""Settings, transport, one completion, the chain and the ledger. Standard library only."""
+"""The shared words: Request, Call, Receipt, errors, settings, the ledger, storage. Standard library only."""

@@ -1,7 +1,6 @@
 """Settings: config.toml, overridden by the DELEGATE_* variables. Reread on every call."""
 
 import json
-import math
 import os
 import re
 import tomllib
@@ -11,6 +10,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from offhand.core.errors import DelegateError
+from offhand.core.loose_json import is_amount
 from offhand.core.storage import config_dir, state_dir
 
 # In fallback order. Kimi comes last because it is the dearest.
@@ -184,10 +184,6 @@ def check_request(task: str, max_tokens: int = 0) -> None:
         raise DelegateError(f"The request is over the limit of {MAX_INPUT_BYTES // 10**6} MB. Send less.")
     if max_tokens < 0:
         raise DelegateError("max_tokens must be positive. Leave it out for no cap.")
-
-
-def is_amount(value: object) -> bool:
-    return isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value < math.inf
 
 
 def read_rates(table: dict[str, Any], origin: str) -> Rates:

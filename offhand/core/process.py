@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import IO
 
 from offhand.core.errors import DelegateError
-from offhand.core.transport import in_thread
+from offhand.core.threads import in_thread
 
 _INHERITED = ("PATH", "HOME", "USER", "LOGNAME", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "TMPDIR", "SYSTEMROOT")
 FOLDER_VARIABLES = ("XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME")

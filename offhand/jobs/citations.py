@@ -4,8 +4,9 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from offhand.core.errors import DelegateError, brief
-from offhand.jobs.reading import Reader
+from offhand.core.errors import DelegateError
+from offhand.core.wording import brief
+from offhand.workers.reading import Reader
 
 _CITATION = re.compile(
     r"(?<![^\s(\[\"'*,;`])`?(?P<path>[^\s`'\"*,;:<>]{1,300})(?::L?|#L|`?,? \(?lines? )(?P<line>\d{1,9})"

@@ -7,25 +7,27 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from offhand.core import endpoint, ledger, process
+from offhand.core import ledger, process
 from offhand.core.call import Call, Reply, tokens
-from offhand.core.chain import NoWorker, line_up
 from offhand.core.config import ALIASES, check_request
-from offhand.core.errors import DelegateError, Rejected, brief, some
+from offhand.core.errors import DelegateError, Rejected
 from offhand.core.storage import replace_file, state_dir
+from offhand.core.wording import brief, some
 from offhand.jobs.job import Job, Verdict
-from offhand.jobs.merging import deliver, merged, patch
 from offhand.jobs.plan import read_plan
-from offhand.jobs.private_copy import Changes, private_copy
-from offhand.jobs.programs import hosted_programs, programs
 from offhand.jobs.proof import run_check
-from offhand.jobs.sandbox import Sandbox
 from offhand.jobs.step import StepRun, Stopped, Worker, Workshop
+from offhand.models import catalogue
+from offhand.models.chain import NoWorker, line_up
 from offhand.project import consent, records
 from offhand.project.landing import Change, Conflict
 from offhand.project.mask import Masks
+from offhand.project.merging import deliver, merged, patch
+from offhand.project.private_copy import Changes, private_copy
 from offhand.project.rules import Project, open_project
+from offhand.project.sandbox import Sandbox
 from offhand.project.text import line_changes
+from offhand.workers.programs import hosted_programs, programs
 
 HOOK_SECONDS = 5
 
@@ -70,11 +72,11 @@ class _Run:
         settings, known, listed = self.call.settings, programs(self.call.settings), {}
         if any(name not in known for name in names):
             with suppress(DelegateError):  # With the endpoint down, the programs in the chain can still work.
-                listed = await endpoint.catalogue(settings)
+                listed = await catalogue.listed(settings)
         models = [*ALIASES, *settings.model_map, *listed]
         if unknown := [name for name in names if name not in known and name not in models and "/" not in name]:
             raise DelegateError(f"There is no worker `{unknown[0]}`. There are: {some([*ALIASES, *known], 40)}.")
-        return [known.get(name) or endpoint.lookup(settings, listed, name) for name in dict.fromkeys(names)]
+        return [known.get(name) or catalogue.lookup(settings, listed, name) for name in dict.fromkeys(names)]
 
     async def _open(self) -> Project:
         job, settings = self.job, self.call.settings
@@ -94,7 +96,7 @@ class _Run:
             if where - hosted_programs(settings, settings.named_workers):
                 self.notes.append("First name that program in `chain` or `reviewers` in config.toml.")
             if not job.chain or set(names) - programs(settings).keys():
-                where |= await endpoint.destinations(settings)
+                where |= await catalogue.destinations(settings)
         return await open_project(settings, job.folder, write=True, run=True, destinations=where)
 
     async def _carry_out(self) -> Exception | None:

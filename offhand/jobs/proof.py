@@ -4,13 +4,14 @@ import os
 import re
 from dataclasses import dataclass
 
-from offhand.core.errors import DelegateError, Rejected, brief, some
+from offhand.core.errors import DelegateError, Rejected
+from offhand.core.wording import brief, some
 from offhand.jobs.pipes import with_true_status
 from offhand.jobs.plan import Step
-from offhand.jobs.private_copy import Changes, Copy
-from offhand.jobs.sandbox import Ran, Sandbox
 from offhand.jobs.weakening import check_settings, inline_tests_alone, is_test, weakened
+from offhand.project.private_copy import Changes, Copy
 from offhand.project.rules import matcher
+from offhand.project.sandbox import Ran, Sandbox
 
 _CANNOT_START = re.compile(
     r"command not found|: not found$|Missing script|No rule to make target|no makefile found|Failed to spawn"

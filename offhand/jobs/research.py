@@ -6,16 +6,16 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from offhand.core.call import Call, Reply
-from offhand.core.chain import line_up, work_down
 from offhand.core.config import check_request
-from offhand.core.endpoint import Model
-from offhand.core.errors import some
+from offhand.core.wording import some
 from offhand.jobs.citations import Checked, Checker
-from offhand.jobs.loop import Conversation, Limits
-from offhand.jobs.reading import Reader
+from offhand.models.catalogue import Model
+from offhand.models.chain import line_up, work_down
 from offhand.project.git import list_tracked
 from offhand.project.globs import expand, readable_files
 from offhand.project.rules import open_project
+from offhand.workers.loop import Conversation, Limits
+from offhand.workers.reading import Reader
 
 MAX_LINES = 13
 _NOT_FOUND = re.compile(r"\W*not found", re.I)

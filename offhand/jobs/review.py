@@ -8,13 +8,14 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from offhand.core import cooldown
 from offhand.core.call import Call
-from offhand.core.completion import complete
-from offhand.core.endpoint import Model
-from offhand.core.errors import DelegateError, Unavailable, brief
-from offhand.jobs.program_run import quota_error, run_program
-from offhand.jobs.programs import Program
+from offhand.core.errors import DelegateError, Unavailable
+from offhand.core.wording import brief
+from offhand.models import cooldown
+from offhand.models.catalogue import Model
+from offhand.models.completion import complete
+from offhand.workers.program_run import quota_error, run_program
+from offhand.workers.programs import Program
 
 VERDICTS = ("ok", "incomplete", "out_of_scope", "regression")
 _ORDER = """Review the change below against the plan. You did not write it, and you change nothing.

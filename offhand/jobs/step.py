@@ -7,22 +7,23 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from offhand.core.call import Call
-from offhand.core.chain import work_down
-from offhand.core.endpoint import Model
-from offhand.core.errors import DelegateError, Rejected, Unavailable, brief
-from offhand.jobs.editing import Editor
+from offhand.core.errors import DelegateError, Rejected, Unavailable
+from offhand.core.wording import brief
 from offhand.jobs.job import Job, spent_today
-from offhand.jobs.loop import Conversation, Limits
-from offhand.jobs.merging import patch
 from offhand.jobs.plan import Step
-from offhand.jobs.private_copy import Changes, Copy
-from offhand.jobs.program_run import quota_error, run_program
-from offhand.jobs.programs import Program
 from offhand.jobs.proof import Proof, Prover
 from offhand.jobs.review import agreement, review
-from offhand.jobs.sandbox import Sandbox
+from offhand.models.catalogue import Model
+from offhand.models.chain import work_down
 from offhand.project.landing import Change
 from offhand.project.mask import Masks
+from offhand.project.merging import patch
+from offhand.project.private_copy import Changes, Copy
+from offhand.project.sandbox import Sandbox
+from offhand.workers.editing import Editor
+from offhand.workers.loop import Conversation, Limits
+from offhand.workers.program_run import quota_error, run_program
+from offhand.workers.programs import Program
 
 Worker = Model | Program
 _RULES = """You change code in a private copy of a project. First write a test that fails, then make the fix.

@@ -6,7 +6,7 @@ from collections import Counter
 from contextlib import suppress
 from pathlib import PurePosixPath
 
-from offhand.core.errors import brief
+from offhand.core.wording import brief
 from offhand.project.landing import Content
 
 _TEST = re.compile(

@@ -9,8 +9,9 @@ from urllib.request import url2pathname
 
 from pydantic import BaseModel, Field
 
-from offhand.core import config, endpoint
+from offhand.core import config
 from offhand.core.errors import DelegateError
+from offhand.models import catalogue
 from offhand.project import consent
 
 _LESSONS = {
@@ -55,7 +56,7 @@ async def consent_question(folder: Path) -> str | None:
     with suppress(DelegateError):  # The call itself runs into the same fault, and reports it.
         settled = consent.covers(folder, consent.ANYWHERE)
         if not settled and folder.is_dir() and not Path.home().resolve().is_relative_to(root):
-            _asked[root] = await endpoint.destinations(config.load())
+            _asked[root] = await catalogue.destinations(config.load())
             return None if consent.covers(folder, _asked[root]) else consent.question(root, _asked[root])
     return None
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from offhand.core.config import read_text
-from offhand.core.endpoint import LOCAL
 from offhand.core.errors import DelegateError
 from offhand.core.storage import config_dir, replace_file
+from offhand.models.catalogue import LOCAL
 
 ANYWHERE = {"any hosted model"}
 _RUNNING = (

@@ -7,7 +7,8 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 from offhand.core import process
-from offhand.core.errors import DelegateError, brief
+from offhand.core.errors import DelegateError
+from offhand.core.wording import brief
 from offhand.project.consent import checkout_of
 
 DEPENDENCY_FOLDERS = ("node_modules", ".venv", "venv", "bower_components", "__pypackages__")

@@ -16,8 +16,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from offhand.core.errors import DelegateError, some
+from offhand.core.errors import DelegateError
 from offhand.core.storage import private_dir, replace_file, staging_path, state_dir
+from offhand.core.wording import some
 from offhand.project import records
 
 

@@ -10,9 +10,11 @@ from pathlib import Path
 
 from wcmatch import glob
 
-from offhand.core import endpoint, storage
+from offhand.core import storage
 from offhand.core.config import Settings, read_text
 from offhand.core.errors import DelegateError
+from offhand.core.loose_json import dig
+from offhand.models import catalogue
 from offhand.project import consent
 from offhand.project.git import git
 
@@ -113,7 +115,7 @@ def _deny_rules(bases: set[Path], tools: tuple[str, ...]) -> Iterable[tuple[str,
             raise DelegateError(
                 f"{file} is not valid JSON ({error}), so its deny rules are unknown. Mend it."
             ) from None
-        for rule in endpoint.dig(settings, "permissions", "deny") or []:
+        for rule in dig(settings, "permissions", "deny") or []:
             tool, _, pattern = str(rule).strip().removesuffix(")").partition("(")
             if tool in tools:
                 yield pattern or "//**", file.parent
@@ -143,7 +145,7 @@ async def open_project(
     if consent.covers(folder, consent.ANYWHERE, run):
         destinations = consent.ANYWHERE
     elif destinations is None:
-        destinations = await endpoint.destinations(settings)
+        destinations = await catalogue.destinations(settings)
     consent.require(folder, destinations, run)
     hooks = (await git("config", "--path", "core.hooksPath", cwd=folder)).stdout.strip() if write else b""
     hooks_path = (consent.checkout_of(folder) / os.fsdecode(hooks)).resolve() if hooks else None

@@ -16,7 +16,8 @@ from typing import Any
 
 from offhand import bundled
 from offhand.core import config, process, storage
-from offhand.core.errors import DelegateError, brief
+from offhand.core.errors import DelegateError
+from offhand.core.wording import brief
 from offhand.setup import settings_file
 from offhand.setup.parts import SERVER, Part
 from offhand.setup.settings_file import Table

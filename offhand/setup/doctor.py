@@ -7,9 +7,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from offhand import bundled
-from offhand.core import config, endpoint
-from offhand.core.errors import DelegateError, brief
+from offhand.core import config
+from offhand.core.errors import DelegateError
 from offhand.core.process import child_environment
+from offhand.core.wording import brief
+from offhand.models import managed_proxy
 from offhand.setup import clients, proxy, workers
 
 Check = tuple[str, bool, str]  # What, whether it works, and a detail or the fix.
@@ -38,7 +40,7 @@ def checks() -> Iterator[Check]:
         yield "settings", False, str(error)
         return
     try:
-        if settings.base_url and not endpoint.master_key(settings):
+        if settings.base_url and not managed_proxy.master_key(settings):
             yield "proxy", True, f"not needed: the endpoint is {settings.url}"
         else:
             proxy.start(settings)

@@ -3,9 +3,10 @@
 import getpass
 import os
 
-from offhand.core import config, endpoint, transport
+from offhand.core import config
 from offhand.core.config import Settings
 from offhand.core.errors import DelegateError
+from offhand.models import managed_proxy, transport
 from offhand.setup import environments, providers, proxy, stored, terminal
 from offhand.setup.providers import PROVIDERS, Deployment
 
@@ -14,7 +15,7 @@ _CHOSEN_SERVER = "LOCAL_API_BASE"  # Remembered, so that a key in some later she
 
 def connect(settings: Settings, local: str | None) -> bool:
     """Leave an endpoint running, or return False when there is no source of models. `local` is a URL or "none"."""
-    if local in (None, "none") and not endpoint.master_key(settings) and (settings.base_url or settings.api_key):
+    if local in (None, "none") and not managed_proxy.master_key(settings) and (settings.base_url or settings.api_key):
         _keep_endpoint(settings)
         return True
     deployments = _deployments(local)

@@ -9,9 +9,9 @@ from typing import Any
 
 import yaml
 
-from offhand.core import endpoint
 from offhand.core.config import ALIASES, Settings
 from offhand.core.errors import DelegateError
+from offhand.models import catalogue, endpoint
 
 Deployment = dict[str, Any]  # An entry of LiteLLM's model_list.
 
@@ -132,8 +132,8 @@ def local_deployments(urls: Sequence[str]) -> list[Deployment]:
     for url in urls:
         server = Settings(base_url=url, api_key="none", timeout=3)
         with suppress(DelegateError):
-            for model in asyncio.run(endpoint.catalogue(server)).values():
-                if model.hosts == {endpoint.LOCAL} and "embed" not in model.id.lower():
+            for model in asyncio.run(catalogue.listed(server)).values():
+                if model.hosts == {catalogue.LOCAL} and "embed" not in model.id.lower():
                     base = endpoint.api_url(server, "").rstrip("/")
                     return [free_deployment(alias, f"openai/{model.id}", base, model.window) for alias in ALIASES]
     return []

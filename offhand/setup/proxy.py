@@ -13,11 +13,12 @@ from contextlib import closing
 from pathlib import Path
 from typing import BinaryIO
 
-from offhand.core import endpoint
 from offhand.core.config import Settings, config_file, master_key_file, read_master_key, read_text
-from offhand.core.errors import DelegateError, brief
+from offhand.core.errors import DelegateError
 from offhand.core.process import child_environment
 from offhand.core.storage import private_dir, replace_file, state_dir
+from offhand.core.wording import brief
+from offhand.models import managed_proxy
 from offhand.setup import environments, stored
 
 START_SECONDS = 170  # The server waits 180 for `offhand proxy start`.
@@ -57,7 +58,7 @@ def serving(settings: Settings) -> bool:
     key = read_master_key()
     try:
         with closing(http.client.HTTPConnection("127.0.0.1", settings.proxy_port, timeout=5)) as connection:
-            endpoint.challenge(key, connection)
+            managed_proxy.challenge(key, connection)
     except ConnectionRefusedError:
         return False
     except (OSError, http.client.HTTPException, DelegateError) as error:

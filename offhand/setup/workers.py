@@ -8,12 +8,13 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 
-from offhand.core import config, endpoint
+from offhand.core import config
 from offhand.core.config import Settings
 from offhand.core.errors import DelegateError
-from offhand.jobs.programs import Program, programs
+from offhand.models import catalogue, managed_proxy
 from offhand.setup import clients, stored
 from offhand.setup.providers import PROVIDERS
+from offhand.workers.programs import Program, programs
 
 # By the first word of a model's name, spelled as the presets spell them.
 _MAKERS = {"qwen": "alibaba", "gpt": "openai", "claude": "anthropic", "gemini": "google", "gemma": "google"}
@@ -41,11 +42,11 @@ def detect(settings: Settings) -> Detected:
 def _model_makers(settings: Settings) -> dict[str, str]:
     """Who made the model behind each name that the endpoint serves. One key can put the same behind every alias."""
     makers = {}
-    if settings.base_url or endpoint.master_key(settings):
+    if settings.base_url or managed_proxy.master_key(settings):
         with suppress(DelegateError):
-            listed = asyncio.run(endpoint.catalogue(settings))
+            listed = asyncio.run(catalogue.listed(settings))
             for name in [*settings.model_map, *listed]:
-                real = endpoint.lookup(settings, listed, name).real
+                real = catalogue.lookup(settings, listed, name).real
                 family = re.split("[^a-z]", real.rpartition("/")[2].lower())[0]
                 makers[name] = _MAKERS.get(family, family)
     return makers

@@ -9,9 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from offhand.core import config, endpoint
+from offhand.core import config
 from offhand.core.errors import DelegateError
 from offhand.core.storage import data_dir, private_dir
+from offhand.models import catalogue
 from offhand.setup import environments, providers, proxy, stored, trial
 from support.programs import CACHE, unavailable
 
@@ -77,7 +78,7 @@ def real_proxy(configure):
         try:
             for name, value in variables.items():
                 patch.setenv(name, value)
-            endpoint._catalogues.clear()
+            catalogue._listings.clear()
             yield variables
         finally:
             with _home(Path(folder)):

@@ -1,0 +1,58 @@
+"""The LiteLLM proxy that setup installs, as a caller meets it: its key, its proof of identity, and waking it."""
+
+import asyncio
+import hmac
+import http.client
+import os
+import sys
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from offhand.core import process
+from offhand.core.config import Settings, read_master_key
+from offhand.core.errors import DelegateError
+from offhand.core.wording import brief
+from offhand.models.transport import is_loopback
+
+START_SECONDS = 180
+
+_starting = asyncio.Lock()
+_starts = 0
+
+
+def master_key(settings: Settings) -> str:
+    """The managed proxy's key, or nothing when the endpoint is another."""
+    on_our_port = urlsplit(settings.url).netloc.endswith(f":{settings.proxy_port}")
+    users_own_server = settings.base_url and settings.api_key
+    if is_loopback(settings.url) and on_our_port and not users_own_server:
+        return read_master_key()
+    return ""
+
+
+def challenge(key: str, connection: http.client.HTTPConnection) -> None:
+    """Make the listener prove that it already has the key, before it is sent the key or a prompt."""
+    nonce = os.urandom(16).hex()
+    connection.request("GET", f"/offhand/proof/{nonce}")
+    given = connection.getresponse().read(100)
+    signed = f"{connection.port}:{nonce}".encode()
+    expected = hmac.new(key.encode(), signed, "sha256").hexdigest()
+    if not hmac.compare_digest(given, expected.encode()):
+        raise DelegateError(
+            f"Port {connection.port} is held by something other than offhand's proxy, so nothing was sent. "
+            "Stop that program, or set `proxy_port` in config.toml to a free port."
+        )
+
+
+async def wake() -> None:
+    """Start the proxy from another process, so that this one never opens the providers' keys."""
+    global _starts
+    starts_before = _starts
+    async with _starting:
+        if _starts > starts_before:  # Another call started it while this one waited.
+            return
+        command = [sys.executable, "-m", "offhand", "proxy", "start"]
+        started = await process.run(command, Path(__file__).parents[2], START_SECONDS)
+        if started.code != 0:
+            cause = brief(started.text[-600:], 600)
+            raise DelegateError(f"The managed proxy did not start: {cause} Run `offhand doctor`.")
+        _starts += 1

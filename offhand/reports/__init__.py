@@ -1,0 +1,1 @@
+"""What the ledger says: the savings, as text and as a page."""

@@ -1,0 +1,1 @@
+"""Who does the work: a model in the tool loop, or a command-line program."""

@@ -1,0 +1,106 @@
+"""Read what a command-line worker printed: values in its JSON, and why it failed."""
+
+import re
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from datetime import datetime, timedelta
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from offhand.core.loose_json import parse_json
+
+QUOTA_COOLDOWN = 1800  # When no reset time is stated.
+_LONGEST_COOLDOWN = 32 * 86400  # Monthly plans exist; anything longer is a misreading.
+_QUOTA = (
+    r"\b(hit|reached|exceeded|exhausted|out of) (your |the )?([\w-]+ ){0,3}(limit|quota|credits)\b",
+    r"\b(usage|rate|weekly|daily|session)[ _-]limit\w* (\w+ ){0,2}(reached|exceeded|hit)\b",
+    r"\bquota[ _](\w+ ){0,2}(reached|exceeded|exhausted)\b",
+    r"insufficient[ _](balance|credits|quota)|credit balance is too low",
+    r"^\W*(usage limit|(HTTP )?429\b)|\berror\W{0,3}(HTTP )?429\b",
+)
+# These also occur in talk about limits, so they count only once a run has failed. A line number is not a status.
+_QUOTA_IF_FAILED = (
+    r"(?<!line )(?<![\w./-])(?<!\w:)(429|402)(?![\w-]|\.\d)",
+    r"(usage|rate)[ _-]?limit|\bquota\b|resource_exhausted|too many requests",
+)
+LOGIN = re.compile(
+    r"(?<!line )(?<![\w./-])(?<!\w:)401\b|not (logged|signed) in|\b(log|sign) ?in\b|unauthori[sz]ed|authenticat"
+    r"|\bauth\b|api[ _-]?key",
+    re.I,
+)
+_UNITS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
+_SPAN = r"(\d+(?:\.\d+)?) ?(d|h|m|s)(?:ays?|ours?|rs?|inutes?|ins?|econds?|ecs?)?(?![a-z])"
+_AGAIN = r"(?:again|resets?|retry)"
+_MOMENT = re.compile(
+    rf"{_AGAIN} (?:at |on )?(?:(?P<month>[a-z]{{3}})[a-z]* (?P<day>\d\d?)(?:st|nd|rd|th)?,? (?:\d{{4}},? )?(?:at )?)?"
+    r"(?P<hour>\d\d?)(?=:\d\d| ?[ap]m)(?::(?P<minute>\d\d))? ?(?P<half>[ap]m)?(?: \((?P<zone>[\w/+-]+)\))?",
+    re.I,
+)
+
+
+def events(text: str) -> list[Any]:
+    """The JSON in a stream: one document, an array of them or one to a line, after any warnings."""
+    start = re.search(r"^[{\[]\s*$", text, re.M)
+    whole = parse_json(text[start.start() :] if start else text)
+    if whole is None:
+        return [event for line in text.split("\n") if isinstance(event := parse_json(line), dict)]
+    return whole if isinstance(whole, list) else [whole]
+
+
+def pick(found: Iterable[Any], selectors: Sequence[str]) -> Iterator[Any]:
+    """The values at `a.b.*.c` or at `a.b if c.d=text`, in the order in which they were printed."""
+    for event in found:
+        for selector in selectors:
+            path, _, condition = selector.partition(" if ")
+            where, _, wanted = condition.partition("=")
+            if not condition or wanted.lower() in (str(value).lower() for value in _follow(event, where)):
+                yield from _follow(event, path)
+
+
+def _follow(event: Any, path: str) -> list[Any]:
+    values = [event]
+    for step in path.split("."):
+        tables = [value for value in values if isinstance(value, dict)]
+        values = [value for table in tables for name, value in table.items() if step in (name, "*")]
+    return [value for value in values if value is not None]
+
+
+def quota_line(text: str, own_patterns: Sequence[str], failed: bool) -> str:
+    """The first line that reports a spent quota, or nothing."""
+    patterns = (*own_patterns, *_QUOTA, *(_QUOTA_IF_FAILED if failed else ()))
+    return next((line for each in patterns for line in text.splitlines() if re.search(each, line, re.I)), "")
+
+
+def seconds_to_reset(text: str, now: float | None = None) -> float:
+    """How long until the time that a quota message states."""
+    now = time.time() if now is None else now
+    seconds = 0.0
+    if stamp := re.search(r"(?:resets?_?at\W{1,3}|\|)(\d{10})\b", text, re.I):
+        seconds = int(stamp[1]) - now
+    elif span := re.search(rf"{_AGAIN}[ -](?:in|after):? ((?:{_SPAN}[, ]*(?:and )?)+)", text, re.I):
+        seconds = sum(float(count) * _UNITS[unit] for count, unit in re.findall(_SPAN, span[1].lower()))
+    else:
+        with suppress(ValueError, LookupError, OSError):
+            seconds = _stated_moment(text, now) - now
+    return seconds if 0 < seconds <= _LONGEST_COOLDOWN else QUOTA_COOLDOWN
+
+
+def _stated_moment(text: str, now: float) -> float:
+    """A time without a zone is this machine's, since the program formatted it here."""
+    if iso := re.search(rf"{_AGAIN} (?:at |on )?(\d{{4}}-\d\d-\d\d[T ][\d:.]*\d(?:Z|[+-][\d:]*\d)?)", text, re.I):
+        return datetime.fromisoformat(iso[1]).timestamp()
+    if not (said := _MOMENT.search(text)):
+        return now
+    today = datetime.fromtimestamp(now, ZoneInfo(said["zone"]) if said["zone"] else None)
+    hour = int(said["hour"])
+    if said["half"]:
+        hour = hour % 12 + (12 if said["half"].lower() == "pm" else 0)
+    # The end of the stated minute, since the seconds are not shown.
+    moment = today.replace(hour=hour, minute=int(said["minute"] or 0), second=59)
+    if said["month"]:
+        month = datetime.strptime(said["month"], "%b").month
+        moment = moment.replace(year=today.year + (month < today.month), month=month, day=int(said["day"]))
+    elif moment < today:
+        moment += timedelta(days=1)
+    return moment.timestamp()

@@ -1,0 +1,61 @@
+"""The savings page."""
+
+import json
+import time
+from html.parser import HTMLParser
+from pathlib import Path
+
+from support.product import offhand
+
+from offhand.core.call import Usage
+
+
+def row(days_ago, kind, avoided, model="flash", billing="paid"):
+    usage = Usage(model, billing, requests=2, attempts=4, rejected=1, usd=0.25, seconds=5)
+    money = {"avoided_usd": avoided, "overhead_usd": 0.5, "spent_usd": 0.25 * (billing == "paid")}
+    rest = {"ok": True, "read_tok": 1, "written_tok": 1, "models": [vars(usage)]}
+    return {"v": 1, "ts": time.time() - days_ago * 86400, "kind": kind} | money | rest
+
+
+class Page(HTMLParser):
+    def __init__(self, *rows):
+        super().__init__()
+        self.tags, self.texts = [], []
+        Path("ledger").write_text("".join(json.dumps(each) + "\n" for each in rows))
+        assert offhand("savings", "ledger", "--html", "page.html").returncode == 0
+        self.feed(Path("page.html").read_text())
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append((tag, dict(attributes)))
+
+    def handle_data(self, text):
+        self.texts.append(text)
+
+
+def test_the_page_shows_days_kinds_models_and_billing():
+    page = Page(row(0, "write", 5.75), row(1, "pasted", 0), row(2, "implement", 2.5, "codex", "subscription"))
+    assert [attributes["class"] for tag, attributes in page.tags if tag == "rect"] == ["gain", "loss", "gain"]
+    assert {"$6.25 saved", "2.5 s", "25%", "Subscription (at list price, not spent)"} <= set(page.texts)
+    assert page.texts[page.texts.index("These lose money: ") + 1] == "Chores: pasted input"
+
+
+def test_ledger_text_stays_text_and_nothing_is_fetched():
+    hostile = '<script src="x"></script>\ud83d'
+    page = Page(row(0, hostile, 0, hostile, "<img src=x>"))
+    assert '<script src="x"></script>?' in page.texts
+    assert not [tag for tag, attributes in page.tags if tag == "script" or attributes.keys() & {"src", "href"}]
+
+
+def test_an_empty_ledger_gives_a_page_that_says_so():
+    assert "No calls yet" in Page().texts
+
+
+def test_the_page_replaces_an_earlier_page_and_no_other_file():
+    assert "No calls yet" in Page().texts
+    assert "$5.00 saved" in Page(row(0, "write", 5.75)).texts
+    ledger = Path("ledger").read_bytes()
+    refused = offhand("savings", "--html", "ledger")
+    assert refused.returncode == 1
+    assert "not a savings page" in refused.stderr
+    assert Path("ledger").read_bytes() == ledger
+    assert "no folder missing" in offhand("savings", "--html", "missing/page.html").stderr

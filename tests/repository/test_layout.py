@@ -1,0 +1,45 @@
+"""The layers hold, and the parts that must run anywhere import nothing that only POSIX has."""
+
+import ast
+import subprocess
+import sys
+
+from support.product import REPOSITORY
+
+FOLDERS = ["core", "models", "project", "formats", "workers", "chores", "jobs", "reports", "setup", "tools", "cli"]
+LAYERS = {name: height for height, name in enumerate(FOLDERS)}
+SOURCES = [REPOSITORY / "server.py", REPOSITORY / "probe.py", *(REPOSITORY / "offhand").rglob("*.py")]
+
+
+def imports(path):
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name.split(".") for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}".split(".") for alias in node.names)
+
+
+def test_imports_point_down():
+    for path in (path for path in SOURCES if path.parent.name in LAYERS):
+        own = path.parent.name
+        for package, part, *_ in (name for name in imports(path) if len(name) > 1):
+            if package == "offhand" and part not in (own, "bundled", "__version__"):
+                assert LAYERS[part] < LAYERS[own], f"{path} imports {part}"
+
+
+def test_only_the_server_and_the_probe_import_mcp_and_the_core_needs_no_library():
+    for path in SOURCES:
+        libraries = {name[0] for name in imports(path)} - sys.stdlib_module_names - {"offhand"}
+        assert ("mcp" in libraries) == (path.parent == REPOSITORY), path
+        if path.parent.name == "core" or path.name == "server.py":
+            assert libraries <= {"mcp"}, path
+
+
+def test_delegate_savings_and_research_import_no_posix_only_module():
+    script = "import sys, offhand.cli.main, offhand.chores.chore, offhand.jobs.research, offhand.project.client\n"
+    script += "print(*(it.__file__ for name, it in sys.modules.items() if name.startswith('offhand')), sep='\\n')"
+    loaded = subprocess.run([sys.executable, "-c", script], cwd=REPOSITORY, capture_output=True, text=True, check=True)
+    paths = [REPOSITORY / name for name in ["server.py", *loaded.stdout.splitlines()]]
+    posix_only = {"fcntl", "pwd", "grp", "termios", "tty", "pty", "resource", "posix", "syslog"}
+    assert len(paths) > 20
+    assert not posix_only & {name[0] for path in paths for name in imports(path)}
