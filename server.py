@@ -135,6 +135,17 @@ class Offhand(MCPServer[None]):
         listed = [tool for tool in await super().list_tools() if tool.name in names]
         return [tool.model_copy(update={"description": " ".join(str(tool.description).split())}) for tool in listed]
 
+    async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
+        # The SDK would drop an unknown argument, and the agent would believe that it had been obeyed.
+        takes = {tool.name: list(tool.parameters["properties"]) for tool in self._tool_manager.list_tools()}
+        for argument in arguments:
+            if name in takes and argument not in takes[name]:
+                owners = [f" `{argument}` belongs to `{tool}`." for tool in takes if argument in takes[tool]]
+                text = f"FAIL `{name}` has no argument `{argument}`, so nothing was done.{''.join(owners)}"
+                text += f" `{name}` takes: {', '.join(takes[name]) or 'nothing'}."
+                return CallToolResult(content=[TextContent(type="text", text=text)], is_error=True)
+        return await super().call_tool(name, arguments, context)
+
 
 server = Offhand("offhand", instructions=client.instructions(), version=__version__, log_level=None)
 ALWAYS_LOADED = {"anthropic/alwaysLoad": True}  # Otherwise Claude Code spends a round trip on loading the tool.

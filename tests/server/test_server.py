@@ -170,3 +170,21 @@ def test_a_folder_cannot_claim_to_be_a_worktree(provider, project, tmp_path, mon
     write({".git": (tmp_path / "real/.git").read_text(), "a.txt": "x"}, tmp_path / "forged")
     monkeypatch.chdir(tmp_path / "forged")
     assert call("delegate", task="Read", files=["a.txt"]).text.startswith("CONSENT")
+
+
+@ERAS
+@pytest.mark.parametrize(
+    ("tool", "arguments", "advice"),
+    [
+        ("delegate", {"task": "Add types", "out": ["a.ts"], "check": "tsc"}, "`check` belongs to `implement`"),
+        ("delegate", {"task": "Write", "outputs": ["a.ts"]}, "takes: task, files, out"),
+        ("delegate", {"task": "Write", "folder": "/"}, "no argument `folder`"),
+        ("implement", {"task": "Fix", "check": "true", "out": ["a.ts"]}, "`out` belongs to `delegate`"),
+        ("savings", {"days": 7}, "no argument `days`"),
+    ],
+)
+def test_an_unknown_argument_is_an_error_that_names_it(provider, project, mode, tool, arguments, advice):
+    result = call(tool, {"mode": mode}, **arguments)
+    assert result.failed
+    assert advice in result.text
+    assert not provider.requests
