@@ -2,24 +2,21 @@
 
 import json
 import os
-import pty
-import select
 import stat
 import subprocess
 import sys
 import tomllib
-from contextlib import suppress
 from pathlib import Path
 
 import pytest
 import yaml
-from support.litellm import PROVIDER_KEY, share_litellm
 from support.product import REPOSITORY, call, configure, offhand, write
 from support.provider import Provider, refuse
+from support.terminal import on_a_terminal
 
 from offhand.core import config
 from offhand.core.errors import DelegateError
-from offhand.core.storage import config_dir, data_dir
+from offhand.core.storage import config_dir
 from offhand.project import consent
 from offhand.setup import environments, models, providers, proxy, stored
 
@@ -43,58 +40,6 @@ def install_program(folder, name):
 
 def probe():
     return subprocess.run([sys.executable, REPOSITORY / "probe.py"], capture_output=True, text=True, timeout=300)
-
-
-def on_a_terminal(arguments, dialogue):
-    """Run offhand in a pseudo-terminal, answering each prompt as it appears. Returns its exit code and the screen."""
-    master, slave = pty.openpty()
-    command = [sys.executable, "-m", "offhand", *arguments]
-    env, screen, pending = os.environ | {"PYTHONPATH": str(REPOSITORY)}, "", list(dialogue.items())
-    with subprocess.Popen(command, env=env, stdin=slave, stdout=slave, stderr=slave, start_new_session=True) as child:
-        os.close(slave)
-        with suppress(OSError):  # Linux reports the end as an error.
-            while select.select([master], [], [], 60)[0] and (data := os.read(master, 4096)):
-                screen += data.decode()
-                if pending and pending[0][0] in screen:
-                    os.write(master, pending.pop(0)[1].encode() + b"\n")
-        os.close(master)
-        try:
-            child.wait(30)
-        finally:
-            child.kill()
-    assert not pending, screen
-    return child.returncode, screen
-
-
-def test_a_key_typed_on_a_terminal_is_hidden_stored_used_and_uninstalled(home, monkeypatch):
-    share_litellm()
-    config.config_file().write_text(settings := "# mine\n" + config.config_file().read_text())
-    (home / ".cursor").mkdir()
-    with Provider() as provider:
-        monkeypatch.setenv("MOONSHOT_API_BASE", provider.url)
-        dialogue = {"Its number": "4", "Moonshot key": PROVIDER_KEY, "offhand to cursor? [y/N]": "y"}
-        code, screen = on_a_terminal(["setup", "--local", "none"], dialogue)
-        assert code == 0, screen
-        assert PROVIDER_KEY not in screen
-        assert config.master_key_file().read_text() not in screen
-        assert [request.headers["authorization"] for request in provider.requests] == [f"Bearer {PROVIDER_KEY}"] * 5
-        assert "offhand" in json.loads((home / ".cursor/mcp.json").read_text())["mcpServers"]
-        assert {stat.S_IMODE(path.stat().st_mode) for path in config_dir().iterdir()} == {0o600}
-
-        monkeypatch.delenv("MOONSHOT_API_BASE")
-        lease = (proxy.folder() / "lease").stat().st_mtime_ns
-        again = offhand("setup")
-        assert again.returncode == 0
-        assert "offhand setup --client cursor" in again.stdout
-        assert (proxy.folder() / "lease").stat().st_mtime_ns == lease  # Nothing changed, so nothing restarted.
-
-    removed = offhand("uninstall")
-    assert removed.returncode == 0
-    assert not proxy.running()
-    left = {path for path in home.rglob("*") if path.is_file()}
-    assert left == {config.config_file(), config.load().ledger}
-    assert config.config_file().read_text() == settings
-    assert not data_dir().exists()
 
 
 def test_a_terminal_shows_a_chores_progress(provider, monkeypatch):
