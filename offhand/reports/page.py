@@ -1,5 +1,6 @@
 """The savings page: one HTML file with no script and nothing fetched."""
 
+import math
 from collections.abc import Iterable, Sequence
 from datetime import date, timedelta
 from html import escape
@@ -33,93 +34,125 @@ tr > :first-child { text-align: left; padding-left: 0; white-space: normal; over
 svg { width: 100%; min-width: 34rem } text { fill: var(--soft); font-size: 12px } line { stroke: var(--rule) }
 .gain { fill: var(--gain) } .loss { fill: var(--loss); color: var(--loss) }
 """
+_LEFT = 70  # The chart's plot, in the units of its viewBox.
+_WIDTH = 820
+_HEIGHT = 220
+
+
+def _cell(text: str) -> str:
+    tag = "td class=loss" if text.startswith("-$") else "td"
+    return f"<{tag}>{escape(text[:80])}</td>"
 
 
 def _table(title: str, columns: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    def cell(text: str) -> str:
-        return f"<td{' class=loss' * text.startswith('-$')}>{escape(text[:80])}</td>"
-
     head = "".join(f"<th>{column}</th>" for column in columns)
-    body = "".join(f"<tr>{''.join(map(cell, row))}</tr>" for row in rows)
+    body = "".join(f"<tr>{''.join(map(_cell, row))}</tr>" for row in rows)
     return f"<h2>{title}</h2><section><table><tr>{head}</tr>{body}</table></section>"
 
 
-def _chart(days: dict[date, Totals]) -> str:
-    """A bar for each day of the ledger's last year, and of at least two weeks."""
-    last, left, width, height = max(days), 70, 820, 220
-    span = min(max((last - min(days)).days + 1, 14), 366)
-    nets = {day: days.get(day, Totals()).net_saved_usd for day in (last - timedelta(n) for n in reversed(range(span)))}
-    top, bottom = max(0, *nets.values()), min(0, *nets.values())
+def _daily_nets(days: dict[date, Totals]) -> dict[date, float]:
+    """The ledger's last year, and at least two weeks."""
+    last = max(days)
+    recorded = (last - min(days)).days + 1
+    span = min(max(recorded, 14), 366)
+    shown = [last - timedelta(ago) for ago in reversed(range(span))]
+    return {day: days.get(day, Totals()).net_saved_usd for day in shown}
 
-    def y(amount: float) -> float:
-        return 10 + (top - amount) / ((top - bottom) or 1) * height
 
-    step, parts = width / span, []
-    for amount in (0, *(end for end in (top, bottom) if abs(y(end) - y(0)) > 14)):
-        parts.append(f'<line x1="{left}" x2="{left + width}" y1="{y(amount):.1f}" y2="{y(amount):.1f}"/>')
-        label = dollars(amount) if amount else "$0"
-        parts.append(f'<text x="{left - 8}" y="{y(amount) + 4:.1f}" text-anchor="end">{label}</text>')
+def _gridline(amount: float, y: float) -> str:
+    label = dollars(amount) if amount else "$0"
+    line = f'<line x1="{_LEFT}" x2="{_LEFT + _WIDTH}" y1="{y:.1f}" y2="{y:.1f}"/>'
+    return f'{line}<text x="{_LEFT - 8}" y="{y + 4:.1f}" text-anchor="end">{label}</text>'
+
+
+def _chart(nets: dict[date, float]) -> str:
+    top = max(0, *nets.values())
+    bottom = min(0, *nets.values())
+    scale = _HEIGHT / ((top - bottom) or 1)
+    zero = 10 + top * scale
+    parts = [_gridline(0, zero)]
+    for end in (top, bottom):
+        if abs(end) * scale > 14:  # Any closer, and its label would cover zero's.
+            parts.append(_gridline(end, zero - end * scale))
+    step = _WIDTH / len(nets)
+    label_every = math.ceil(len(nets) / 7)
     for number, (day, net) in enumerate(nets.items()):
-        x = left + number * step
+        x = _LEFT + number * step
         if net:
-            box = f'x="{x:.1f}" y="{min(y(net), y(0)):.1f}" width="{step * 0.8:.1f}" height="{abs(y(net) - y(0)):.1f}"'
-            parts.append(
-                f'<rect class="{"gain" if net > 0 else "loss"}" {box}><title>{day}: {dollars(net)}</title></rect>'
-            )
-        if number % -(-span // 7) == 0:
-            parts.append(f'<text x="{x:.1f}" y="{height + 32}">{day}</text>')
-    picture = f'<svg viewBox="0 0 900 {height + 40}" role="img" aria-label="Net per day">{"".join(parts)}</svg>'
+            colour = "gain" if net > 0 else "loss"
+            y = zero - max(net, 0) * scale
+            box = f'x="{x:.1f}" y="{y:.1f}" width="{step * 0.8:.1f}" height="{abs(net) * scale:.1f}"'
+            parts.append(f'<rect class="{colour}" {box}><title>{day}: {dollars(net)}</title></rect>')
+        if number % label_every == 0:
+            parts.append(f'<text x="{x:.1f}" y="{_HEIGHT + 32}">{day}</text>')
+    picture = f'<svg viewBox="0 0 900 {_HEIGHT + 40}" role="img" aria-label="Net per day">{"".join(parts)}</svg>'
     return f"<h2>Net per day</h2><section>{picture}</section>"
 
 
 def _cost(used: Sequence[Usage]) -> str:
-    unpriced = sum(each.unpriced for each in used)
-    return dollars(sum(each.usd for each in used)) + f" + {unpriced:,} unpriced" * bool(unpriced)
+    cost = dollars(sum(usage.usd for usage in used))
+    unpriced = sum(usage.unpriced for usage in used)
+    return f"{cost} + {unpriced:,} unpriced" if unpriced else cost
 
 
-def _details(summary: Summary) -> list[str]:
-    kinds = sorted(summary.kinds.items(), key=lambda item: -item[1].net_saved_usd)
-    losing = [escape(KINDS.get(kind, kind)[:80]) for kind, totals in kinds if totals.net_saved_usd < 0]
-    sources = [
-        [KINDS.get(kind, kind), f"{it.calls:,}", f"{it.failed:,}"]
-        + [dollars(amount) for amount in (it.avoided_usd, it.overhead_usd, it.spent_usd, it.net_saved_usd)]
-        for kind, it in kinds
-    ]
-    models = [
-        [it.model, it.billing[:12], f"{it.requests:,}", _cost([it])]
-        + [f"{it.seconds / it.requests:.1f} s" if it.seconds and it.requests else "–"]
-        + [f"{it.rejected / it.attempts:.0%}" if it.attempts else "–"]
-        for it in sorted(summary.models.values(), key=lambda each: -each.requests)
-    ]
-    bills = [
-        [label, f"{sum(it.requests for it in used):,}", f"{sum(it.in_tok + it.out_tok for it in used):,}", _cost(used)]
-        for billing, label in BILLING.items()
-        if (used := summary.billed(billing))
-    ]
-    return [
-        _chart(summary.days),
-        _table(
-            "Where it came from", ["Kind of call", "Calls", "Failed", "Avoided", "Overhead", "Spent", "Net"], sources
-        ),
-        f"<p>These lose money: <b class=loss>{'; '.join(losing)}</b>.</p>" if losing else "<p>No kind loses money.</p>",
-        _table("Models", ["Model", "Billing", "Requests", "Cost", "Time per request", "Work rejected"], models),
-        _table("Paid against subscription", ["Billing", "Requests", "Tokens", "Cost"], bills),
-    ]
+def _kinds(summary: Summary) -> str:
+    rows = []
+    losing = []
+    for kind, totals in sorted(summary.kinds.items(), key=lambda item: -item[1].net_saved_usd):
+        label = KINDS.get(kind, kind)
+        amounts = [totals.avoided_usd, totals.overhead_usd, totals.spent_usd, totals.net_saved_usd]
+        rows.append([label, f"{totals.calls:,}", f"{totals.failed:,}", *map(dollars, amounts)])
+        if totals.net_saved_usd < 0:
+            losing.append(escape(label[:80]))
+    columns = ["Kind of call", "Calls", "Failed", "Avoided", "Overhead", "Spent", "Net"]
+    verdict = f"These lose money: <b class=loss>{'; '.join(losing)}</b>." if losing else "No kind loses money."
+    return f"{_table('Where it came from', columns, rows)}<p>{verdict}</p>"
+
+
+def _models(summary: Summary) -> str:
+    rows = []
+    for usage in sorted(summary.models.values(), key=lambda usage: -usage.requests):
+        pace = f"{usage.seconds / usage.requests:.1f} s" if usage.seconds and usage.requests else "–"
+        rejected = f"{usage.rejected / usage.attempts:.0%}" if usage.attempts else "–"
+        rows.append([usage.model, usage.billing[:12], f"{usage.requests:,}", _cost([usage]), pace, rejected])
+    return _table("Models", ["Model", "Billing", "Requests", "Cost", "Time per request", "Work rejected"], rows)
+
+
+def _bills(summary: Summary) -> str:
+    rows = []
+    for billing, label in BILLING.items():
+        used = summary.billed(billing)
+        requests = sum(usage.requests for usage in used)
+        tokens = sum(usage.in_tok + usage.out_tok for usage in used)
+        if used:
+            rows.append([label, f"{requests:,}", f"{tokens:,}", _cost(used)])
+    return _table("Paid against subscription", ["Billing", "Requests", "Tokens", "Cost"], rows)
+
+
+def _headline(total: Totals) -> str:
+    outcome = "lost" if total.net_saved_usd < 0 else "saved"
+    account = (
+        f"{dollars(total.avoided_usd)} of premium cost avoided, less {dollars(total.overhead_usd)} of overhead "
+        f"and {dollars(total.spent_usd)} spent, in {total.calls:,} calls."
+    )
+    if total.unpriced:
+        account += f" {total.unpriced:,} calls had no known price, so their cost is missing."
+    return f"<h1>{dollars(abs(total.net_saved_usd))} {outcome}</h1><p>{account}</p>"
 
 
 def _render(summary: Summary) -> str:
-    total = summary.total
     parts = ["<h1>No calls yet</h1><p>Have your agent hand a chore to <code>delegate</code>, then look again.</p>"]
-    if total.calls:
-        unpriced = f" {total.unpriced:,} calls had no known price, so their cost is missing." * bool(total.unpriced)
+    if summary.total.calls:
         parts = [
-            f"<h1>{dollars(abs(total.net_saved_usd))} {'lost' if total.net_saved_usd < 0 else 'saved'}</h1>",
-            f"<p>{dollars(total.avoided_usd)} of premium cost avoided, less {dollars(total.overhead_usd)} of overhead "
-            f"and {dollars(total.spent_usd)} spent, in {total.calls:,} calls.{unpriced}</p>",
-            *_details(summary),
+            _headline(summary.total),
+            _chart(_daily_nets(summary.days)),
+            _kinds(summary),
+            _models(summary),
+            _bills(summary),
             f"<p>{LEFT_OUT}</p>",
         ]
-    parts += [f"<p>Skipped {summary.skipped:,} unreadable lines.</p>"] * bool(summary.skipped)
+    if summary.skipped:
+        parts.append(f"<p>Skipped {summary.skipped:,} unreadable lines.</p>")
     return (
         f'{_START}<meta name="viewport" content="width=device-width">'
         """<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">"""
