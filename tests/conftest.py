@@ -2,11 +2,18 @@
 
 import os
 import re
+import shutil
+import sys
+from pathlib import Path
 
 import pytest
-import support.programs  # noqa: F401  It notes the real environment, for installing programs, before any test runs.
 from support.product import git
+from support.programs import unavailable  # Its import notes the real environment, before any test changes that.
 from support.provider import Provider
+from support.research import write_sources
+from support.sharing import keep_in_one_process
+from support.shop import open_shop
+from support.workers import Runner
 
 from offhand.models import catalogue
 from offhand.project import consent
@@ -14,6 +21,12 @@ from offhand.project import consent
 _PERSONAL = re.compile(
     r"^(DELEGATE|OFFHAND_(?!TEST)|XDG|ANTHROPIC|CLAUDE|CODEX|OPENAI|OLLAMA|GIT_(?!SSL))|_KEY$|_TOKEN$"
 )
+
+
+@pytest.hookimpl(tryfirst=True)  # Before xdist reads the groups.
+def pytest_collection_modifyitems(items):
+    for test in items:
+        keep_in_one_process(test)
 
 
 @pytest.fixture(autouse=True)
@@ -43,3 +56,23 @@ def project(tmp_path):
     git("init", "-q", cwd=root)
     consent.record(root, consent.Grant(hosted=True, run=True))
     return root
+
+
+@pytest.fixture
+def shop(project, monkeypatch):
+    """The project, with a bug for `implement` to fix."""
+    if not shutil.which("bwrap"):
+        unavailable("bubblewrap is not installed")
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    open_shop()
+
+
+@pytest.fixture
+def sources(project):
+    """The project, with files for `research` to read."""
+    write_sources()
+
+
+@pytest.fixture
+def runner():
+    return Runner()

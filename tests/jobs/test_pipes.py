@@ -3,6 +3,8 @@
 import subprocess
 
 import pytest
+from support.product import configure
+from support.shop import ADD_TEST, FIX, PYTEST, edit, implement, untouched, worker
 
 from offhand.jobs.pipes import with_true_status
 
@@ -53,3 +55,25 @@ def test_a_filter_neither_hides_a_failure_nor_makes_one(check, status):
 )
 def test_a_pipeline_that_is_itself_the_check_keeps_its_meaning(check, expected):
     assert passes(check) == expected
+
+
+PIPED = [
+    "{} 2>&1 | tail -20",
+    "{} -v | head -1",
+    "{} | grep -i failed",
+    "set -o pipefail; {} | head -1",
+    "{}; echo done",
+]
+
+
+@pytest.mark.parametrize("form", PIPED)
+def test_a_piped_check_fails_when_a_test_breaks(provider, shop, form):
+    configure('max_rounds = 1\nchain = ["flash"]')
+    breaking = edit("cart.py", "len(prices)", "0")
+    assert implement(provider, worker(ADD_TEST, FIX, breaking), check=form.format(PYTEST)).startswith("FAIL")
+    assert untouched()
+
+
+@pytest.mark.parametrize("form", PIPED)
+def test_a_piped_check_passes_when_the_tests_do(provider, shop, form):
+    assert implement(provider, worker(ADD_TEST, FIX), check=form.format(PYTEST)).startswith("OK, landed")

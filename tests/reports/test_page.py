@@ -5,14 +5,16 @@ import time
 from html.parser import HTMLParser
 from pathlib import Path
 
-from support.product import offhand
+import pytest
+from support.product import offhand, write
 
 from offhand.core.call import Usage
 
 
 def row(days_ago, kind, avoided, model="flash", billing="paid"):
     usage = Usage(model, billing, requests=2, attempts=4, rejected=1, usd=0.25, seconds=5)
-    money = {"avoided_usd": avoided, "overhead_usd": 0.5, "spent_usd": 0.25 * (billing == "paid")}
+    spent = 0.25 if billing == "paid" else 0
+    money = {"avoided_usd": avoided, "overhead_usd": 0.5, "spent_usd": spent}
     rest = {"ok": True, "read_tok": 1, "written_tok": 1, "models": [vars(usage)]}
     return {"v": 1, "ts": time.time() - days_ago * 86400, "kind": kind} | money | rest
 
@@ -20,8 +22,9 @@ def row(days_ago, kind, avoided, model="flash", billing="paid"):
 class Page(HTMLParser):
     def __init__(self, *rows):
         super().__init__()
-        self.tags, self.texts = [], []
-        Path("ledger").write_text("".join(json.dumps(each) + "\n" for each in rows))
+        self.tags = []
+        self.texts = []
+        Path("ledger").write_text("".join(json.dumps(row) + "\n" for row in rows))
         assert offhand("savings", "ledger", "--html", "page.html").returncode == 0
         self.feed(Path("page.html").read_text())
 
@@ -32,10 +35,20 @@ class Page(HTMLParser):
         self.texts.append(text)
 
 
-def test_the_page_shows_days_kinds_models_and_billing():
-    page = Page(row(0, "write", 5.75), row(1, "pasted", 0), row(2, "implement", 2.5, "codex", "subscription"))
+@pytest.fixture
+def page():
+    return Page(row(0, "write", 5.75), row(1, "pasted", 0), row(2, "implement", 2.5, "codex", "subscription"))
+
+
+def test_each_day_is_a_bar_of_gain_or_loss(page):
     assert [attributes["class"] for tag, attributes in page.tags if tag == "rect"] == ["gain", "loss", "gain"]
+
+
+def test_the_page_shows_the_total_the_models_and_the_billing(page):
     assert {"$6.25 saved", "2.5 s", "25%", "Subscription (at list price, not spent)"} <= set(page.texts)
+
+
+def test_the_page_names_the_kinds_that_lose_money(page):
     assert page.texts[page.texts.index("These lose money: ") + 1] == "Chores: pasted input"
 
 
@@ -50,12 +63,19 @@ def test_an_empty_ledger_gives_a_page_that_says_so():
     assert "No calls yet" in Page().texts
 
 
-def test_the_page_replaces_an_earlier_page_and_no_other_file():
+def test_the_page_replaces_an_earlier_page():
     assert "No calls yet" in Page().texts
     assert "$5.00 saved" in Page(row(0, "write", 5.75)).texts
+
+
+def test_the_page_replaces_no_other_file():
+    write({"ledger": json.dumps(row(0, "write", 5.75)) + "\n"})
     ledger = Path("ledger").read_bytes()
     refused = offhand("savings", "--html", "ledger")
     assert refused.returncode == 1
     assert "not a savings page" in refused.stderr
     assert Path("ledger").read_bytes() == ledger
+
+
+def test_a_missing_folder_for_the_page_is_named():
     assert "no folder missing" in offhand("savings", "--html", "missing/page.html").stderr

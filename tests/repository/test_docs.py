@@ -29,6 +29,9 @@ def test_every_command_shown_parses():
     assert len(shown) > 15
     for line in shown:
         cli.build_parser().parse_args(shlex.split(line, comments=True)[1:])
+
+
+def test_every_option_named_in_the_text_exists():
     for name, rest in re.findall(r"`offhand ([a-z]+)([^`]*)`", MANUAL):
         assert set(re.findall(r"--[\w-]+", rest)) <= COMMANDS[name]._option_string_actions.keys()
 
@@ -41,7 +44,8 @@ def test_every_command_and_option_is_documented(name):
 
 def test_the_settings_table_has_every_setting_with_its_default_and_variable():
     rows = re.findall(r"(?m)^\| `(\w+)` \| `(.*?)` \|(?: `(\w+)`)? \|", PAGES[REPOSITORY / "docs/configuration.md"])
-    assert {name: tomllib.loads(f"x = {default}")["x"] for name, default, _ in rows} == asdict(config.Settings())
+    defaults = {name: tomllib.loads(f"x = {default}")["x"] for name, default, _ in rows}
+    assert defaults == asdict(config.Settings())
     assert {variable: name for name, _, variable in rows if variable} == config.VARIABLES
 
 
@@ -53,10 +57,13 @@ def test_the_tools_table_has_every_argument():
     assert documented == {tool.name: list(tool.input_schema["properties"]) for tool in tools}
 
 
-def test_the_example_settings_and_plans_load():
+def test_the_example_settings_load():
     for block in blocks("toml"):
         configure(block)
         assert config.load() != config.Settings()
+
+
+def test_the_example_plans_load():
     for block in blocks("markdown"):
         write({"plan.md": block})
         assert [bool(step.check and step.files) for step in read_plan(Path("plan.md"))] == [True, True]
@@ -73,4 +80,5 @@ def test_links_lead_somewhere():
             path = (page.parent / target).resolve() if target else page
             assert path.exists(), (page, target)
             headings = re.findall(r"(?m)^#+ (.*)", PAGES.get(path, ""))
-            assert not anchor or anchor in [re.sub(r"[^\w -]", "", it.lower()).replace(" ", "-") for it in headings]
+            anchors = [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+            assert not anchor or anchor in anchors

@@ -27,17 +27,25 @@ def test_imports_point_down():
                 assert LAYERS[part] < LAYERS[own], f"{path} imports {part}"
 
 
-def test_only_the_server_and_the_probe_import_mcp_and_the_core_needs_no_library():
+def libraries(path):
+    return {name[0] for name in imports(path)} - sys.stdlib_module_names - {"offhand"}
+
+
+def test_only_the_server_and_the_probe_import_mcp():
     for path in SOURCES:
-        libraries = {name[0] for name in imports(path)} - sys.stdlib_module_names - {"offhand"}
-        assert ("mcp" in libraries) == (path.parent == REPOSITORY), path
+        assert ("mcp" in libraries(path)) == (path.parent == REPOSITORY), path
+
+
+def test_the_core_and_the_server_need_no_other_library():
+    for path in SOURCES:
         if path.parent.name == "core" or path.name == "server.py":
-            assert libraries <= {"mcp"}, path
+            assert libraries(path) <= {"mcp"}, path
 
 
 def test_delegate_savings_and_research_import_no_posix_only_module():
     script = "import sys, offhand.cli.main, offhand.chores.chore, offhand.jobs.research, offhand.project.client\n"
-    script += "print(*(it.__file__ for name, it in sys.modules.items() if name.startswith('offhand')), sep='\\n')"
+    script += "for name, module in sys.modules.items():\n"
+    script += "    if name.startswith('offhand'): print(module.__file__)"
     loaded = subprocess.run([sys.executable, "-c", script], cwd=REPOSITORY, capture_output=True, text=True, check=True)
     paths = [REPOSITORY / name for name in ["server.py", *loaded.stdout.splitlines()]]
     posix_only = {"fcntl", "pwd", "grp", "termios", "tty", "pty", "resource", "posix", "syslog"}

@@ -15,7 +15,9 @@ from offhand.project import consent
 
 STORED = Path(__file__).with_name("version-1")
 FOLDERS = {"config": ".config/offhand", "state": ".local/state/offhand"}
-CHORE, AWAITING_ANSWER, AWAITING_REVIEW = "ab049550", "3eb6d3f0", "4389818c"
+CHORE = "ab049550"
+AWAITING_ANSWER = "3eb6d3f0"
+AWAITING_REVIEW = "4389818c"
 
 
 @pytest.fixture(autouse=True)

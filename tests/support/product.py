@@ -18,6 +18,7 @@ from offhand.core import config
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 SERVER = [sys.executable, str(REPOSITORY / "server.py")]
+MODES = ["auto", "legacy"]  # A client of each era of the protocol.
 
 
 @dataclass
@@ -65,6 +66,10 @@ def configure(text):
 
 def ledger_rows():
     return [json.loads(line) for line in config.load().ledger.read_text().splitlines()]
+
+
+def savings(*arguments):
+    return json.loads(offhand("savings", "--json", *arguments).stdout)
 
 
 def git(*arguments, cwd=None):

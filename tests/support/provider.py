@@ -55,7 +55,7 @@ def use(*calls, **message):
     functions = [
         {"name": name, "arguments": args if isinstance(args, str) else json.dumps(args)} for name, args in calls
     ]
-    tool_calls = [{"id": f"call{n}", "type": "function", "function": it} for n, it in enumerate(functions)]
+    tool_calls = [{"id": f"call{n}", "type": "function", "function": function} for n, function in enumerate(functions)]
     return say(None, "tool_calls", tool_calls=tool_calls, **message)
 
 
@@ -73,7 +73,8 @@ class Provider(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         if tls:
             self.socket = tls.wrap_socket(self.socket, server_side=True)
-        self.url = f"http{'s' * bool(tls)}://127.0.0.1:{self.server_port}"
+        scheme = "https" if tls else "http"
+        self.url = f"{scheme}://127.0.0.1:{self.server_port}"
         self.script = list(script) or ["ok"]
         self.models = list(models)  # Ids, or whole /v1/models entries.
         self.deployments = None  # What LiteLLM's /model/info would list.
@@ -82,7 +83,8 @@ class Provider(ThreadingHTTPServer):
         self.lock = threading.Lock()
 
     def play(self, *script):
-        self.script, self.requests = list(script), []
+        self.script = list(script)
+        self.requests = []
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
@@ -103,7 +105,8 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.gets.append((self.path, dict(self.headers)))
         if self.path.endswith("/models"):
-            self.send(Raw({"data": [{"id": it} if isinstance(it, str) else it for it in self.server.models]}))
+            entries = [{"id": model} if isinstance(model, str) else model for model in self.server.models]
+            self.send(Raw({"data": entries}))
         elif self.path == "/model/info" and self.server.deployments:
             self.send(Raw({"data": self.server.deployments}))
         else:
@@ -111,7 +114,8 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        request, script = Request(self.path, dict(self.headers), body, self), self.server.script
+        request = Request(self.path, dict(self.headers), body, self)
+        script = self.server.script
         with self.server.lock:
             self.server.requests.append(request)
             step = script.pop(0) if len(script) > 1 else script[0]

@@ -3,7 +3,7 @@
 import shlex
 import sys
 
-from support.product import git, write
+from support.product import call, git, write
 from support.provider import use
 
 PYTEST = f"PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 {shlex.quote(sys.executable)} -m pytest -q -p no:cacheprovider"
@@ -12,6 +12,7 @@ TESTS = (
     "from cart import count, total\n\n\ndef test_count():\n    assert count([1, 2]) == 2\n    assert total([]) == 0\n"
 )
 REPRO = "from cart import total\n\n\ndef test_total():\n    assert total([1, 2]) == 3\n"
+FIXED = "! grep -q 1: cart.py"  # A check that needs no test runner.
 
 
 def edit(path, old, new):
@@ -46,6 +47,15 @@ def worker(*calls, meanwhile=lambda: None):
         return "Done."
 
     return model
+
+
+def implement(provider, *script, check=PYTEST, **arguments):
+    provider.play(*script)
+    return call("implement", task="total() drops the first price", check=check, **arguments).text
+
+
+def untouched():
+    return git("status", "--porcelain") == ""
 
 
 def tool_results(provider):

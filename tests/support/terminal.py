@@ -14,7 +14,9 @@ def on_a_terminal(arguments, dialogue):
     """Run offhand in a pseudo-terminal, answering each prompt as it appears. Returns its exit code and the screen."""
     master, slave = pty.openpty()
     command = [sys.executable, "-m", "offhand", *arguments]
-    env, screen, pending = os.environ | {"PYTHONPATH": str(REPOSITORY)}, "", list(dialogue.items())
+    env = os.environ | {"PYTHONPATH": str(REPOSITORY)}
+    screen = ""
+    pending = list(dialogue.items())
     with subprocess.Popen(command, env=env, stdin=slave, stdout=slave, stderr=slave, start_new_session=True) as child:
         os.close(slave)
         with suppress(OSError):  # Linux reports the end as an error.

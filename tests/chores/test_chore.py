@@ -1,0 +1,99 @@
+"""Chores by path, from the call to the receipt."""
+
+import json
+import math
+import re
+import threading
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from support.chores import ENGLISH, german, shown, translate
+from support.product import call, configure, ledger_rows, offhand, write
+from support.sharing import shared_run
+
+pytestmark = pytest.mark.usefixtures("project")
+MODULE = "".join(f"def f{n}(x):\n    return x + {n}\n\n\n" for n in range(5)).rstrip() + "\n"
+
+
+@pytest.fixture
+def five_locales(provider):
+    """The lines of the receipt. The model answers only once all five requests are open."""
+    write({"en.json": json.dumps(ENGLISH)})
+    together = threading.Barrier(5, timeout=20)
+
+    def model(request):
+        together.wait()
+        return german(request)
+
+    provider.play(model)
+    return translate("en.json", *(f"{code}.json" for code in ("de", "fr", "es", "it", "nl"))).text.splitlines()
+
+
+def test_five_locales_are_written_side_by_side(five_locales):
+    assert five_locales[0].startswith("OK wrote 5 files, +5 -0 lines")
+    assert json.loads(Path("nl.json").read_text())["sum"] == "Offen: {total}"
+
+
+def test_five_locales_give_one_short_receipt(five_locales):
+    assert len(five_locales) == 3
+    assert five_locales[1] == "checked: complete, syntax, translation"
+    assert re.search(r"job \w{8}", five_locales[2])
+
+
+def test_the_source_of_five_locales_is_credited_once(five_locales):
+    assert ledger_rows()[0]["read_tok"] == math.ceil(len(json.dumps(ENGLISH)) / 4)
+
+
+@shared_run
+def forty_files(provider):
+    write({f"src/m{n}.py": f"x = {n}\n" for n in range(40)} | {"src/latin.py": b"\xe9"})
+    busy = []
+    peak = []
+
+    def model(request):
+        busy.append(1)
+        peak.append(len(busy))
+        request.hung_up(0.02)
+        busy.pop()
+        return "x = (" if "x = 7\n" in request.text else f'"""Doc."""\n{shown(request)}'
+
+    configure("parallel = 3")
+    provider.play(model)
+    done = offhand("delegate", "Add docstrings", "--files", "src/*.py", "--out", "{path}")
+    return SimpleNamespace(done=done, rejected_file=Path("src/m7.py").read_text(), most_at_once=max(peak))
+
+
+def test_each_of_forty_files_succeeds_or_fails_alone(forty_files):
+    done = forty_files.done
+    assert done.returncode == 2
+    assert done.stdout.startswith("PARTIAL wrote 39 of 41 files, +39 -0")
+    assert "failed src/m7.py: rejected: not valid python" in done.stdout
+    assert len(done.stdout.splitlines()) == 5
+    assert forty_files.rejected_file == "x = 7\n"
+
+
+def test_forty_files_keep_to_the_parallel_limit(forty_files):
+    assert forty_files.most_at_once == 3
+
+
+def test_the_receipt_states_what_was_lost(provider):
+    write({"a.py": MODULE})
+    provider.play(MODULE.replace("def f3(x):\n    return x + 3\n", ""))
+    assert "lost from a.py: f3" in call("delegate", task="Tidy up", files=["a.py"], out=["a.py"]).text
+
+
+def test_the_receipt_states_what_could_not_be_checked(provider):
+    write({"tsconfig.json": '{ // why\n "a": 1 }\n'})
+    provider.play('{ // why\n "a": 2 }')
+    receipt = call("delegate", task="Set a to 2", files=["tsconfig.json"], out=["{path}"]).text
+    assert receipt.startswith("OK")
+    assert "could not check: syntax (tsconfig.json)" in receipt
+
+
+def test_the_cost_cap_stops_a_careless_glob_before_it_is_sent(provider):
+    write({f"docs/{n}.md": "Some words.\n\n" * 900 for n in range(300)})
+    result = call("delegate", task="Proofread", files=["**/*"], out=["{path}"])
+    assert result.text.startswith("BUDGET")
+    assert "max_call_usd" in result.text
+    assert not provider.requests

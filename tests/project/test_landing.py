@@ -1,0 +1,86 @@
+"""Writing into the project: all or nothing, only over what was read, and with a way back."""
+
+import random
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from support.product import REPOSITORY, call, git, offhand, write
+from support.shop import implement, run, untouched, worker
+
+from offhand.project import landing
+
+
+@pytest.mark.parametrize("files", [["a.txt"], []])
+def test_the_users_save_wins(provider, project, files):
+    write(dict.fromkeys(files, "old\n"))
+    provider.play(lambda request: write({"a.txt": "mine\n"}, project) or "the model's")
+    assert "CONFLICT" in call("delegate", task="Edit", files=files, out=["a.txt"]).text
+    assert Path("a.txt").read_text() == "mine\n"
+
+
+def test_a_file_and_a_folder_can_swap_places_and_back(provider, shop):
+    write({"was_file": "a", "was_folder/deep/b": "b"})
+    git("add", ".")
+    git("commit", "-m", "both")
+    swap = run("rm -r was_file was_folder; mkdir was_file; echo c > was_file/c; echo d > was_folder")
+    assert implement(provider, worker(swap), check="test -f was_folder").startswith("OK, landed")
+    assert Path("was_file/c").read_text() == "c\n"
+    assert Path("was_folder").read_text() == "d\n"
+    assert offhand("undo").returncode == 0
+    assert untouched()
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_undo_restores_every_byte(seed):
+    chance = random.Random(seed)
+    root = Path.cwd()
+
+    def content():
+        return chance.choice(
+            [None, landing.Content(chance.randbytes(chance.randrange(300)), chance.choice([0o600, 0o755]))]
+        )
+
+    def snapshot():
+        return {path: landing.content(path) for path in root.rglob("*") if path.is_file()}
+
+    paths = [root / name for name in ("a", "b/c", "b/d/e", "ü f")]
+    landing.land("00000000", [landing.Change(path, None, content()) for path in paths])
+    before = snapshot()
+    landing.land("11111111", [landing.Change(path, before.get(path), content()) for path in paths])
+    assert landing.undo("11111111")[1] == []
+    assert snapshot() == before
+
+
+DIE_WHILE_LANDING = """
+import os, signal, sys
+from pathlib import Path
+from offhand.project import landing
+
+renames = []
+def die(event, arguments):
+    if event == "os.rename":
+        renames.append(arguments)
+        if len(renames) == int(sys.argv[2]):
+            os.kill(os.getpid(), signal.SIGKILL)
+sys.addaudithook(die)
+paths = [Path(sys.argv[1], name) for name in ("a", "b", "new/c")]
+new = landing.Content(b"new", 0o644)
+landing.land("0123abcd", [landing.Change(path, landing.content(path), new) for path in paths])
+"""
+
+
+@pytest.mark.parametrize("rename", range(1, 7))
+def test_half_a_landing_is_rolled_back_at_the_next_start(project, rename):
+    write({"a": "old", "b": "old"})
+    died = subprocess.run([sys.executable, "-c", DIE_WHILE_LANDING, project, str(rename)], cwd=REPOSITORY)
+    assert died.returncode == -signal.SIGKILL
+    offhand()
+    files = {
+        path.relative_to(project).as_posix(): path.read_text()
+        for path in project.rglob("*")
+        if ".git" not in path.parts and path.is_file()
+    }
+    assert files == (dict.fromkeys(["a", "b", "new/c"], "new") if rename == 6 else {"a": "old", "b": "old"})

@@ -1,0 +1,61 @@
+"""A secret inside a file is never sent, and comes back only where it was."""
+
+from pathlib import Path
+
+import pytest
+from support.chores import shown
+from support.product import call, write
+from support.shop import FIX, FIXED, create, implement, tool_results, worker
+
+TOKEN = "ghp_" + "aB3" * 12
+KEY_BODY = "MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIBAQC7"
+KEY = f"-----BEGIN PRIVATE KEY-----\n{KEY_BODY}\nabc123==\n-----END PRIVATE KEY-----\n"
+SOURCE = f'token = "{TOKEN}"\nurl = "postgres://app:hunter2pass@db/x"\n{KEY}line = "{KEY!r}"\nold\n'
+
+
+@pytest.fixture
+def edited(provider, project):
+    write({"a.txt": SOURCE})
+    provider.play(lambda request: shown(request).replace("old", "new"))
+    return call("delegate", task="Edit", files=["a.txt"], out=["a.txt"])
+
+
+def test_secrets_inside_a_file_are_not_sent(provider, edited):
+    assert not any(secret in provider.requests[0].text for secret in (TOKEN, KEY_BODY, "abc123", "hunter2pass"))
+
+
+def test_secrets_come_back_when_their_file_is_written(edited):
+    assert not edited.failed
+    assert Path("a.txt").read_text() == SOURCE.replace("old", "new")
+
+
+@pytest.mark.parametrize("reply", ["token = offhand_mask_1\n", "token = REDACTED\n", "token = OFFHAND_MASK_9_\n"])
+def test_a_mask_is_never_written(provider, project, reply):
+    write({"a.txt": f"token = {TOKEN}\n"})
+    provider.play(reply)
+    assert call("delegate", task="Edit", files=["a.txt"], out=["a.txt"]).failed
+    assert TOKEN in Path("a.txt").read_text()
+
+
+@pytest.mark.parametrize("out", [".env.example", "SETUP.md", "copy/settings.py"])
+def test_a_secret_is_never_copied_into_another_file(provider, project, out):
+    write({"settings.py": f'TOKEN = "{TOKEN}"\n'})
+    provider.play('TOKEN = "OFFHAND_MASK_1_"\n', 'TOKEN = "YOUR_TOKEN"\n')
+    call("delegate", task="Add comments on every setting", files=["settings.py"], out=[out])
+    assert "another file's secret" in provider.requests[1].last
+    assert not Path(out).exists() or TOKEN not in Path(out).read_text()
+
+
+def test_a_translation_keeps_its_sources_secret(provider, project):
+    write({"en.md": f"Use the token {TOKEN} to sign in.\n"})
+    provider.play("Melde dich mit dem Token OFFHAND_MASK_1_ an.\n")
+    call("delegate", task="Translate into German", files=["en.md"], out=["de.md"])
+    assert Path("de.md").read_text() == f"Melde dich mit dem Token {TOKEN} an.\n"
+
+
+def test_a_worker_cannot_carry_a_masked_secret_into_another_file(provider, shop):
+    write({"settings.py": f'TOKEN = "{TOKEN}"\n'})
+    calls = ("read_file", {"path": "settings.py"}), create("SETUP.md", "Use OFFHAND_MASK_1_\n"), FIX
+    implement(provider, worker(*calls), check=FIXED)
+    assert "another file's secret" in tool_results(provider)[1]
+    assert not Path("SETUP.md").exists()

@@ -1,0 +1,65 @@
+"""What the private copy holds, and what comes back out of it."""
+
+import os
+from pathlib import Path
+
+import pytest
+from support.product import commit_all, configure, git, write
+from support.shop import CART, FIX, FIXED, create, implement, run, tool_results, worker
+
+pytestmark = pytest.mark.usefixtures("shop")
+
+
+@pytest.fixture
+def seen(provider, tmp_path):
+    """What a worker saw in the copy of a project that has every kind of file."""
+    write({"lib.py": "in a submodule"}, tmp_path / "lib")
+    commit_all(tmp_path / "lib")
+    write({".env": "A=hunter2"})
+    git("submodule", "add", tmp_path / "lib", "lib")
+    git("add", ".env")
+    write({"new.txt": "untracked", "_version.py": "generated", "cart.py": CART + "# uncommitted\n", "b.bin": b"\0\xff"})
+    look = run("cat new.txt _version.py lib/lib.py cart.py .env; ls -a . lib; echo changed > _version.py")
+    assert implement(provider, worker(look, FIX), check=f"test -f _version.py && {FIXED}").startswith("OK, landed")
+    return tool_results(provider)[0]
+
+
+def test_the_copy_is_the_project_as_it_is_now(seen):
+    assert all(text in seen for text in ("untracked", "generated", "in a submodule", "# uncommitted"))
+
+
+def test_the_copy_has_no_secret_and_no_repository(seen):
+    assert "hunter2" not in seen
+    assert ".git\n" not in seen
+
+
+def test_a_secret_that_the_copy_left_out_is_not_deleted(seen):
+    assert Path(".env").exists()
+
+
+def test_a_change_to_an_ignored_file_does_not_land(seen):
+    assert Path("_version.py").read_text() == "generated"
+
+
+def test_what_the_check_writes_is_no_change_and_an_old_build_is_not_trusted(provider):
+    write({"Makefile": "built: cart.py\n\tcp cart.py built\n", "built": CART, ".gitignore": "built\n"})
+    check = "make && echo ran > report.xml && ! grep -q 1: built"
+    calls = FIX, create("http_cache/store.py", "kept = True\n"), run(f"sleep 0.02; {check}")
+    verdict = implement(provider, worker(*calls), check=check)
+    assert verdict.startswith("OK, landed uncommitted: cart.py +1 -1, http_cache/store.py +1 -0\n")
+
+
+def test_a_tool_may_write_its_cache_in_node_modules(provider):
+    write({"node_modules/.vite-temp/old": ""})
+    assert implement(provider, worker(FIX), check=f"touch node_modules/.vite-temp/new && {FIXED}").startswith("OK, ")
+    assert os.listdir("node_modules/.vite-temp") == ["old"]
+
+
+@pytest.mark.parametrize("sandbox", ["true", "false"])
+def test_dependencies_are_linked_and_never_landed_or_cleared(provider, sandbox):
+    configure(f"sandbox = {sandbox}")
+    write({"node_modules/dep/marker": "here"})
+    tamper = [run("rm node_modules/dep/marker")] if sandbox == "true" else []
+    verdict = implement(provider, worker(FIX, *tamper), check=f"cat node_modules/dep/marker && {FIXED}")
+    assert verdict.startswith("OK, landed uncommitted: cart.py +1 -1\n")
+    assert Path("node_modules/dep/marker").exists()

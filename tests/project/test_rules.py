@@ -1,0 +1,77 @@
+"""What is never read or written."""
+
+import json
+import os
+import shutil
+
+import pytest
+from support.product import call, git, write
+
+
+@pytest.mark.parametrize(
+    "name",
+    [".env", "app/.env.local", "prod.env", "ID_RSA", "tls/site.pem", "auth.json", "config/credentials.yml", ".npmrc"]
+    + ["secrets/db_password", "terraform.tfstate", ".aws/config", ".git/info/note"],
+)
+def test_secret_files_are_never_read_or_written(provider, project, name):
+    write({name: "hunter2", "plain.txt": "plain"})
+    os.symlink(project / name, "innocent.txt")
+    for arguments in ({"files": [name]}, {"files": ["innocent.txt"]}, {"out": [name]}):
+        assert "secret" in call("delegate", task="Do it", **arguments).text
+    assert not call("delegate", task="Read", files=["**/*"]).failed
+    assert len(provider.requests) == 1
+    assert "hunter2" not in provider.requests[0].text
+
+
+@pytest.mark.parametrize("name", [".env.example", "secrets.py", "credentials/views.py", "app/[id].tsx", "monkey.txt"])
+def test_names_that_only_look_secret_or_like_a_glob_are_read(provider, project, name):
+    write({name: "harmless"})
+    assert not call("delegate", task="Read", files=[name]).failed
+    assert "harmless" in provider.requests[0].text
+
+
+@pytest.fixture
+def outside(project, tmp_path):
+    write({"outside/a.txt": "private"}, tmp_path)
+    os.symlink(tmp_path / "outside", "link")
+    return tmp_path / "outside"
+
+
+@pytest.mark.parametrize("name", ["../outside/a.txt", "link/a.txt", "{outside}/a.txt", "link/*"])
+def test_nothing_outside_the_project_is_read(provider, outside, name):
+    result = call("delegate", task="Read", files=[name.format(outside=outside)])
+    assert "outside every allowed project" in result.text
+    assert not provider.requests
+
+
+def test_nothing_outside_the_project_is_written(provider, outside):
+    assert "outside" in call("delegate", task="Write", out=["link/b.txt"]).text
+    assert not provider.requests
+
+
+@pytest.mark.parametrize("rule", ["Read(./private/**)", "Read(private)", "Read(**/*.csv)", "Read(/private/*)", "Read"])
+@pytest.mark.parametrize("where", ["home/.claude/settings.json", "project/.claude/settings.local.json"])
+def test_claude_codes_deny_rules_hold(provider, project, tmp_path, rule, where):
+    write({where: json.dumps({"permissions": {"deny": [rule]}}), "project/private/pay.csv": "1"}, tmp_path)
+    assert "denied by Claude Code" in call("delegate", task="Read", files=["private/pay.csv"]).text
+
+
+@pytest.mark.parametrize(
+    "name", [".claude/settings.json", ".mcp.json", ".vscode/tasks.json", ".husky/pre-commit", "my-hooks/pre-push"]
+)
+def test_what_would_run_by_itself_is_never_written(provider, project, name):
+    git("config", "core.hooksPath", "my-hooks")
+    assert "never writes it" in call("delegate", task="Write", out=[name]).text
+    assert not provider.requests
+
+
+@pytest.mark.parametrize("repository", [True, False], ids=["in a repository", "without one"])
+def test_globs_skip_what_git_ignores(provider, project, repository):
+    write({".gitignore": "build/\n", "build/a.txt": "ignored", "src/a.txt": "wanted", "src/a.md": "other"})
+    if not repository:
+        shutil.rmtree(project / ".git")
+    call("delegate", task="Read", files=["**/*.txt"])
+    sent = provider.requests[0].text
+    assert "wanted" in sent
+    assert "ignored" not in sent
+    assert "other" not in sent

@@ -1,0 +1,67 @@
+"""The savings report tells the truth about the ledger."""
+
+import json
+
+import pytest
+from support.product import call, offhand, savings
+
+
+@pytest.fixture
+def pasted_call(provider):
+    provider.play("word " * 40)
+    call("delegate", task="abc " * 2000)
+
+
+def test_pasted_input_shows_as_a_loss(pasted_call):
+    assert savings()["net_saved_usd"] == pytest.approx(-(2000 * 20 + 50 * 4) / 1e6, rel=0.02)
+    assert "(a loss)" in call("savings").text
+
+
+def test_a_request_without_a_price_is_counted_as_unpriced(pasted_call):
+    assert "1 unpriced" in call("savings").text
+
+
+def test_the_report_is_short(pasted_call):
+    assert len(call("savings").text.splitlines()) <= 10
+
+
+@pytest.fixture
+def damaged_ledger(provider, tmp_path, monkeypatch):
+    """Four damaged lines, an old row as a peer writes it, and a row of today."""
+    peer = {"ts": 1790000000, "alias": "qwen", "model": "qwen", "in_tok": 9, "out_tok": None}
+    peer = json.dumps(peer | {"task_chars": 400, "out_chars": 100}).encode()
+    path = tmp_path / "usage.jsonl"
+    path.write_bytes(b"\n".join([b"42", peer.replace(b"1790000000", b"null"), b"\xff\xfe", peer, b'{"v":1,"ts']))
+    monkeypatch.setenv("DELEGATE_LOG", str(path))
+    call("delegate", task="hello")
+
+
+def test_damaged_lines_are_counted_and_the_rest_are_read(damaged_ledger):
+    figures = savings()
+    assert figures["calls"] == 2
+    assert figures["skipped_lines"] == 4
+
+
+def test_days_leave_out_older_rows(damaged_ledger):
+    assert savings("--days", "7")["calls"] == 1
+
+
+def test_several_ledgers_are_summed(provider, tmp_path, monkeypatch):
+    for name in ("a", "b", "b"):
+        monkeypatch.setenv("DELEGATE_LOG", str(tmp_path / name))
+        call("delegate", task="hello")
+    assert savings(tmp_path / "a", tmp_path / "b", tmp_path / "a")["calls"] == 3
+
+
+def test_a_missing_ledger_is_named(tmp_path):
+    assert "Cannot read the ledger" in offhand("savings", tmp_path / "missing").stderr
+
+
+def test_a_row_of_format_one_still_opens(tmp_path):
+    (tmp_path / "old").write_text(
+        '{"v":1,"ts":1798700000,"kind":"write","ok":true,"seconds":1.5,"read_tok":1000,"written_tok":500,'
+        '"typed_tok":30,"reply_tok":25,"avoided_usd":0.014,"overhead_usd":0.0007,"spent_usd":0.0003,"models":['
+        '{"model":"flash","billing":"paid","requests":1,"unpriced":0,"attempts":1,"rejected":0,"in_tok":1100,'
+        '"cached_tok":0,"out_tok":520,"usd":0.0003,"seconds":1.4}]}\n'
+    )
+    assert savings(tmp_path / "old")["net_saved_usd"] == 0.013

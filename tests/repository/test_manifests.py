@@ -1,0 +1,27 @@
+"""The manifests of the Claude Code plugin and of the MCP registry."""
+
+import json
+import re
+
+from support.product import REPOSITORY
+
+from offhand import __version__
+
+PLUGIN = json.loads((REPOSITORY / ".claude-plugin/plugin.json").read_text())
+SERVER = json.loads((REPOSITORY / "server.json").read_text())
+
+
+def test_the_manifests_carry_the_packages_version():
+    assert PLUGIN["version"] == __version__
+    assert SERVER["version"] == __version__
+
+
+def test_server_json_fits_the_registry():
+    assert re.fullmatch(r"io\.github\.[\w-]+/offhand", SERVER["name"])
+    assert 0 < len(SERVER["description"]) <= 100
+    package = {"registryType": "pypi", "identifier": "offhand", "version": __version__, "transport": {"type": "stdio"}}
+    assert SERVER["packages"] == [package]
+
+
+def test_the_readme_claims_the_registrys_name():
+    assert f"mcp-name: {SERVER['name']} " in (REPOSITORY / "README.md").read_text()
