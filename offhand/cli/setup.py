@@ -4,6 +4,7 @@ import argparse
 import json
 import sys
 from collections.abc import Callable
+from dataclasses import asdict
 
 from offhand.core import config
 
@@ -30,44 +31,59 @@ def names(text: str) -> list[str]:
 
 def setup(args: argparse.Namespace) -> int:
     """find a model, check that it answers, and register offhand with your agent"""
-    from offhand.setup import clients, environments, flow, workers
+    from offhand.setup import environments, flow, registration, shortcut, workers
+    from offhand.setup.terminal import say
 
-    given = {"chain": args.chain, "reviewers": args.verify}
-    chosen: dict[str, list[str]] = {
-        key: [] if value == ["none"] else value for key, value in given.items() if value is not None
-    }
     if args.detect or args.json:
         detect(args.json)
-    elif args.hook_only:
-        flow.say(clients.install_reminder())
-    else:
-        if chosen:
-            flow.say(workers.choose(config.load(), chosen))
-        if not chosen or args.client or args.guards or args.local:
-            flow.set_up(args.client, args.guards, args.local)
-        elif not environments.shortcut_is_ours():  # Programs as workers need no model, so this may be all of set-up.
-            flow.say(environments.install_shortcut(environments.server_command()[0]))
+        return 0
+    if args.hook_only:
+        say(registration.install_reminder(environments.server_command()))
+        return 0
+    chosen = chosen_workers(args)
+    if chosen:
+        say(workers.choose(config.load(), chosen))
+    if not chosen or args.client or args.guards or args.local:
+        flow.set_up(args.client, args.guards, args.local)
+    elif not shortcut.is_ours():  # Programs as workers need no model, so this may be all of set-up.
+        python = environments.server_command()[0]
+        say(shortcut.install(python))
     return 0
 
 
-def detect(as_json: bool) -> None:
-    from offhand.setup import workers
+def chosen_workers(args: argparse.Namespace) -> dict[str, list[str]]:
+    """The settings that --chain and --verify give."""
+    chosen: dict[str, list[str]] = {}
+    for setting, given in (("chain", args.chain), ("reviewers", args.verify)):
+        if given == ["none"]:
+            chosen[setting] = []
+        elif given is not None:
+            chosen[setting] = given
+    return chosen
 
-    found = workers.detect(config.load())
+
+def detect(as_json: bool) -> None:
+    from offhand.setup import detection
+
+    found = detection.detect(config.load())
     if as_json:
-        print(json.dumps(vars(found), indent=2))
+        print(json.dumps(asdict(found), indent=2))
         return
-    print(f"Clients: {', '.join(found.clients) or 'none'}\nKeys: {', '.join(found.keys) or 'none'}")
-    print("Workers, used only once you name them with --chain or --verify:" if found.workers else "Workers: none")
+    print(f"Clients: {', '.join(found.clients) or 'none'}")
+    print(f"Keys: {', '.join(found.keys) or 'none'}")
+    if not found.workers:
+        print("Workers: none")
+        return
+    print("Workers, used only once you name them with --chain or --verify:")
     for worker in found.workers:
-        print(f"  {worker['name']} ({worker['vendor']}): {worker['problem'] or 'can be started'}")
+        print(f"  {worker.name} ({worker.vendor}): {worker.problem or 'can be started'}")
 
 
 def uninstall(_: argparse.Namespace) -> int:
     """reverse setup, and keep the ledger"""
-    from offhand.setup import flow
+    from offhand.setup import removal
 
-    flow.uninstall()
+    removal.uninstall()
     return 0
 
 
@@ -76,14 +92,16 @@ def doctor(args: argparse.Namespace) -> int:
     from offhand.setup.doctor import checks
 
     results = []
-    for what, ok, detail in checks():
-        results.append({"check": what, "ok": ok, "detail": detail})
+    for check in checks():
+        results.append(check)
         if not args.json:
-            print(f"{'ok' if ok else 'FAIL':<5}{what}: {detail}", flush=True)
-    healthy = all(result["ok"] for result in results)
+            verdict = "ok" if check.ok else "FAIL"
+            print(f"{verdict:<5}{check.what}: {check.detail}", flush=True)
+    healthy = all(check.ok for check in results)
     if args.json:
-        print(json.dumps({"ok": healthy, "checks": results}, indent=2))
-    return int(not healthy)
+        rows = [{"check": check.what, "ok": check.ok, "detail": check.detail} for check in results]
+        print(json.dumps({"ok": healthy, "checks": rows}, indent=2))
+    return 0 if healthy else 1
 
 
 def proxy(args: argparse.Namespace) -> int:
@@ -91,7 +109,8 @@ def proxy(args: argparse.Namespace) -> int:
     from offhand.setup import proxy as managed
 
     if args.action == "stop":
-        print("Stopped the proxy." if managed.stop() else "The proxy was not running.")
+        was_running = managed.stop()
+        print("Stopped the proxy." if was_running else "The proxy was not running.")
         return 0
     settings = config.load()
     if args.action == "start":
@@ -99,9 +118,10 @@ def proxy(args: argparse.Namespace) -> int:
             print("Starting LiteLLM, which can take half a minute ...")
         managed.start(settings)
     elif not managed.serving(settings):
-        print(
-            "The proxy is starting." if managed.running() else "The proxy is stopped. A call that needs it starts it."
-        )
+        if managed.running():
+            print("The proxy is starting.")
+        else:
+            print("The proxy is stopped. A call that needs it starts it.")
         return 1
     print(f"The proxy serves at 127.0.0.1:{settings.proxy_port}. Its log is {managed.log_file()}.")
     return 0

@@ -1,6 +1,7 @@
 """Give a JSON text new content, keeping its comments and the layout of whatever stays."""
 
 import json
+from dataclasses import dataclass
 from typing import Any
 
 import json5
@@ -10,7 +11,25 @@ from json5.model import Comment, JSONArray, JSONObject
 from json5.parser import parse_source
 
 Gap = list[str | Comment]  # The whitespace and comments between two tokens.
-Member = tuple[Gap, Any, Any]  # The gap before it, its key's node (None in an array) and its value's node.
+Container = JSONObject | JSONArray
+
+
+@dataclass(frozen=True)
+class Member:
+    """An object's pair or an array's item, as the parser's nodes."""
+
+    gap: Gap  # What comes before it.
+    key: Any  # None in an array.
+    value: Any
+
+    @property
+    def first_node(self) -> Any:
+        return self.key or self.value
+
+    @property
+    def name(self) -> Any:
+        """What it is known by: its key, or in an array its content."""
+        return DefaultLoader().load(self.first_node)
 
 
 def rewrite(text: str, content: dict[str, Any]) -> str:
@@ -19,89 +38,141 @@ def rewrite(text: str, content: dict[str, Any]) -> str:
     return json5.dumps(document, dumper=ModelDumper())  # type: ignore[arg-type]
 
 
-def _node(value: Any, margin: str) -> Any:
-    return parse_source(json.dumps(value, indent=2, ensure_ascii=False).replace("\n", margin)).value
-
-
-def _through_last_comment(gap: Gap) -> Gap:
-    return gap[: max((index + 1 for index, part in enumerate(gap) if isinstance(part, Comment)), default=0)]
-
-
 def _updated(node: Any, value: Any, margin: str) -> Any:
     """`margin` is the line end and indentation that lead to this node's line."""
     old = DefaultLoader().load(node)
     if old == value:
         return node
-    if isinstance(node, JSONObject | JSONArray) and type(old) is type(value):
+    if isinstance(node, Container) and type(old) is type(value):
         _update_members(node, value, margin)
         return node
     fresh = _node(value, margin)
-    fresh.wsc_before, fresh.wsc_after = node.wsc_before, node.wsc_after
+    fresh.wsc_before = node.wsc_before
+    fresh.wsc_after = node.wsc_after
     return fresh
 
 
-def _update_members(node: JSONObject | JSONArray, value: Any, margin: str) -> None:
-    old, closing = _take_members(node)
-    line_starts = [gap[-1] for gap, _, _ in old if gap and isinstance(gap[-1], str) and "\n" in gap[-1]]
-    inner = "\n" + line_starts[0].rpartition("\n")[2] if line_starts else margin + "  "
-    is_object = isinstance(node, JSONObject)
-    old_names = [DefaultLoader().load(key or child) for _, key, child in old]  # In an array, the name is the content.
-    pending = list(value)
-    members: list[Member] = []
-    orphans: Gap = []  # The comments of members that have gone.
-
-    def add(gap: Gap, name: Any) -> None:
-        child = _node(value[name] if is_object else name, inner)
-        child.wsc_before = [" "]
-        members.append((gap, _node(name, inner) if is_object else None, child))
-
-    for (gap, key, child), name in zip(old, old_names, strict=True):
-        while not is_object and name in pending and pending[0] not in old_names:
-            add([inner], pending.pop(0))
-        if is_object and name in pending:
-            pending.remove(name)
-            child = _updated(child, value[name], inner)
-        elif not is_object and pending and (name == pending[0] or pending[0] not in old_names):
-            child = _updated(child, pending.pop(0), inner)
-        else:
-            orphans = _through_last_comment(_joined(orphans, gap, inner))
-            continue
-        members.append((_joined(orphans, gap, inner), key, child))
-        orphans = []
-    closing = _joined(orphans, closing, margin)
-    for name in pending:
+def _update_members(node: Container, value: Any, margin: str) -> None:
+    closing = _take_closing_gap(node)
+    old = _members(node)
+    edit = _Edit(_inner_margin(old) or margin + "  ")
+    new = edit.match_pairs(old, value) if isinstance(node, JSONObject) else edit.match_items(old, value)
+    closing = _joined(edit.orphans, closing, margin)
+    for key, content in new:
+        # A comment at the end stays beside the member that it followed.
         comments = _through_last_comment(closing)
         closing = closing[len(comments) :] or [margin]
-        add([*comments, inner], name)
-    _put_members(node, members, closing)
+        edit.add(key, content, comments)
+    _put_members(node, edit.members, closing)
 
 
-def _take_members(node: JSONObject | JSONArray) -> tuple[list[Member], Gap]:
-    """The members and the gap before the closing bracket. The parser hangs the outer two gaps on other nodes."""
-    keys = node.keys if isinstance(node, JSONObject) else [None] * len(node.values)
-    members = [((key or child).wsc_before, key, child) for key, child in zip(keys, node.values, strict=True)]
-    if not members:
-        return [], node.leading_wsc
-    members[0][0][:0] = node.leading_wsc
+class _Edit:
+    """Builds a container's new members from its old ones. Each `match` returns what is still to add at the end."""
+
+    def __init__(self, margin: str) -> None:
+        self.margin = margin
+        self.members: list[Member] = []
+        self.orphans: Gap = []  # The comments of members that have gone.
+
+    def match_pairs(self, old: list[Member], wanted: dict[str, Any]) -> list[tuple[str | None, Any]]:
+        pending = dict(wanted)
+        for member in old:
+            if member.name in pending:
+                self._keep(member, pending.pop(member.name))
+            else:
+                self._drop(member)
+        return list(pending.items())
+
+    def match_items(self, old: list[Member], wanted: list[Any]) -> list[tuple[str | None, Any]]:
+        old_items = [member.name for member in old]
+        pending = list(wanted)
+        for member, item in zip(old, old_items, strict=True):
+            while item in pending and pending[0] not in old_items:  # New items come before this one.
+                self.add(None, pending.pop(0), [])
+            if pending and (pending[0] == item or pending[0] not in old_items):  # It stays, or is changed in place.
+                self._keep(member, pending.pop(0))
+            else:
+                self._drop(member)
+        return [(None, item) for item in pending]
+
+    def add(self, key: str | None, content: Any, comments: Gap) -> None:
+        key_node = None if key is None else _node(key, self.margin)
+        value_node = _node(content, self.margin)
+        value_node.wsc_before = [" "]
+        self.members.append(Member([*comments, self.margin], key_node, value_node))
+
+    def _keep(self, member: Member, content: Any) -> None:
+        gap = _joined(self.orphans, member.gap, self.margin)
+        self.members.append(Member(gap, member.key, _updated(member.value, content, self.margin)))
+        self.orphans = []
+
+    def _drop(self, member: Member) -> None:
+        self.orphans = _through_last_comment(_joined(self.orphans, member.gap, self.margin))
+
+
+def _node(value: Any, margin: str) -> Any:
+    text = json.dumps(value, indent=2, ensure_ascii=False)
+    return parse_source(text.replace("\n", margin)).value
+
+
+def _take_closing_gap(node: Container) -> Gap:
+    """The parser hangs the gap before the closing bracket on whatever comes last."""
+    if not node.values:
+        return node.leading_wsc
     last = node.trailing_comma or node.values[-1]
-    closing, last.wsc_after = last.wsc_after, []
-    return members, closing
+    closing = last.wsc_after
+    last.wsc_after = []
+    return closing
 
 
-def _put_members(node: JSONObject | JSONArray, members: list[Member], closing: Gap) -> None:
-    for gap, key, child in members:
-        (key or child).wsc_before = gap
+def _members(node: Container) -> list[Member]:
+    keys = node.keys if isinstance(node, JSONObject) else [None] * len(node.values)
+    members = []
+    leading = node.leading_wsc  # The parser hangs the first gap on the container.
+    for key, value in zip(keys, node.values, strict=True):
+        members.append(Member(leading + (key or value).wsc_before, key, value))
+        leading = []
+    return members
+
+
+def _put_members(node: Container, members: list[Member], closing: Gap) -> None:
+    for member in members:
+        member.first_node.wsc_before = member.gap
     if isinstance(node, JSONObject):
-        node.keys = [key for _, key, _ in members]
-    node.values = [child for _, _, child in members]
-    node.leading_wsc = [] if members else closing
+        node.keys = [member.key for member in members]
+    node.values = [member.value for member in members]
     if members:
-        (node.trailing_comma or node.values[-1]).wsc_after += closing
+        node.leading_wsc = []
+        last = node.trailing_comma or node.values[-1]
+        last.wsc_after += closing
     else:
+        node.leading_wsc = closing
         node.trailing_comma = None
+
+
+def _inner_margin(members: list[Member]) -> str | None:
+    """The margin of the first member that starts a line."""
+    for member in members:
+        if member.gap and _breaks_line(member.gap[-1]):
+            indentation = str(member.gap[-1]).rpartition("\n")[2]
+            return "\n" + indentation
+    return None
+
+
+def _breaks_line(part: str | Comment) -> bool:
+    return isinstance(part, str) and "\n" in part
+
+
+def _through_last_comment(gap: Gap) -> Gap:
+    kept = list(gap)
+    while kept and not isinstance(kept[-1], Comment):
+        kept.pop()
+    return kept
 
 
 def _joined(comments: Gap, gap: Gap, margin: str) -> Gap:
     """Put a removed member's comments before a gap. A // comment needs a line end after it."""
-    starts_a_line = gap and isinstance(gap[0], str) and "\n" in gap[0]
-    return comments + ([margin] if comments and not starts_a_line else []) + gap
+    starts_a_line = bool(gap) and _breaks_line(gap[0])
+    if comments and not starts_a_line:
+        return [*comments, margin, *gap]
+    return comments + gap

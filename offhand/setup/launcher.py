@@ -16,17 +16,19 @@ import yaml
 PROOF = "/offhand/proof/"
 GRACE_SECONDS = 5  # For requests in flight, once `offhand proxy stop` has asked.
 Message = dict[str, Any]
+Send = Callable[[Message], Awaitable[None]]
 
 
 class Front:
     """Stands before LiteLLM's ASGI app. It proves who it is, and knows how long it has been idle."""
 
     def __init__(self, master_key: str, port: int) -> None:
-        self.master_key, self.port = master_key, port
+        self.master_key = master_key
+        self.port = port
         self.in_flight = 0
         self.last_used = time.monotonic()
 
-    async def __call__(self, scope: Message, receive: object, send: Callable[[Message], Awaitable[None]]) -> None:
+    async def __call__(self, scope: Message, receive: object, send: Send) -> None:
         from litellm.proxy.proxy_server import app  # type: ignore[import-not-found]
 
         if scope["type"] == "lifespan":
@@ -42,10 +44,12 @@ class Front:
             self.last_used = time.monotonic()
             self.in_flight -= 1
 
-    async def prove(self, nonce: str, send: Callable[[Message], Awaitable[None]]) -> None:
+    async def prove(self, nonce: str, send: Send) -> None:
         # With the port in it, a listener on another port cannot pass our proof off as its own.
-        proof = hmac.new(self.master_key.encode(), f"{self.port}:{nonce}".encode(), "sha256").hexdigest().encode()
-        await send({"type": "http.response.start", "status": 200, "headers": [(b"content-length", b"%d" % len(proof))]})
+        challenge = f"{self.port}:{nonce}".encode()
+        proof = hmac.new(self.master_key.encode(), challenge, "sha256").hexdigest().encode()
+        headers = [(b"content-length", b"%d" % len(proof))]
+        await send({"type": "http.response.start", "status": 200, "headers": headers})
         await send({"type": "http.response.body", "body": proof})
 
 
@@ -54,7 +58,9 @@ def without_keyless_models(config: Path) -> str:
 
     def has_key(deployment: Message) -> bool:
         key = str(deployment["litellm_params"].get("api_key"))
-        return not key.startswith("os.environ/") or bool(os.getenv(key.removeprefix("os.environ/")))
+        if not key.startswith("os.environ/"):
+            return True
+        return bool(os.getenv(key.removeprefix("os.environ/")))
 
     with config.open("rb") as file:
         content = yaml.safe_load(file)
@@ -84,14 +90,18 @@ def watch(server: uvicorn.Server, front: Front, lease: int, idle_seconds: float)
     os._exit(0)
 
 
-def main() -> None:
+def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser()
     for name in ("config", "served", "keys", "master_key"):
         parser.add_argument(name, type=Path)
     parser.add_argument("port", type=int)
     parser.add_argument("idle_minutes", type=float)
     parser.add_argument("lease", type=int, help="the descriptor of the locked lease file")
-    args = parser.parse_args()
+    return parser.parse_args()
+
+
+def main() -> None:
+    args = parse_arguments()
     os.umask(0o077)
     os.set_inheritable(args.lease, False)
     master_key = args.master_key.read_text().strip()
@@ -110,7 +120,8 @@ def main() -> None:
     front = Front(master_key, args.port)
     config = uvicorn.Config(front, "127.0.0.1", args.port, interface="asgi3", lifespan="on", access_log=False)
     server = uvicorn.Server(config)
-    threading.Thread(target=watch, args=(server, front, args.lease, args.idle_minutes * 60), daemon=True).start()
+    idle_seconds = args.idle_minutes * 60
+    threading.Thread(target=watch, args=(server, front, args.lease, idle_seconds), daemon=True).start()
     server.run()
     os._exit(0)  # LiteLLM has shut down. Unloading it would keep the lease for seconds more.
 

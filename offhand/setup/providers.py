@@ -1,7 +1,6 @@
 """Where models come from, as rows of data, and the LiteLLM configuration that serves them as the five aliases."""
 
 import asyncio
-import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -67,62 +66,46 @@ PROVIDERS = (
     ),
 )
 LOCAL_SERVERS = (
-    "http://127.0.0.1:11434",
-    "http://127.0.0.1:1234",
-    "http://127.0.0.1:8080",
-)  # Ollama, LM Studio, llama.cpp
-_PREMIUM_KEYS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "OPENAI_API_KEY", "CODEX_API_KEY", "GEMINI_API_KEY")
+    "http://127.0.0.1:11434",  # Ollama
+    "http://127.0.0.1:1234",  # LM Studio
+    "http://127.0.0.1:8080",  # llama.cpp
+)
 _PROXY_SETTINGS = {
     "router_settings": {"num_retries": 0, "disable_cooldowns": True},  # offhand's chain does both.
     "general_settings": {"master_key": "os.environ/LITELLM_MASTER_KEY", "cancel_on_disconnect": True},
 }
 
 
-def keys_in_environment() -> dict[str, str]:
-    """Each provider's key, and its address where the user has another than LiteLLM's default."""
-    premium = {os.getenv(name, "").strip() for name in _PREMIUM_KEYS}
-    found = {}
-    for provider in PROVIDERS:
-        key = (os.getenv(provider.key) or os.getenv(provider.other_key) or "").strip()
-        if key and (key in premium or is_anthropic_key(key)):
-            print(f"Left {provider.key} alone: it holds your main agent's key.")
-        elif key:
-            found[provider.key] = checked_key(key, provider.key)
-        if base := os.getenv(provider.base, "").strip():
-            found[provider.base] = base
-    return found
-
-
-def is_anthropic_key(key: str) -> bool:
-    return key.startswith("sk-ant-")
-
-
-def checked_key(key: str, origin: str) -> str:
-    # An HTTP library that refuses a header quotes it, and so would put the key in the proxy's log.
-    if not (key.isascii() and key.isprintable() and " " not in key):
-        raise DelegateError(f"{origin} must be one line of ASCII without spaces. Copy the key again.")
-    return key
-
-
 def hosted_deployments(keys: Mapping[str, str]) -> list[Deployment]:
     """All five aliases, or nothing when there is no key."""
     usable = [provider for provider in PROVIDERS if keys.get(provider.key)]
+    if not usable:
+        return []
     deployments = []
-    for alias in ALIASES if usable else ():
-        provider = next((each for each in usable if alias in each.routes), usable[0])
-        route = provider.routes.get(alias) or next(iter(provider.routes.values()))
-        params = {"model": route.model, "api_key": f"os.environ/{provider.key}"}
-        if provider.base in keys:
-            params["api_base"] = keys[provider.base]
-        if not route.thinking:
-            params["reasoning_effort"] = "none"
-        info = {"model_info": {"max_input_tokens": route.window}} if route.window else {}
-        deployments.append({"model_name": alias, "litellm_params": params, **info})
+    for alias in ALIASES:
+        with_route = (provider for provider in usable if alias in provider.routes)
+        deployments.append(_hosted_deployment(alias, next(with_route, usable[0]), keys))
     return deployments
 
 
+def _hosted_deployment(alias: str, provider: Provider, keys: Mapping[str, str]) -> Deployment:
+    stand_in = next(iter(provider.routes.values()))
+    route = provider.routes.get(alias, stand_in)
+    params = {"model": route.model, "api_key": f"os.environ/{provider.key}"}
+    if provider.base in keys:
+        params["api_base"] = keys[provider.base]
+    if not route.thinking:
+        params["reasoning_effort"] = "none"
+    deployment: Deployment = {"model_name": alias, "litellm_params": params}
+    if route.window:
+        deployment["model_info"] = {"max_input_tokens": route.window}
+    return deployment
+
+
 def free_deployment(alias: str, model: str, url: str, window: int = 0) -> Deployment:
-    info = {"input_cost_per_token": 0, "output_cost_per_token": 0} | ({"max_input_tokens": window} if window else {})
+    info = {"input_cost_per_token": 0, "output_cost_per_token": 0}
+    if window:
+        info["max_input_tokens"] = window
     params = {"model": model, "api_base": url, "api_key": "none"}
     return {"model_name": alias, "litellm_params": params, "model_info": info}
 

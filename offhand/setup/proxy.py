@@ -81,10 +81,12 @@ def _terms(settings: Settings) -> str:
 
 def start(settings: Settings) -> None:
     """Return once an up-to-date proxy serves. Of several callers, one starts it and the others wait."""
-    if not all(path.exists() for path in (master_key_file(), stored.litellm_file(), environments.litellm_python())):
+    needed = (master_key_file(), stored.litellm_file(), environments.litellm_python())
+    if not all(path.exists() for path in needed):
         raise DelegateError("The managed proxy is not installed. Run `offhand setup`.")
     deadline = time.monotonic() + START_SECONDS
-    with (private_dir(folder()) / "starting").open("w") as turn:
+    turn_file = private_dir(folder()) / "starting"
+    with turn_file.open("w") as turn:
         fcntl.flock(turn, fcntl.LOCK_EX)
         if read_text(_lease_file()) != _terms(settings):
             stop()
@@ -92,15 +94,18 @@ def start(settings: Settings) -> None:
         while not serving(settings):
             if not running():
                 if launched:
-                    last_words = " ".join(log_file().read_text(errors="replace").strip().splitlines()[-4:])
-                    raise DelegateError(
-                        f"LiteLLM ended as it started: {brief(last_words[-400:], 400)} See {log_file()}."
-                    )
+                    raise DelegateError(f"LiteLLM ended as it started: {_end_of_log()} See {log_file()}.")
                 _launch(settings)
                 launched = True
             if time.monotonic() > deadline:
                 raise DelegateError(f"LiteLLM does not answer after {START_SECONDS} s. See {log_file()}.")
             time.sleep(0.1)
+
+
+def _end_of_log() -> str:
+    lines = log_file().read_text(errors="replace").strip().splitlines()
+    ending = " ".join(lines[-4:])
+    return brief(ending[-400:], 400)
 
 
 def _launch(settings: Settings) -> None:
@@ -110,8 +115,9 @@ def _launch(settings: Settings) -> None:
         fcntl.flock(lease, fcntl.LOCK_EX)  # The child inherits the lock.
         python = [environments.litellm_python(), "-Iu", Path(__file__).with_name("launcher.py")]
         files = [stored.litellm_file(), stored.served_file(), stored.keys_file(), master_key_file()]
+        numbers = [settings.proxy_port, settings.proxy_idle_minutes, lease.fileno()]
         subprocess.Popen(
-            list(map(str, [*python, *files, settings.proxy_port, settings.proxy_idle_minutes, lease.fileno()])),
+            [str(word) for word in (*python, *files, *numbers)],
             cwd=folder(),
             env=child_environment(),
             stdin=subprocess.DEVNULL,

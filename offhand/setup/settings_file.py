@@ -26,16 +26,27 @@ def read(path: Path) -> str:
         raise DelegateError(f"Cannot read {path} as UTF-8 text: {error}. Mend it, then run this again.") from None
 
 
+def load(path: Path, comments: bool) -> Table:
+    return parse(path, read(path), comments)
+
+
 def parse(path: Path, text: str, comments: bool) -> Table:
     text = text.removeprefix(_BOM)
     try:
-        content = tomllib.loads(text) if path.suffix == ".toml" else _parse_json(text.rstrip() or "{}", comments)
+        if path.suffix == ".toml":
+            return tomllib.loads(text)
+        content = _parse_json(text.rstrip() or "{}", comments)
     except ValueError as error:
-        where = f"line {error.lineno}, column {error.colno}" if isinstance(error, json.JSONDecodeError) else error
-        raise DelegateError(f"{path} has a syntax error ({where}). Mend it, then run this again.") from None
+        raise DelegateError(f"{path} has a syntax error ({_place(error)}). Mend it, then run this again.") from None
     if not isinstance(content, dict):
         raise DelegateError(f"{path} should hold a JSON object. Mend it, then run this again.")
     return content
+
+
+def _place(error: ValueError) -> str:
+    if isinstance(error, json.JSONDecodeError):
+        return f"line {error.lineno}, column {error.colno}"
+    return str(error)
 
 
 def _parse_json(text: str, comments: bool) -> Any:
@@ -57,19 +68,31 @@ def rewritten(path: Path, text: str, content: Table, comments: bool) -> str:
     old = parse(path, text, comments)
     if old == content:
         return text
-    line_end = "\r\n" if 0 < text.count("\n") == text.count("\r\n") else "\n"
-    body = text.removeprefix(_BOM).replace(line_end, "\n")
-    if path.suffix == ".toml":
-        new = _rewrite_toml(body, content)
-    elif body.strip() in ("", _as_json(old)):  # As most clients write it. The JSONC parser is slow on a large file.
-        new = _as_json(content) + (body[len(body.rstrip()) :] if body else "\n")
-    else:
-        from offhand.setup import jsonc
-
-        new = jsonc.rewrite(body, content)
+    bom = _BOM if text.startswith(_BOM) else ""
+    line_end = _line_end(text)
+    body = text.removeprefix(bom).replace(line_end, "\n")
+    new = _rewrite_toml(body, content) if path.suffix == ".toml" else _rewrite_json(body, old, content)
     if parse(path, new, comments) != content:
         raise DelegateError(f"Cannot edit {path} safely. Make the change by hand: see docs/clients.md.")
-    return _BOM * text.startswith(_BOM) + new.replace("\n", line_end)
+    return bom + new.replace("\n", line_end)
+
+
+def _line_end(text: str) -> str:
+    """CRLF only where every line has it, so that a mixed file stays as it is."""
+    if "\r\n" in text and text.count("\r\n") == text.count("\n"):
+        return "\r\n"
+    return "\n"
+
+
+def _rewrite_json(text: str, old: Table, content: Table) -> str:
+    if not text:
+        return _as_json(content) + "\n"
+    if text.strip() in ("", _as_json(old)):  # As most clients write it. The JSONC parser is slow on a large file.
+        trailing_space = text.removeprefix(text.rstrip())
+        return _as_json(content) + trailing_space
+    from offhand.setup import jsonc
+
+    return jsonc.rewrite(text, content)
 
 
 def _as_json(content: Table) -> str:
@@ -90,9 +113,14 @@ def _rewrite_toml(text: str, content: Table) -> str:
 
     document = tomlkit.parse(text)
     update(document, content)
-    # To tomlkit, a comment above a table belongs to the table before it, and would be removed with that one.
-    changes = difflib.ndiff(text.splitlines(keepends=True), document.as_string().splitlines(keepends=True))
-    kept = "".join(line[2:] for line in changes if line[0] in " +" or line.startswith("- #"))
+    return _with_comments_restored(text, document.as_string())
+
+
+def _with_comments_restored(old: str, new: str) -> str:
+    """To tomlkit, a comment above a table belongs to the table before it, and is removed with that one."""
+    changes = difflib.ndiff(old.splitlines(keepends=True), new.splitlines(keepends=True))
+    unchanged_added_or_comment = ("  ", "+ ", "- #")
+    kept = "".join(line[2:] for line in changes if line.startswith(unchanged_added_or_comment))
     return kept.rstrip("\n") + "\n"
 
 
@@ -105,19 +133,24 @@ def write(path: Path, text: str) -> None:
     target = path.resolve()
     try:
         if text.strip() or path.is_symlink():
-            mode = stat.S_IMODE(target.stat().st_mode) if target.exists() else 0o600
-            replace_file(target, text.encode(errors="backslashreplace"), mode)  # JSON's own form for half a pair.
+            data = text.encode(errors="backslashreplace")  # That is JSON's own form for a lone surrogate.
+            replace_file(target, data, _mode_of(target) or 0o600)
         else:
             path.unlink(missing_ok=True)
     except OSError as error:
         raise DelegateError(f"Cannot write {path}: {error.strerror}. Make it writable, then run this again.") from None
 
 
+def _mode_of(path: Path) -> int | None:
+    return stat.S_IMODE(path.stat().st_mode) if path.exists() else None
+
+
 @contextmanager
 def form_kept(path: Path, comments: bool) -> Iterator[None]:
     """Let a client change its file's content only. Some replace a link with a copy, widen the mode or drop comments."""
-    before, link = read(path), path.readlink() if path.is_symlink() else None
-    mode = stat.S_IMODE(path.stat().st_mode) if path.exists() else None
+    before = read(path)
+    link = path.readlink() if path.is_symlink() else None
+    mode = _mode_of(path)
     try:
         yield
     finally:

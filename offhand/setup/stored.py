@@ -53,7 +53,8 @@ def update(path: Path, values: Mapping[str, object]) -> None:
             document.pop(name, None)
         elif document.get(name) != value:
             document[name] = value
-    if (text := tomlkit.dumps(document)).strip() or path.is_symlink():
+    text = tomlkit.dumps(document)
+    if text.strip() or path.is_symlink():
         _write(path, text)
     else:
         path.unlink(missing_ok=True)
@@ -71,12 +72,16 @@ def ensure_master_key() -> None:
 
 
 def _heading(body: str) -> str:
-    return f"# Setup rewrites this file until you edit it. Checksum: {hashlib.sha256(body.encode()).hexdigest()[:12]}\n"
+    checksum = hashlib.sha256(body.encode()).hexdigest()[:12]
+    return f"# Setup rewrites this file until you edit it. Checksum: {checksum}\n"
 
 
 def litellm_file_is_edited() -> bool:
     text = read_text(litellm_file())
-    return bool(text and not text.startswith(_heading(text.partition("\n")[2])))
+    if not text:
+        return False
+    body = text.partition("\n")[2]
+    return text != _heading(body) + body
 
 
 def write_litellm_file(body: str) -> Path:
@@ -89,7 +94,8 @@ def write_litellm_file(body: str) -> Path:
 @contextmanager
 def restored_on_failure() -> Iterator[None]:
     """A mistyped key is not kept, and cannot break a set-up that worked."""
-    before = {path: read_text(path) for path in (config_file(), keys_file(), litellm_file(), master_key_file())}
+    paths = (config_file(), keys_file(), litellm_file(), master_key_file())
+    before = {path: read_text(path) for path in paths}
     try:
         yield
     except BaseException:

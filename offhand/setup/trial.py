@@ -4,18 +4,16 @@ import os
 import random
 import shutil
 import socket
-import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from offhand import bundled
 from offhand.core import config
 from offhand.core.errors import DelegateError
 from offhand.core.process import child_environment
 from offhand.core.storage import config_dir, data_dir
-from offhand.setup import doctor, environments, providers, proxy, stored
+from offhand.setup import environments, probing, providers, proxy, stored
 from offhand.setup.terminal import step
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -33,7 +31,8 @@ def fetch_model() -> str:
     environments.install_litellm()
     environments.install_beside_litellm("mistralrs>=0.9.5", "the trial model's runtime")
     with step(f"Fetching {MODEL} (270 MB)"):
-        return environments.run_installer(environments.litellm_python(), "-I", "-c", _DOWNLOAD).splitlines()[-1]
+        folders = environments.run_installer(environments.litellm_python(), "-I", "-c", _DOWNLOAD)
+    return folders.splitlines()[-1]
 
 
 def configure(model_folder: str) -> None:
@@ -59,8 +58,9 @@ def _scratch_home() -> Iterator[None]:
     """Settings, ledger and proxy of its own, so that the tiny model can never be given a real chore."""
     real = dict(os.environ)
     with tempfile.TemporaryDirectory() as home:
-        scratch = {"HOME": home, "XDG_CONFIG_HOME": home, "XDG_STATE_HOME": home}
-        scratch = child_environment() | scratch | {"XDG_DATA_HOME": str(data_dir().parent)}
+        scratch = child_environment()
+        scratch.update(HOME=home, XDG_CONFIG_HOME=home, XDG_STATE_HOME=home)
+        scratch["XDG_DATA_HOME"] = str(data_dir().parent)  # LiteLLM and the model stay where they are.
         os.environ.clear()
         os.environ.update(scratch)
         try:
@@ -80,5 +80,5 @@ def run() -> None:
         with step("Starting LiteLLM (the first start can take a minute)"):
             proxy.start(config.load())
         print(f"\nTask: {TASK}\n")
-        doctor.require_probe([sys.executable, str(bundled("server.py"))], "--task", TASK)
+        probing.require(probing.own_server(), "--task", TASK)
         print(f"\nIts ledger line: {config.load().ledger.read_text()}")

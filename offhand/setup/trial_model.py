@@ -27,7 +27,8 @@ class TinyModel(litellm.CustomLLM):  # type: ignore[misc]
         choice = reply.choices[0]
         message = {"role": "assistant", "content": choice.message.content}
         usage = {name: getattr(reply.usage, name) for name in ("prompt_tokens", "completion_tokens", "total_tokens")}
-        return litellm.ModelResponse(choices=[{"message": message, "finish_reason": choice.finish_reason}], usage=usage)
+        choices = [{"message": message, "finish_reason": choice.finish_reason}]
+        return litellm.ModelResponse(choices=choices, usage=usage)
 
 
 handler = TinyModel()

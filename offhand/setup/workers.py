@@ -1,42 +1,43 @@
-"""Find the programs that could work or review, and record the ones that the user names."""
+"""Record the workers and reviewers that the user names, and say whether they can run."""
 
 import asyncio
-import os
 import re
-import shutil
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 
 from offhand.core import config
 from offhand.core.config import Settings
 from offhand.core.errors import DelegateError
 from offhand.models import catalogue, managed_proxy
-from offhand.setup import clients, stored
-from offhand.setup.providers import PROVIDERS
-from offhand.workers.programs import Program, programs
+from offhand.setup import stored
+from offhand.setup.check import Check
+from offhand.workers.programs import programs
 
 # By the first word of a model's name, spelled as the presets spell them.
 _MAKERS = {"qwen": "alibaba", "gpt": "openai", "claude": "anthropic", "gemini": "google", "gemma": "google"}
+_SUGGESTED_REVIEWERS = 2
 
 
-@dataclass(frozen=True)
-class Detected:
-    workers: list[dict[str, str | None]]  # Each has a name, a vendor and a problem, which may be None.
-    clients: list[str]
-    keys: list[str]  # Names, never values.
-
-
-def detect(settings: Settings) -> Detected:
-    known = programs(settings).values()
-    installed = [each for each in known if not each.problem() or shutil.which(each.command[0])]
-    names = {name for each in PROVIDERS for name in (each.key, each.other_key)} | {each.key for each in known}
-    saved = stored.keys()
-    return Detected(
-        workers=[{"name": each.name, "vendor": each.vendor, "problem": each.problem()} for each in installed],
-        clients=clients.found(),
-        keys=sorted(name for name in names if os.getenv(name) or saved.get(name)),
-    )
+def choose(settings: Settings, chosen: Mapping[str, list[str]]) -> list[str]:
+    """Store `chain`, `reviewers` or both, and say what follows from them."""
+    known = programs(settings)
+    vendors = {name: program.vendor.lower() for name, program in known.items()}
+    vendors |= _model_makers(settings)
+    for names in chosen.values():
+        for name in names:
+            if name not in vendors and name not in config.ALIASES:
+                choices = ", ".join([*known, *config.ALIASES])
+                raise DelegateError(f"No worker is called {name}. Choose from: {choices}.")
+    stored.update(config.config_file(), chosen)
+    settings = config.load()
+    lines = []
+    for setting, names in chosen.items():
+        lines.append(f"Set {setting} to {', '.join(names) or 'none'} in {config.config_file()}.")
+    lines += [f"{check.what} cannot run yet: {check.detail}" for check in diagnose(settings) if not check.ok]
+    suggested = ",".join(_better_reviewers(settings, vendors))
+    if suggested:
+        lines.append(f"For reviewers from other vendors than the workers', run: offhand setup --verify {suggested}")
+    return lines
 
 
 def _model_makers(settings: Settings) -> dict[str, str]:
@@ -46,45 +47,35 @@ def _model_makers(settings: Settings) -> dict[str, str]:
         with suppress(DelegateError):
             listed = asyncio.run(catalogue.listed(settings))
             for name in [*settings.model_map, *listed]:
-                real = catalogue.lookup(settings, listed, name).real
-                family = re.split("[^a-z]", real.rpartition("/")[2].lower())[0]
-                makers[name] = _MAKERS.get(family, family)
+                makers[name] = _maker_of(catalogue.lookup(settings, listed, name).real)
     return makers
 
 
-def choose(settings: Settings, chosen: Mapping[str, list[str]]) -> list[str]:
-    """Store `chain`, `reviewers` or both, and say what follows from them."""
-    known = programs(settings)
-    vendors = {name: each.vendor.lower() for name, each in known.items()} | _model_makers(settings)
-    named = [name for names in chosen.values() for name in names]
-    if unknown := [name for name in named if name not in (*vendors, *config.ALIASES)]:
-        raise DelegateError(f"No worker is called {unknown[0]}. Choose from: {', '.join([*known, *config.ALIASES])}.")
-    stored.update(config.config_file(), chosen)
-    settings = config.load()
-    lines = [f"Set {key} to {', '.join(names) or 'none'} in {config.config_file()}." for key, names in chosen.items()]
-    lines += [f"{name} cannot run yet: {detail}" for name, ok, detail in diagnose(settings) if not ok]
-    builders = {vendors.get(name, name) for name in settings.chain or config.ALIASES}
-    if not settings.reviewers or builders & {vendors.get(name, name) for name in settings.reviewers}:
-        lines += _suggestion(known, vendors, builders)
-    return lines
+def _maker_of(model: str) -> str:
+    without_provider = model.rpartition("/")[2]
+    family = re.split("[^a-z]", without_provider.lower())[0]
+    return _MAKERS.get(family, family)
 
 
-def _suggestion(known: Mapping[str, Program], vendors: Mapping[str, str], builders: set[str]) -> list[str]:
-    others: dict[str, str] = {}
+def _better_reviewers(settings: Settings, vendors: Mapping[str, str]) -> list[str]:
+    """Reviewers from other vendors than the workers', unless the user has chosen such already."""
+    building = {vendors.get(name, name) for name in settings.chain or config.ALIASES}
+    reviewing = {vendors.get(name, name) for name in settings.reviewers}
+    if reviewing and reviewing.isdisjoint(building):
+        return []
+    unusable = {name for name, program in programs(settings).items() if program.problem()}
+    first_of_vendor: dict[str, str] = {}
     for name, vendor in vendors.items():
-        if vendor not in builders and not (name in known and known[name].problem()):
-            others.setdefault(vendor, name)
-    reviewers = ",".join(list(others.values())[:2])
-    return [f"For reviewers from other vendors than the workers', run: offhand setup --verify {reviewers}"] * bool(
-        others
-    )
+        if vendor not in building and name not in unusable:
+            first_of_vendor.setdefault(vendor, name)
+    return list(first_of_vendor.values())[:_SUGGESTED_REVIEWERS]
 
 
-def diagnose(settings: Settings) -> list[tuple[str, bool, str]]:
+def diagnose(settings: Settings) -> list[Check]:
     """Whether each program that the user named or configured can run."""
     try:
         known = programs(settings)
     except DelegateError as error:
-        return [("workers", False, str(error))]
+        return [Check("workers", False, str(error))]
     problems = {name: known[name].problem() for name in settings.named_workers if name in known}
-    return [(f"worker {name}", not problem, problem or "can be started") for name, problem in problems.items()]
+    return [Check(f"worker {name}", not problem, problem or "can be started") for name, problem in problems.items()]

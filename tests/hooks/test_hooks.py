@@ -17,7 +17,7 @@ from support.shop import edit, worker
 from offhand.core import storage
 from offhand.jobs.plan import read_plan
 from offhand.project import client, consent
-from offhand.setup import clients
+from offhand.setup import registration
 
 LONG = "a line of a very long file\n" * 3000
 CHECK = "pytest tests/test_cart.py"
@@ -67,9 +67,9 @@ def test_the_reminder_is_silent_for_a_worker_and_after_qwens_tool_results():
 
 def test_the_plugins_reminder_gives_way_to_the_one_from_setup():
     assert remind("plugin")
-    clients.install_reminder()
+    registration.install_reminder(SERVER)
     assert remind("plugin") == ""
-    clients.uninstall()
+    registration.uninstall()
     assert remind("plugin")
 
 
@@ -79,7 +79,7 @@ def guard(home, tmp_path, monkeypatch):
     write({"bin/claude": "#!/bin/sh\n", "server.py": ""}, tmp_path)
     (tmp_path / "bin/claude").chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path / "bin"), prepend=os.pathsep)
-    clients.install("claude", [SERVER[0], str(tmp_path / "server.py")], guards=True)
+    registration.install("claude", [SERVER[0], str(tmp_path / "server.py")], guards=True)
     groups = json.loads((home / ".claude/settings.json").read_text())["hooks"]["PreToolUse"]
     commands = {group["matcher"]: group["hooks"][0]["command"] for group in groups}
 

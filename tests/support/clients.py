@@ -1,0 +1,34 @@
+"""Stand-ins for the clients that setup registers with, and their users' own files."""
+
+import json
+
+from support.product import write
+
+EDITABLE = ["claude", "codex", "gemini", "qwen", "opencode", "copilot", "cline", "cursor"]
+THEIR_JSONC = """\
+// My settings
+{
+  /* Servers */
+  "mcpServers": {
+    "other": {"command": "true"} // Keep this one.
+  }
+}
+"""
+
+
+def install_program(folder, name, script=""):
+    write({name: f"#!/bin/sh\n{script}\n"}, folder)
+    (folder / name).chmod(0o755)
+
+
+def files_in(home):
+    files = [path for path in home.rglob("*") if path.is_file()]
+    return {str(path.relative_to(home)): path.read_bytes().decode() for path in files}
+
+
+def claude_settings(home):
+    return json.loads((home / ".claude/settings.json").read_text())
+
+
+def claude_server(home):
+    return json.loads((home / ".claude.json").read_text())["mcpServers"]["offhand"]
