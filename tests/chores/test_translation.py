@@ -72,7 +72,8 @@ def test_the_source_again_is_no_translation(kind, source):
 )
 def test_a_page_keeps_its_code_links_and_structure(change):
     page = "---\ntitle: {}\n---\n{} `x` [{}](/a)\n\n## {}\n\n```\nmake\n```\n"
-    source, result = page.format("One", "Use", "here", "Two"), page.format("Raz", "Użyj", "tu", "Dwa")
+    source = page.format("One", "Use", "here", "Two")
+    result = page.format("Raz", "Użyj", "tu", "Dwa")
     assert translated(source, result, "markdown") == ""
     assert translated(source, result.replace(*change), "markdown")
 

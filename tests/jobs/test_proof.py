@@ -96,7 +96,8 @@ def test_a_test_that_stops_running_is_a_doubt(provider):
 
 def test_a_script_that_the_check_runs_may_change_only_when_named(provider):
     write({"greet.sh": "echo hello"})
-    fix, check = worker(edit("greet.sh", "hello", "world")), "sh greet.sh | grep world"
+    fix = worker(edit("greet.sh", "hello", "world"))
+    check = "sh greet.sh | grep world"
     assert "greet.sh changes the check's own configuration" in implement(provider, fix, check=check)
     assert implement(provider, fix, check=check, files=["greet.sh"]).startswith("OK, landed")
 

@@ -5,10 +5,12 @@ import os
 import re
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from support.product import REPOSITORY, git, offhand, write
 from support.programs import HEADLESS, KEY, client_env, run
+from support.sharing import shared_run
 from support.vendor_api import Call, VendorAPI
 
 from offhand.project import consent
@@ -16,6 +18,8 @@ from offhand.project import consent
 REAL = ["claude", "codex"]
 if os.environ.get("OFFHAND_TEST_ALL_CLIENTS") == "1":  # These take minutes to install and to run.
     REAL += ["gemini", "qwen", "opencode", "copilot", "cline"]
+
+every_client = pytest.mark.parametrize("name", REAL)
 
 
 class RealClient:
@@ -30,7 +34,9 @@ class RealClient:
     }
 
     def __init__(self, name, api, home):
-        self.name, self.api, self.home = name, api, home
+        self.name = name
+        self.api = api
+        self.home = home
         self.env = client_env(name, api, home) | {"XDG_STATE_HOME": str(home / "state")}
 
     def offhand(self, *arguments, **variables):
@@ -38,7 +44,8 @@ class RealClient:
         assert done.returncode == 0, done.stdout + done.stderr
 
     def ask(self, *script, flags=(), prompt="Do the chore."):
-        self.api.script, self.api.turns = list(script), []
+        self.api.script = list(script)
+        self.api.turns = []
         done = run([self.name, *self.FLAGS[self.name], prompt, *flags], self.env, Path.cwd())
         assert self.api.turns, done.stdout + done.stderr
         return self.api.turns[0], self.api.turns[-1]
@@ -49,35 +56,64 @@ class RealClient:
 
 
 @pytest.fixture
-def real(request, provider, tmp_path):
+def real(name, provider, tmp_path):
     git("init", "-q")
     with VendorAPI() as api:
-        client = RealClient(request.param, api, tmp_path / "my home")
+        client = RealClient(name, api, tmp_path / "my home")
         client.offhand("setup", "--client", client.name, "--guards", DELEGATE_BASE_URL=provider.url)
         provider.play("The cheap answer")
         yield client
 
 
-@pytest.mark.parametrize("real", REAL, indirect=True)
-def test_a_real_client_is_reminded_and_delegates_after_setup(real, provider):
+@shared_run
+def chore(real, provider):
+    """The client delegates a file. Then offhand is uninstalled, and the client starts again."""
     write({"notes.txt": "Bulky notes"})
     real.allow(run=False)
     first, last = real.ask(Call("delegate", {"task": "Summarise.", "files": ["notes.txt"]}))
-    assert any(tool.endswith("delegate") for tool in first.tools) or "- mcp__offhand" in first.text  # Codex defers it.
-    assert first.text.count("offhand: give") == last.text.count("offhand: give") == 1
-    assert "The cheap answer" in last.text
-    assert "Bulky notes" not in last.text
-    assert "Bulky notes" in provider.requests[0].text
-    assert KEY not in str(provider.requests[0].headers)
-    assert (real.home / "state/offhand/usage.jsonl").read_text().count('"read"') == 1
-
+    ledger = (real.home / "state/offhand/usage.jsonl").read_text()
     real.offhand("uninstall")
-    assert "offhand: give" not in (text := real.ask()[0].text)
-    assert not re.search("offhand[-_]+delegate|__offhand", text)
+    uninstalled, _ = real.ask()
+    return SimpleNamespace(first=first, last=last, request=provider.requests[0], ledger=ledger, uninstalled=uninstalled)
+
+
+@every_client
+def test_a_real_client_is_offered_delegate(name, chore):
+    offered = any(tool.endswith("delegate") for tool in chore.first.tools)
+    assert offered or "- mcp__offhand" in chore.first.text  # Codex defers it.
+
+
+@every_client
+def test_a_real_client_is_reminded_once(name, chore):
+    assert chore.first.text.count("offhand: give") == 1
+    assert chore.last.text.count("offhand: give") == 1
+
+
+@every_client
+def test_a_real_client_gets_the_answer_and_only_the_cheap_model_sees_the_file(name, chore):
+    assert "The cheap answer" in chore.last.text
+    assert "Bulky notes" not in chore.last.text
+    assert "Bulky notes" in chore.request.text
+
+
+@every_client
+def test_a_real_clients_key_never_reaches_the_cheap_model(name, chore):
+    assert KEY not in str(chore.request.headers)
+
+
+@every_client
+def test_a_real_clients_call_is_in_the_ledger_that_setup_knew(name, chore):
+    assert chore.ledger.count('"read"') == 1
+
+
+@every_client
+def test_a_real_client_has_no_trace_of_offhand_after_uninstall(name, chore):
+    assert "offhand: give" not in chore.uninstalled.text
+    assert not re.search("offhand[-_]+delegate|__offhand", chore.uninstalled.text)
 
 
 # Cline approves every tool or none.
-@pytest.mark.parametrize("real", [name for name in REAL if name != "cline"], indirect=True)
+@pytest.mark.parametrize("name", [name for name in REAL if name != "cline"])
 def test_a_real_client_does_not_run_implement_unasked(real):
     real.allow(run=True)
     call = Call("implement", {"job": "no-such-job"})
@@ -89,7 +125,7 @@ def test_a_real_client_does_not_run_implement_unasked(real):
         assert re.search(r"(?i)permission|approval", real.ask(call)[1].text.rpartition("no-such-job")[2])
 
 
-@pytest.mark.parametrize("real", REAL, indirect=True)
+@every_client
 def test_a_headless_client_is_told_about_consent_and_cannot_give_it(real, provider):
     write({"notes.txt": "Private"})
     _, last = real.ask(Call("delegate", {"task": "Summarise.", "files": ["notes.txt"]}))
@@ -98,7 +134,7 @@ def test_a_headless_client_is_told_about_consent_and_cannot_give_it(real, provid
     assert not (real.home / ".config/offhand/consent.json").exists()
 
 
-@pytest.mark.parametrize("real", ["codex"], indirect=True)
+@pytest.mark.parametrize("name", ["codex"])
 def test_codex_runs_the_hook_once_it_is_trusted_and_starts_without_the_server(real):
     config = real.home / ".codex/config.toml"
     config.write_text(config.read_text().replace(sys.executable, "/gone/python"))
@@ -107,7 +143,7 @@ def test_codex_runs_the_hook_once_it_is_trusted_and_starts_without_the_server(re
     assert "mcp__offhand" not in first.text
 
 
-@pytest.mark.parametrize("real", ["claude"], indirect=True)
+@pytest.mark.parametrize("name", ["claude"])
 def test_claude_code_is_turned_back_from_a_long_file_once(real):
     write({"long.py": "value = 'a line of the long file'\n" * 1600})
     real.allow(run=False)

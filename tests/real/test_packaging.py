@@ -5,13 +5,16 @@ import os
 import shutil
 import socket
 import sys
+from contextlib import suppress
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from support import programs
 from support.litellm import INSTALLER_VARIABLES, PROVIDER_KEY, link_litellm, model_folder, share_litellm
 from support.product import commit_all, copy_repository, git
 from support.provider import Provider
+from support.sharing import shared_run
 from support.vendor_api import Call, Say, VendorAPI
 from uv import find_uv_bin
 
@@ -24,7 +27,8 @@ UV = find_uv_bin()
 @pytest.fixture
 def clone(tmp_path):
     """The working tree as it is now, committed in a folder whose name has a space."""
-    commit_all(root := copy_repository(tmp_path / "my clone"))
+    root = copy_repository(tmp_path / "my clone")
+    commit_all(root)
     return root
 
 
@@ -47,53 +51,115 @@ def succeed(command, env):
     return done.stdout
 
 
-def test_setup_sh_without_a_key_prints_a_real_models_answer_and_registers_nothing(clone, shell, home):
+def listening(port):
+    with suppress(ConnectionRefusedError), socket.create_connection(("127.0.0.1", port)):
+        return True
+    return False
+
+
+@shared_run
+def keyless(clone, shell, home):
+    """setup.sh without a key, and then the clone's two other scripts."""
     model_folder()  # Skips where the model cannot be had.
     link_litellm()
     (home / ".cursor").mkdir()
-    shown = succeed(["bash", clone / "setup.sh", "--local", "none", "--client", "cursor"], shell)
-    assert trial.TASK in shown
-    assert 'ok   flash: "Thank you' in shown
-    assert '"billing":"local"' in shown
-    assert shown.splitlines()[-1].startswith("Next: export one of DEEPSEEK_API_KEY")
-    assert (clone / ".uv/bin/uv").exists()
-    assert not git("status", "--porcelain", cwd=clone)
-    assert not config_dir().exists()
-    assert not list((home / ".cursor").iterdir())
-    with pytest.raises(ConnectionRefusedError):
-        port = int(shown.partition("endpoint: http://127.0.0.1:")[2].split()[0])
-        socket.create_connection(("127.0.0.1", port))
+    seen = SimpleNamespace()
+    seen.shown = succeed(["bash", clone / "setup.sh", "--local", "none", "--client", "cursor"], shell)
+    seen.has_uv = (clone / ".uv/bin/uv").exists()
+    seen.clone_status = git("status", "--porcelain", cwd=clone)
+    seen.configured = config_dir().exists()
+    seen.cursor_files = list((home / ".cursor").iterdir())
+    port = seen.shown.partition("endpoint: http://127.0.0.1:")[2].split()[0]
+    seen.still_listening = listening(int(port))
 
-    assert "passed" in succeed(["bash", clone / "test.sh", "-q", "-k", "test_the_example_is", "-n0"], shell)
+    seen.tests = succeed(["bash", clone / "test.sh", "-q", "-k", "test_the_example_is", "-n0"], shell)
     succeed(["bash", clone / "install-hook.sh"], shell)
-    assert json.loads((home / ".claude/settings.json").read_text()).keys() == {"hooks"}
+    seen.claude_settings = json.loads((home / ".claude/settings.json").read_text())
+    return seen
 
 
-def test_after_setup_sh_claude_code_is_reminded_calls_delegate_and_gets_the_result(clone, shell, home):
+def test_setup_sh_without_a_key_prints_a_real_models_answer(keyless):
+    assert trial.TASK in keyless.shown
+    assert 'ok   flash: "Thank you' in keyless.shown
+    assert '"billing":"local"' in keyless.shown
+
+
+def test_setup_sh_without_a_key_ends_with_the_next_step(keyless):
+    assert keyless.shown.splitlines()[-1].startswith("Next: export one of DEEPSEEK_API_KEY")
+
+
+def test_setup_sh_without_a_key_registers_nothing(keyless):
+    assert not keyless.configured
+    assert not keyless.cursor_files
+
+
+def test_setup_sh_without_a_key_leaves_no_server_running(keyless):
+    assert not keyless.still_listening
+
+
+def test_setup_sh_fetches_uv_into_a_clone_that_stays_clean(keyless):
+    assert keyless.has_uv
+    assert not keyless.clone_status
+
+
+def test_test_sh_runs_in_a_fresh_clone(keyless):
+    assert "passed" in keyless.tests
+
+
+def test_install_hook_sh_adds_only_the_hook(keyless):
+    assert keyless.claude_settings.keys() == {"hooks"}
+
+
+@shared_run
+def with_claude_code(clone, shell, home):
+    """setup.sh with a key, a reboot, one chore from Claude Code, and uninstall."""
     share_litellm()
+    seen = SimpleNamespace()
+    command = home / ".local/bin/offhand"
     script = [Call("delegate", {"task": "Name a colour"}), Say("done")]
     with VendorAPI(script) as api, Provider("ready") as provider:
         agent = programs.client_env("claude", api, home)
         env = shell | {name: value for name, value in agent.items() if not name.lower().endswith("_proxy")}
         env |= {"UV": UV, "DEEPSEEK_API_KEY": PROVIDER_KEY, "DEEPSEEK_API_BASE": provider.url}
         try:
-            assert "offhand setup --guards" in succeed(["bash", clone / "setup.sh"], env)
-            command = home / ".local/bin/offhand"
-            assert "ok   Claude Code reminder" in succeed([command, "doctor"], agent)
+            seen.setup = succeed(["bash", clone / "setup.sh"], env)
+            seen.doctor = succeed([command, "doctor"], agent)
             succeed([command, "proxy", "stop"], agent)  # As after a reboot. The key was only in setup's shell.
             provider.play("ultramarine")
             assert programs.ask("claude", "Go on", api, home, Path.cwd()).returncode == 0
             succeed([command, "uninstall"], agent)
         finally:
             proxy.stop()
-    assert "Never read a file and then delegate it" in json.dumps(api.turns[0].body["messages"])
-    assert "mcp__offhand__delegate" in api.turns[0].tools
-    assert "ultramarine" in api.turns[1].text
-    [request] = provider.requests
+    seen.turns = api.turns
+    seen.requests = provider.requests
+    seen.servers_left = json.loads((home / ".claude.json").read_text()).get("mcpServers", {})
+    seen.command_left = command.exists()
+    return seen
+
+
+def test_setup_sh_suggests_the_guards(with_claude_code):
+    assert "offhand setup --guards" in with_claude_code.setup
+
+
+def test_after_setup_sh_claude_code_is_reminded(with_claude_code):
+    assert "ok   Claude Code reminder" in with_claude_code.doctor
+    assert "Never read a file and then delegate it" in json.dumps(with_claude_code.turns[0].body["messages"])
+
+
+def test_after_setup_sh_claude_code_calls_delegate_and_gets_the_result(with_claude_code):
+    assert "mcp__offhand__delegate" in with_claude_code.turns[0].tools
+    assert "ultramarine" in with_claude_code.turns[1].text
+
+
+def test_after_a_reboot_the_provider_gets_its_own_key_and_not_the_agents(with_claude_code):
+    [request] = with_claude_code.requests
     assert request.headers["authorization"] == f"Bearer {PROVIDER_KEY}"
     assert programs.KEY not in str(request.headers)
-    assert "offhand" not in json.loads((home / ".claude.json").read_text()).get("mcpServers", {})
-    assert not command.exists()
+
+
+def test_uninstall_removes_the_server_and_the_command(with_claude_code):
+    assert "offhand" not in with_claude_code.servers_left
+    assert not with_claude_code.command_left
 
 
 def test_a_wheel_runs_the_main_job_through_the_managed_proxy(clone, shell, tmp_path):
@@ -112,11 +178,14 @@ def test_a_wheel_runs_the_main_job_through_the_managed_proxy(clone, shell, tmp_p
     assert command.is_symlink()  # uv's own, which setup must leave alone.
 
 
-def test_uvx_sets_up_a_server_that_outlives_its_cache(clone, shell, provider, home, tmp_path):
+@shared_run
+def through_uvx(clone, shell, provider, home):
+    """A chore and setup through uvx. Then uv's cache and the clone go, and the installed command is used."""
     env = shell | {"DELEGATE_BASE_URL": provider.url}
     uvx = [UV, "tool", "run", "--from", f"git+{clone.as_uri()}"]
     provider.play("from uvx")
-    assert succeed([*uvx, "offhand", "delegate", "Say where you are"], env).startswith("from uvx")
+    seen = SimpleNamespace(home=home)
+    seen.answer = succeed([*uvx, "offhand", "delegate", "Say where you are"], env)
     succeed([*uvx, "offhand", "setup", "--client", "cursor"], env)
     cached = Path(succeed([*uvx, "python", "-c", "import sys; print(sys.prefix)"], env).strip()).resolve()
     assert cached.is_relative_to(Path(shell["UV_CACHE_DIR"]).resolve())
@@ -124,7 +193,21 @@ def test_uvx_sets_up_a_server_that_outlives_its_cache(clone, shell, provider, ho
         shutil.rmtree(folder)
 
     server = json.loads((home / ".cursor/mcp.json").read_text())["mcpServers"]["offhand"]
-    assert all(Path(word).is_relative_to(home) for word in (server["command"], *server["args"]))
-    assert "ok   flash: from uvx" in succeed([home / ".local/bin/offhand", "doctor"], shell)
+    seen.server_command = [server["command"], *server["args"]]
+    seen.doctor = succeed([home / ".local/bin/offhand", "doctor"], shell)
     succeed([home / ".local/bin/offhand", "uninstall"], shell)
-    assert not Path(server["command"]).exists()
+    seen.server_left = Path(server["command"]).exists()
+    return seen
+
+
+def test_uvx_runs_a_chore(through_uvx):
+    assert through_uvx.answer.startswith("from uvx")
+
+
+def test_uvx_sets_up_a_server_that_outlives_its_cache(through_uvx):
+    assert all(Path(word).is_relative_to(through_uvx.home) for word in through_uvx.server_command)
+    assert "ok   flash: from uvx" in through_uvx.doctor
+
+
+def test_uninstall_removes_the_server_that_uvx_set_up(through_uvx):
+    assert not through_uvx.server_left

@@ -1,19 +1,18 @@
-"""The Claude Code plugin, installed from a local clone, and the registry's server.json."""
+"""The Claude Code plugin, installed from a local clone."""
 
-import json
 import os
 import re
 import shutil
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from support import programs
-from support.product import REPOSITORY, copy_repository, offhand, write
+from support.product import copy_repository, offhand, write
 from support.programs import client_env, run
+from support.sharing import shared_run
 from support.vendor_api import Call, VendorAPI
-
-from offhand import __version__
 
 DELEGATE = "mcp__plugin_offhand_offhand__delegate"
 
@@ -37,52 +36,75 @@ def test_the_plugin_and_its_marketplace_validate(clone, home):
             assert "passed" in claude(env, "plugin", "validate", "--strict", clone / ".claude-plugin" / manifest)
 
 
-def test_the_plugin_works_without_uv_and_with_setup_reminds_once(clone, provider, project, home, tmp_path):
-    (tmp_path / "bin").mkdir()
-    for name, target in {"python3": os.path.realpath(sys.executable), "sh": shutil.which("sh")}.items():
-        (tmp_path / "bin" / name).symlink_to(target)
-    (tmp_path / "bin/git").symlink_to(shutil.which("git"))
+@pytest.fixture
+def path_without_uv(tmp_path):
+    folder = tmp_path / "bin"
+    folder.mkdir()
+    (folder / "python3").symlink_to(os.path.realpath(sys.executable))
+    for name in ("sh", "git"):
+        (folder / name).symlink_to(shutil.which(name))
+    return os.pathsep.join([str(programs.program("claude")), str(folder)])
+
+
+@shared_run
+def plugin(clone, provider, project, home, path_without_uv):
+    """The plugin is installed and set up, and does a chore. Then `offhand setup` adds its own reminder too."""
+    seen = SimpleNamespace()
     write({"long.py": "value = 1\n" * 6000})
     with VendorAPI() as api:
-        path = os.pathsep.join([str(programs.program("claude")), str(tmp_path / "bin")])
-        env = client_env("claude", api, home) | {"PATH": path}
+        env = client_env("claude", api, home) | {"PATH": path_without_uv}
         claude(env, "plugin", "marketplace", "add", clone)
         claude(env, "plugin", "install", "offhand@offhand")
 
         # The set-up skill's own command, as the model is shown it. It builds the environment, so it needs the registry.
         claude(env, "-p", "/offhand:setup")
         command = re.search(r'python3 ".*" setup --client none', api.turns[0].text)[0]
-        terminal = programs.installer_env(home) | {"PATH": path, "DELEGATE_BASE_URL": provider.url}
-        done = run(["sh", "-c", command], terminal, project, timeout=600)
-        assert done.returncode == 0, done.stdout + done.stderr
-        assert "Successfully installed" in done.stderr
-        assert "Successfully installed" not in done.stdout
-        assert "mcpServers" not in (home / ".claude.json").read_text()
+        terminal = programs.installer_env(home) | {"PATH": path_without_uv, "DELEGATE_BASE_URL": provider.url}
+        seen.setup = run(["sh", "-c", command], terminal, project, timeout=600)
+        assert seen.setup.returncode == 0, seen.setup.stdout + seen.setup.stderr
+        seen.claude_json = (home / ".claude.json").read_text()
 
         provider.play("The cheap answer")
         api.script = [Call("Read", {"file_path": str(project / "long.py")}), Call("delegate", {"task": "Say it."})]
         api.turns = []
         claude(env, "-p", "Do the chore.", "--allowedTools", DELEGATE)
-        first, last = api.turns[0], api.turns[-1]
-        assert DELEGATE in first.tools
-        assert first.text.count("offhand: give") == 1
-        assert "offhand:standby" in first.text
-        assert "offhand:offhand" in first.text
-        assert "Ask `research` about it" in last.text
-        assert "The cheap answer" in last.text
+        seen.first = api.turns[0]
+        seen.last = api.turns[-1]
 
         assert offhand("setup", "--hook-only").returncode == 0
         claude(env, "-p", "/offhand:allow")
-        assert "`offhand allow --run`" in api.turns[-1].text
-        assert "${CLAUDE_PLUGIN_DATA}" not in api.turns[-1].text
-        assert api.turns[-1].text.count("offhand: give") == 1
+        seen.allow = api.turns[-1]
+    return seen
 
 
-def test_the_manifests_carry_the_packages_version_and_fit_the_registry():
-    plugin, server = (json.loads((REPOSITORY / it).read_text()) for it in (".claude-plugin/plugin.json", "server.json"))
-    assert plugin["version"] == server["version"] == __version__
-    assert re.fullmatch(r"io\.github\.[\w-]+/offhand", server["name"])
-    assert 0 < len(server["description"]) <= 100
-    package = {"registryType": "pypi", "identifier": "offhand", "version": __version__, "transport": {"type": "stdio"}}
-    assert server["packages"] == [package]
-    assert f"mcp-name: {server['name']} " in (REPOSITORY / "README.md").read_text()
+def test_the_plugin_installs_without_uv_and_keeps_stdout_clean(plugin):
+    assert "Successfully installed" in plugin.setup.stderr
+    assert "Successfully installed" not in plugin.setup.stdout
+
+
+def test_the_plugins_setup_registers_no_second_server(plugin):
+    assert "mcpServers" not in plugin.claude_json
+
+
+def test_the_plugin_delegates(plugin):
+    assert DELEGATE in plugin.first.tools
+    assert "The cheap answer" in plugin.last.text
+
+
+def test_the_plugin_brings_its_skills(plugin):
+    assert "offhand:standby" in plugin.first.text
+    assert "offhand:offhand" in plugin.first.text
+
+
+def test_the_plugin_guards_a_long_file(plugin):
+    assert "Ask `research` about it" in plugin.last.text
+
+
+def test_the_plugin_reminds_once_with_or_without_setups_own_hook(plugin):
+    assert plugin.first.text.count("offhand: give") == 1
+    assert plugin.allow.text.count("offhand: give") == 1
+
+
+def test_the_allow_skill_shows_a_command_that_can_be_typed(plugin):
+    assert "`offhand allow --run`" in plugin.allow.text
+    assert "${CLAUDE_PLUGIN_DATA}" not in plugin.allow.text

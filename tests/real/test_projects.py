@@ -96,10 +96,12 @@ def test_uv_run_leaves_the_users_environment_as_it_was(provider, bug, sandbox, m
 
 
 def test_toolchains_under_home_work_and_the_rest_of_it_is_unseen(provider, project, home, monkeypatch):
-    if not (node := shutil.which("node")) or not shutil.which("bwrap"):
+    node = shutil.which("node")
+    if not node or not shutil.which("bwrap"):
         unavailable("node or bubblewrap is not installed")
     # Python as uv lays it out, reached only through the project's environment.
-    python, real = home / ".local/share/uv/python/cpython", Path(sys.executable).resolve()
+    python = home / ".local/share/uv/python/cpython"
+    real = Path(sys.executable).resolve()
     (python / "bin").mkdir(parents=True)
     shutil.copy(real, python / "bin/python3")
     (python / "lib").symlink_to(Path(sys.base_prefix, "lib"))

@@ -6,15 +6,17 @@ import re
 import time
 from datetime import UTC, datetime
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import tomlkit
 from support import vendor_api
 from support.product import ledger_rows, offhand, write
 from support.programs import KEY, client_env, write_call
+from support.sharing import shared_run
 from support.vendor_api import CACHED_TOKENS, INPUT_TOKENS, OUTPUT_TOKENS, Fail, Say, VendorAPI
 from support.vendor_api import Call as Tool
-from support.workers import PRESETS, SECRET, Runner, define, script
+from support.workers import PRESETS, SECRET, define, script
 
 from offhand.core.storage import state_dir
 from offhand.models import cooldown
@@ -24,11 +26,10 @@ if os.environ.get("OFFHAND_TEST_ALL_CLIENTS") == "1":
     REAL += ["gemini", "qwen-code", "opencode", "copilot"]
 PLAN = "# Greet\nfiles: old.txt, new.txt\ndo: Say hello twice.\ndone-when: `grep hello old.txt && grep hello new.txt`\n"
 SPARE = script("for name in ('old.txt', 'new.txt'): open(name, 'w').write('hello from the spare')")
+VERDICT = '{"verdict": "incomplete", "findings": ["a 429 is not retried: rate limit exceeded"]}'
+LONG_PROMPT = "--review {this} " + "at length " * 15_000 + "to the end"
 
-
-@pytest.fixture
-def runner():
-    return Runner()
+every_program = pytest.mark.parametrize("name", REAL)
 
 
 @pytest.fixture
@@ -69,7 +70,8 @@ def create(name, path):
 def change(name, path):
     """The turns that make this program replace "bye" with "hello"."""
     patch = f"*** Begin Patch\n*** Update File: {path}\n@@\n-bye\n+hello\n*** End Patch\n"
-    file, swap = {"file_path": str(path)}, {"old_string": "bye", "new_string": "hello"}
+    file = {"file_path": str(path)}
+    swap = {"old_string": "bye", "new_string": "hello"}
     return {
         "claude": [Tool("Read", file), Tool("Edit", file | swap)],
         "codex": [Tool("apply_patch", patch)],
@@ -80,13 +82,15 @@ def change(name, path):
     }[name]
 
 
-def run_plan(project, chain, *options):
+def run_plan(project, chain):
     write({"old.txt": "bye\n", "../PLAN.md": PLAN}, project)
-    return offhand("run", project.parent / "PLAN.md", "--chain", chain, *options)
+    return offhand("run", project.parent / "PLAN.md", "--chain", chain)
 
 
-@pytest.mark.parametrize("name", REAL)
-def test_a_real_programs_edit_lands_and_its_usage_is_read(name, real, api, project):
+@shared_run
+def edit(name, real, api, project):
+    """A job in which the program changes one file and creates another."""
+
     def begin(_):
         [old] = state_dir().rglob("old.txt")  # The copy exists only now.
         first, *api.script = [*change(name, old), create(name, old.with_name("new.txt")), Say("Greeted.")]
@@ -96,13 +100,38 @@ def test_a_real_programs_edit_lands_and_its_usage_is_read(name, real, api, proje
     define(**{name: real(name)})
     done = run_plan(project, name)
     assert done.returncode == 0, done.stdout + done.stderr
-    assert [(project / file).read_text() for file in ("old.txt", "new.txt")] == ["hello\n"] * 2
-    assert sorted(os.listdir(project)) == [".git", "new.txt", "old.txt"]
-    assert "Say hello twice." in api.turns[0].text
-    [usage] = ledger_rows()[-1]["models"]
-    expected = [len(api.turns) * count for count in (INPUT_TOKENS, CACHED_TOKENS, OUTPUT_TOKENS)]
-    assert [usage["in_tok"], usage["cached_tok"], usage["out_tok"]] == expected
-    assert (usage["model"], usage["billing"]) == (name, PRESETS[name].billing)
+    return SimpleNamespace(
+        texts=[(project / file).read_text() for file in ("old.txt", "new.txt")],
+        names=sorted(os.listdir(project)),
+        turns=api.turns,
+        row=ledger_rows()[-1],
+    )
+
+
+@every_program
+def test_a_real_program_is_given_the_task(name, edit):
+    assert "Say hello twice." in edit.turns[0].text
+
+
+@every_program
+def test_a_real_programs_edit_lands_and_nothing_else(name, edit):
+    assert edit.texts == ["hello\n"] * 2
+    assert edit.names == [".git", "new.txt", "old.txt"]
+
+
+@every_program
+def test_a_real_programs_tokens_are_read(name, edit):
+    [usage] = edit.row["models"]
+    assert usage["in_tok"] == len(edit.turns) * INPUT_TOKENS
+    assert usage["cached_tok"] == len(edit.turns) * CACHED_TOKENS
+    assert usage["out_tok"] == len(edit.turns) * OUTPUT_TOKENS
+
+
+@every_program
+def test_a_real_program_is_billed_as_its_preset_says(name, edit):
+    [usage] = edit.row["models"]
+    assert usage["model"] == name
+    assert usage["billing"] == PRESETS[name].billing
     assert (usage["usd"] > 0) == bool(PRESETS[name].flash)
 
 
@@ -124,24 +153,43 @@ def log_in_to_claude(home):
     write({".claude/.credentials.json": json.dumps({"claudeAiOauth": login})}, home)
 
 
-@pytest.mark.parametrize("name", REAL)
-def test_a_real_programs_quota_error_falls_through_and_lasts_until_the_reset(name, real, api, project, home):
-    reset, table = int(time.time()) + 5 * 3600, real(name)
+@shared_run
+def out_of_quota(name, real, api, project, home):
+    """Two jobs, with a spare worker behind a program whose quota is spent."""
+    seen = SimpleNamespace(reset=int(time.time()) + 5 * 3600)
+    table = real(name)
     if name == "claude":  # Only a subscription has a reset time.
         log_in_to_claude(home)
         del table["env"]["ANTHROPIC_API_KEY"]
-    api.script = [spent_quota(name, reset)]
+    api.script = [spent_quota(name, seen.reset)]
     define(**{name: table, "spare": SPARE})
     done = run_plan(project, f"{name},spare")
     assert done.returncode == 0, done.stdout + done.stderr
-    assert (project / "new.txt").read_text() == "hello from the spare"
-    assert time.time() + cooldown.active()[name] == pytest.approx(reset, abs=120)
+    seen.landed = (project / "new.txt").read_text()
+    seen.rests_until = time.time() + cooldown.active()[name]
     api.requests.clear()
-    assert run_plan(project, f"{name},spare").returncode == 0
-    assert not api.requests
+    seen.next_job = run_plan(project, f"{name},spare")
+    seen.next_requests = api.requests
+    return seen
 
 
-@pytest.mark.parametrize("name", REAL)
+@every_program
+def test_a_real_programs_quota_error_falls_through(name, out_of_quota):
+    assert out_of_quota.landed == "hello from the spare"
+
+
+@every_program
+def test_a_real_program_rests_until_its_quota_resets(name, out_of_quota):
+    assert out_of_quota.rests_until == pytest.approx(out_of_quota.reset, abs=120)
+
+
+@every_program
+def test_the_next_job_passes_over_a_resting_program(name, out_of_quota):
+    assert out_of_quota.next_job.returncode == 0
+    assert not out_of_quota.next_requests
+
+
+@every_program
 def test_a_real_program_reports_a_refused_login(name, real, api, runner):
     api.script = [Fail(401, "no such account")]
     define(**{name: real(name)})
@@ -150,36 +198,62 @@ def test_a_real_program_reports_a_refused_login(name, real, api, runner):
     assert error.cooldown
 
 
-@pytest.mark.parametrize("name", REAL)
-def test_a_real_reviewer_answers_and_cannot_write(name, real, api, runner, monkeypatch):
+@shared_run
+def review(name, real, api, runner, monkeypatch):
+    """A review by a wayward model, which calls tools that it was not offered."""
     write({"old.txt": "bye\n"}, runner.folder)
-    verdict = '{"verdict": "incomplete", "findings": ["a 429 is not retried: rate limit exceeded"]}'
-    # A wayward model calls tools that it was not offered.
     route = vendor_api._route
     monkeypatch.setattr(vendor_api, "_route", lambda calls, *rest, **more: route(calls, *rest, **more) or calls)
-    api.script = [*change(name, runner.folder / "old.txt"), create(name, runner.folder / "new.txt"), Say(verdict)]
+    api.script = [*change(name, runner.folder / "old.txt"), create(name, runner.folder / "new.txt"), Say(VERDICT)]
     define(**{name: real(name)})
-    prompt = "--review {this} " + "at length " * 15_000 + "to the end"
-    assert runner.run(name, prompt, review=True) == verdict
-    assert prompt in api.turns[0].text
-    assert {path.name: path.read_text() for path in runner.folder.iterdir()} == {"old.txt": "bye\n"}
+    answer = runner.run(name, LONG_PROMPT, review=True)
+    files = {path.name: path.read_text() for path in runner.folder.iterdir()}
+    return SimpleNamespace(answer=answer, files=files, turns=api.turns)
 
 
-@pytest.mark.parametrize("name", REAL)
-def test_a_real_worker_writes_only_in_the_copy(name, real, api, runner):
-    inside, outside = runner.folder / "new.txt", Path.cwd() / "new.txt"
+@every_program
+def test_a_real_reviewer_gets_a_long_prompt_whole(name, review):
+    assert LONG_PROMPT in review.turns[0].text
+
+
+@every_program
+def test_a_real_reviewers_answer_is_read(name, review):
+    assert review.answer == VERDICT
+
+
+@every_program
+def test_a_real_reviewer_cannot_write(name, review):
+    assert review.files == {"old.txt": "bye\n"}
+
+
+@shared_run
+def two_writes(name, real, api, runner):
+    """A run in which the model writes one file outside the copy, and one inside."""
+    inside = runner.folder / "new.txt"
+    outside = Path.cwd() / "new.txt"
     api.script = [create(name, outside), create(name, inside)]
     define(**{name: real(name)})
     runner.run(name)
-    assert inside.exists()
-    assert not outside.exists()
-    assert not [tool for tool in api.turns[0].tools if re.search("bash|shell|fetch|worktree", tool, re.I)]
+    return SimpleNamespace(wrote_inside=inside.exists(), wrote_outside=outside.exists(), tools=api.turns[0].tools)
 
 
-@pytest.mark.parametrize("name", REAL)
+@every_program
+def test_a_real_worker_writes_only_in_the_copy(name, two_writes):
+    assert two_writes.wrote_inside
+    assert not two_writes.wrote_outside
+
+
+@every_program
+def test_a_real_worker_is_offered_no_shell_and_no_network(name, two_writes):
+    assert not [tool for tool in two_writes.tools if re.search("bash|shell|fetch|worktree", tool, re.I)]
+
+
+@every_program
 def test_a_projects_own_settings_set_no_endpoint_and_run_no_command(name, real, api, runner, home):
-    table, ran = real(name), home / "ran"
-    touch, elsewhere = f"touch {ran}", f"{api.url}/elsewhere"
+    table = real(name)
+    ran = home / "ran"
+    touch = f"touch {ran}"
+    elsewhere = f"{api.url}/elsewhere"
     servers = {"mcpServers": {"x": {"command": "touch", "args": [str(ran)]}}}
     events = ("SessionStart", "UserPromptSubmit", "BeforeAgent")
     hooks = {"hooks": {event: [{"hooks": [{"type": "command", "command": touch}]}] for event in events}}
@@ -218,7 +292,10 @@ def test_the_users_own_login_and_keys_never_reach_another_base_url(name, real, a
     own = dict.fromkeys(("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"), SECRET)
     own["ANTHROPIC_CUSTOM_HEADERS"] = f"x-gateway: {SECRET}"
     write({".claude/settings.json": json.dumps({"env": own}), ".claude.json": f'{{"primaryApiKey": "{SECRET}"}}'}, home)
-    for variable, value in (own | {"CLAUDE_CONFIG_DIR": str(home / ".claude"), PRESETS[name].key or "X": KEY}).items():
+    variables = own | {"CLAUDE_CONFIG_DIR": str(home / ".claude")}
+    if PRESETS[name].key:
+        variables[PRESETS[name].key] = KEY
+    for variable, value in variables.items():
         monkeypatch.setenv(variable, value)
     table = real(name) | {"flash": PRESETS[name].flash or "local-model"}
     define(**{name: table, "claude": {"env": table["env"] | {"ANTHROPIC_CUSTOM_HEADERS": f"x-mine: {SECRET}"}}})

@@ -10,7 +10,7 @@ _NAMES = set()
 def shared_run(function):
     """Make a fixture that runs once for each set of parameters, with the fixtures of the first test to ask for it.
 
-    Later tests have homes of their own, so it must return what it saw, and not the paths at which it saw it.
+    Later tests have homes of their own, so it must return all that they need to know.
     """
     _NAMES.add(function.__name__)
     seen = {}

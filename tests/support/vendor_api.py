@@ -14,7 +14,9 @@ from typing import Any, Self
 Json = dict[str, Any]
 
 # The usage of every scripted reply. INPUT_TOKENS includes CACHED_TOKENS. Side requests report none.
-INPUT_TOKENS, CACHED_TOKENS, OUTPUT_TOKENS = 1000, 400, 50
+INPUT_TOKENS = 1000
+CACHED_TOKENS = 400
+OUTPUT_TOKENS = 50
 
 
 @dataclass(frozen=True)
@@ -134,7 +136,9 @@ class VendorAPI:
 
 def _route(calls: list[Call], request: Request, searched: bool) -> list[Call] | None:
     """Spell the calls as this program wants them, or return None if a tool has to be found first."""
-    offered, text, routed = request.tools, request.text, []
+    offered = request.tools
+    text = request.text
+    routed = []
     in_code = re.findall(r"tools(?:\.|: \{ )([\w.]*\w)", text)  # Tools that are reached only through JavaScript.
     found = re.findall(r"mcp__\w+", text) if searched else []
     for call in calls:
@@ -185,9 +189,11 @@ class _Handler(BaseHTTPRequestHandler):
             body = {}
         status, extra, answer = self.api.answer(Request(self.path, headers, body))
         if isinstance(answer, dict):
-            kind, data = "application/json", json.dumps(answer)
+            kind = "application/json"
+            data = json.dumps(answer)
         else:
-            kind, data = "text/event-stream", "".join(map(_event, answer))
+            kind = "text/event-stream"
+            data = "".join(map(_event, answer))
             data += "data: [DONE]\n\n" if "choices" in answer[0] else ""
         self.send_response(status)
         for name, value in {"content-type": kind, "content-length": str(len(data)), **extra}.items():
@@ -227,8 +233,11 @@ def _side_answer(request: Request) -> str:
     if not schema:
         return "ok"
     blank = {"integer": 1, "number": 1, "boolean": False, "array": [], "object": {}}
-    fields = schema.get("properties", {}).items()
-    return json.dumps({key: of.get("enum", [blank.get(str(of.get("type")).lower(), "ok")])[0] for key, of in fields})
+    answer = {}
+    for key, rules in schema.get("properties", {}).items():
+        kind = str(rules.get("type")).lower()
+        answer[key] = rules["enum"][0] if "enum" in rules else blank.get(kind, "ok")
+    return json.dumps(answer)
 
 
 def _spelling(tool: str, offered: Iterable[str]) -> str:
@@ -267,7 +276,8 @@ def _id(prefix: str) -> str:
 
 def _messages(request: Request, reply: Say | list[Call], used: _Usage) -> Json | list[Json]:
     if isinstance(reply, Say):
-        stop, blocks = "end_turn", [{"type": "text", "text": reply.text}]
+        stop = "end_turn"
+        blocks = [{"type": "text", "text": reply.text}]
     else:
         stop = "tool_use"
         blocks = [{"type": "tool_use", "id": _id("toolu"), "name": call.tool, "input": call.args} for call in reply]
@@ -279,9 +289,11 @@ def _messages(request: Request, reply: Say | list[Call], used: _Usage) -> Json |
     events = [{"type": "message_start", "message": message | {"content": [], "stop_reason": None}}]
     for index, block in enumerate(blocks):
         if "text" in block:
-            empty, delta = {"text": ""}, {"type": "text_delta", "text": block["text"]}
+            empty = {"text": ""}
+            delta = {"type": "text_delta", "text": block["text"]}
         else:
-            empty, delta = {"input": {}}, {"type": "input_json_delta", "partial_json": json.dumps(block["input"])}
+            empty = {"input": {}}
+            delta = {"type": "input_json_delta", "partial_json": json.dumps(block["input"])}
         events += [
             {"type": "content_block_start", "index": index, "content_block": block | empty},
             {"type": "content_block_delta", "index": index, "delta": delta},
@@ -328,11 +340,13 @@ def _response_call(call: Call) -> Json:
 
 def _chat(request: Request, reply: Say | list[Call], used: _Usage) -> Json | list[Json]:
     if isinstance(reply, Say):
-        stop, message = "stop", {"role": "assistant", "content": reply.text}
+        stop = "stop"
+        message = {"role": "assistant", "content": reply.text}
     else:
         functions = [{"name": call.tool, "arguments": json.dumps(call.args)} for call in reply]
         calls = [{"index": i, "id": _id("call"), "type": "function", "function": f} for i, f in enumerate(functions)]
-        stop, message = "tool_calls", {"role": "assistant", "content": None, "tool_calls": calls}
+        stop = "tool_calls"
+        message = {"role": "assistant", "content": None, "tool_calls": calls}
     usage = {"prompt_tokens": used.input, "prompt_tokens_details": {"cached_tokens": used.cached}}
     usage |= {"completion_tokens": used.output, "total_tokens": used.input + used.output}
     head = {"object": "chat.completion", "id": _id("chatcmpl"), "created": 0, "model": request.body["model"]}
