@@ -5,6 +5,7 @@ import asyncio
 import json
 import sys
 from contextlib import AsyncExitStack
+from pathlib import Path
 
 from mcp import Client, StdioServerParameters
 from mcp.types import TextContent
@@ -17,57 +18,70 @@ from offhand.core.wording import brief
 from offhand.models import catalogue
 
 
-async def probe(task: str, as_json: bool) -> list[str]:
-    """Report on each link as it is tried, and return the broken ones."""
-    broken = []
+class Probe:
+    """Reports on each link as it is tried."""
 
-    def report(link: str, ok: bool, detail: str) -> None:
+    def __init__(self, as_json: bool) -> None:
+        self.as_json = as_json
+        self.link = "settings"  # The one being tried.
+        self.broken: list[str] = []
+
+    def report(self, ok: bool, detail: str) -> None:
         detail = "".join(filter(str.isprintable, brief(detail, 900)))
-        line = f"{'ok' if ok else 'FAIL':<5}{link}: {detail}"
-        print(json.dumps([link, ok, detail]) if as_json else line, flush=True)
+        mark = "ok" if ok else "FAIL"
+        print(json.dumps([self.link, ok, detail]) if self.as_json else f"{mark:<5}{self.link}: {detail}", flush=True)
         if not ok:
-            broken.append(link)
+            self.broken.append(self.link)
 
-    env = child_environment(*config.VARIABLES)
-    server = StdioServerParameters(command=sys.executable, args=[str(bundled("server.py"))], env=env)
-    async with AsyncExitStack() as stack:
-        link = "settings"
-        try:
-            settings = config.load()
-            link = "handshake"
-            client = await stack.enter_async_context(Client(server, read_timeout_seconds=2 * settings.timeout + 30))
-            report(link, True, f"MCP {client.protocol_version}")
-            link = "tools"
-            tools = [tool.name for tool in (await client.list_tools()).tools]
-            report(link, {"delegate", "savings"} <= set(tools), ", ".join(tools))
-            link = "endpoint"
-            models = await catalogue.served(settings)
-            report(link, True, settings.url)
-            size = settings.ledger.stat().st_size if settings.ledger.is_file() else 0
-            for model in models:
-                link = model.name
-                report(link, *await call(client, "delegate", task=task, model=model.name))
-            link = "ledger"
-            readable, _ = await call(client, "savings")
-            if settings.no_log:
-                report(link, readable, "off, as DELEGATE_NO_LOG asks")
-            elif readable and settings.ledger.is_file() and settings.ledger.stat().st_size > size:
-                report(link, True, str(settings.ledger))
-            else:
-                report(link, False, f"nothing was recorded in {settings.ledger}. Set DELEGATE_LOG to a writable file.")
-        except DelegateError as error:
-            report(link, False, str(error))
-        except Exception as error:
-            report(link, False, f"the server broke off ({error}). To see why, run: {sys.executable} {server.args[0]}")
-    return broken
+    async def run(self, task: str) -> None:
+        script = str(bundled("server.py"))
+        server = StdioServerParameters(command=sys.executable, args=[script], env=child_environment(*config.VARIABLES))
+        async with AsyncExitStack() as stack:
+            try:
+                settings = config.load()
+                self.link = "handshake"
+                client = await stack.enter_async_context(Client(server, read_timeout_seconds=2 * settings.timeout + 30))
+                self.report(True, f"MCP {client.protocol_version}")
+                await self._try_tools(client)
+                size_before = _size(settings.ledger)
+                await self._try_models(client, settings, task)
+                await self._try_ledger(client, settings, size_before)
+            except DelegateError as error:
+                self.report(False, str(error))
+            except Exception as error:
+                self.report(False, f"the server broke off ({error}). To see why, run: {sys.executable} {script}")
+
+    async def _try_tools(self, client: Client) -> None:
+        self.link = "tools"
+        listing = await client.list_tools()
+        names = [tool.name for tool in listing.tools]
+        self.report({"delegate", "savings"} <= set(names), ", ".join(names))
+
+    async def _try_models(self, client: Client, settings: config.Settings, task: str) -> None:
+        self.link = "endpoint"
+        models = await catalogue.served(settings)
+        self.report(True, settings.url)
+        for model in models:
+            self.link = model.name
+            result = await client.call_tool("delegate", {"task": task, "model": model.name})
+            text = "".join(part.text for part in result.content if isinstance(part, TextContent))
+            if result.is_error:  # The cause comes last, after advice that is meant for an agent.
+                text = text.splitlines()[-1].removeprefix(f"- {model.name}: ")
+            self.report(not result.is_error, text)
+
+    async def _try_ledger(self, client: Client, settings: config.Settings, size_before: int) -> None:
+        self.link = "ledger"
+        result = await client.call_tool("savings", {})
+        if settings.no_log:
+            self.report(not result.is_error, "off, as DELEGATE_NO_LOG asks")
+        elif not result.is_error and _size(settings.ledger) > size_before:
+            self.report(True, str(settings.ledger))
+        else:
+            self.report(False, f"nothing was recorded in {settings.ledger}. Set DELEGATE_LOG to a writable file.")
 
 
-async def call(client: Client, tool: str, **arguments: str) -> tuple[bool, str]:
-    result = await client.call_tool(tool, arguments)
-    text = "".join(part.text for part in result.content if isinstance(part, TextContent))
-    # A model's failure opens with a line of advice for an agent, and gives the cause after it.
-    cause = text.partition(f"\n- {arguments.get('model')}: ")[2]
-    return not result.is_error, cause if result.is_error and cause else text
+def _size(path: Path) -> int:
+    return path.stat().st_size if path.is_file() else 0
 
 
 def main() -> None:
@@ -75,8 +89,10 @@ def main() -> None:
     parser.add_argument("--task", default="Reply with the one word: ready", help="what each model is asked")
     parser.add_argument("--json", action="store_true", help="print each link as [name, ok, detail]")
     args = parser.parse_args()
-    if broken := asyncio.run(probe(args.task, args.json)):
-        sys.exit(f"Broken: {', '.join(broken)}.")
+    probe = Probe(args.json)
+    asyncio.run(probe.run(args.task))
+    if probe.broken:
+        sys.exit(f"Broken: {', '.join(probe.broken)}.")
 
 
 if __name__ == "__main__":

@@ -24,10 +24,12 @@ from support.shop import create, edit, worker
 
 from offhand.core import config
 from offhand.core.call import Call
+from offhand.core.request import Request, Tool
 from offhand.jobs.job import Job
 from offhand.jobs.pipeline import run_job
 from offhand.jobs.plan import Step
-from offhand.project import consent, records
+from offhand.project import consent
+from offhand.project.job_folders import new_job_id
 from offhand.project.private_copy import private_copy
 from offhand.project.rules import open_project
 from offhand.project.sandbox import Sandbox
@@ -91,7 +93,7 @@ def live(scratch: Path) -> None:
     solved, spent = 0, 0.0
     for name, bug in BUGS.items():
         bug.install(root := scratch / name)
-        call = Call(config.load(), "implement")
+        call = Call(config.load(), Request(Tool.IMPLEMENT, root))
         job = Job.new(call.settings, root)
         job.steps = [Step(name, bug.task, bug.check, [])]
         consent.record(root, consent.Grant(hosted=True, run=True))
@@ -112,7 +114,7 @@ async def passes_unseen_test(root: Path, bug: Bug) -> bool:
     """A model wrote this code, so it runs in the sandbox here too."""
     write({bug.test_file: bug.test}, root)
     settings = config.load()
-    with private_copy(await open_project(settings, root, run=True), records.new_job()) as copy:
+    with private_copy(await open_project(settings, root, run=True), new_job_id()) as copy:
         await copy.fill()
         return (await Sandbox(settings, copy, [bug.check]).run(bug.check)).code == 0
 

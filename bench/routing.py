@@ -2,11 +2,10 @@
 
 import argparse
 import json
-import runpy
 from collections import defaultdict
 from pathlib import Path
 
-SERVER = Path(__file__).resolve().parent.parent / "server.py"
+from offhand.models.routing import route
 
 
 def show(name: str, results: list[bool]) -> None:
@@ -29,12 +28,11 @@ def main() -> None:
     if not rows:
         parser.error("no rows to score")
 
-    route = runpy.run_path(str(SERVER))["route"]
     lanes: dict[str, list[bool]] = defaultdict(list)
     sources: dict[str, list[bool]] = defaultdict(list)
     not_qwen: list[bool] = []
     for row in rows:
-        right = route(row["task"])[0] in row["accept"]
+        right = route(row["task"]).alias in row["accept"]
         if row["lane"] == "not_qwen":  # nearly any answer is right, so these rows would flatter the total
             not_qwen.append(right)
         else:

@@ -47,7 +47,7 @@ def recent_proof(top: str) -> Any:
         return None
     import hashlib
 
-    name = f"{hashlib.sha256(os.fsencode(top)).hexdigest()}.json"
+    name = hashlib.sha256(os.fsencode(top)).hexdigest()
     return read_json(state_path("proved", name)) if name in recent else None
 
 

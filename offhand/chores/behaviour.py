@@ -5,8 +5,8 @@ import builtins
 import difflib
 from collections.abc import Iterator
 
-from offhand.chores.formats import DEFINITIONS, parse
 from offhand.core.wording import brief, some
+from offhand.formats.parsers import DEFINITIONS, parse
 
 _TYPE_MAKERS = ("TypeVar", "ParamSpec", "TypeVarTuple")
 

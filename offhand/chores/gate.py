@@ -5,8 +5,8 @@ from collections import Counter
 from dataclasses import dataclass
 
 from offhand.chores import behaviour, translation
-from offhand.chores.formats import STRICT, outline, syntax_error
 from offhand.core.wording import brief, some
+from offhand.formats.parsers import STRICT, outline, syntax_error
 
 COSMETIC = ("cosmetic", "docstrings")  # The intents under which behaviour must stay as it was.
 _NEGATED = re.compile(r"\b(do not|don['’]t|never|without|no|keep|leave|preserve)\b[^.;\n]*?(?=[.;\n]|, (?!or )|$)")

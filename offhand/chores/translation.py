@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from offhand.chores.formats import Keys, leaves, parse
 from offhand.chores.placeholders import placeholders, wording
 from offhand.core.wording import brief, some
+from offhand.formats.parsers import Keys, leaves, parse
 
 FORMATS = ("json", "yaml", "po", "markdown")
 LOCALE = re.compile(r"[a-z]{2}([-_][A-Za-z]{2,4})?")

@@ -2,8 +2,9 @@
 
 import re
 
-from offhand.chores.formats import STRICT
 from offhand.core.errors import Rejected
+from offhand.core.finding import Finding
+from offhand.formats.parsers import STRICT
 
 _FENCE = re.compile(r"(`{3,}|~{3,}) ?([^`]*?)\s*")
 _SUBJECT = r"\b(file|version|translat\w+|code|content|document|module|result|output|json|yaml|markdown|text|page)\b"
@@ -31,7 +32,7 @@ def unwrap(reply: str, kind: str, source: str = "") -> str:
         # Inner fences come in pairs, and unless the file has bare ones of its own, the first names a language.
         ambiguous = inner and not inner[0][2] and kind not in ("markdown", *STRICT) and inner[0][1] not in own
         if first == last or closed[2] or len(inner) % 2 or ambiguous:
-            raise Rejected(["the reply is not one whole file: send the file alone, with no code fence around it"])
+            raise Rejected([Finding("the reply is not one whole file: send it alone, with no code fence around it")])
         lines = lines[first + 1 : last]
     else:
         opened_with_chatter = len(lines) > 1 and _is_opener(lines[0], own)

@@ -1,42 +1,38 @@
 """Produce one file: ask for it whole or in pieces, pass it through the gate, and land it."""
 
-import hashlib
 import json
 import re
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
-from offhand.chores import seams
-from offhand.chores.asking import Asker, block, each_of
-from offhand.chores.formats import format_of, leaves, parse, syntax_error
+from offhand import formats
+from offhand.chores.asking import Asker, all_of, block
 from offhand.chores.gate import COSMETIC, Gate
+from offhand.chores.inputs import Input
 from offhand.chores.targets import Target
 from offhand.chores.translation import LOCALE
 from offhand.chores.unwrap import unwrap
 from offhand.core.call import tokens
 from offhand.core.errors import DelegateError, Rejected
-from offhand.core.storage import replace_file, state_dir
+from offhand.core.finding import Finding
+from offhand.core.shelf import Shelf
 from offhand.core.threads import in_thread
+from offhand.formats import seams
+from offhand.formats.parsers import leaves, parse, syntax_error
 from offhand.project import landing
+from offhand.project.change import Change, Content
 from offhand.project.mask import Masks
 from offhand.project.rules import Project
 from offhand.project.text import NEW_FILE, TextFile, line_changes
 
 PIECE_CHARS = 8_000  # A cheap model writes this much well within the deadline.
 WHOLE_CHARS = 100_000  # More than this cannot come back in one answer.
+_PIECES = Shelf("pieces")
 _RULES = {
     "translate": "Keep every key, placeholder, tag, link and piece of code as it is. ",
     **dict.fromkeys(COSMETIC, "The code's behaviour must not change. "),
 }
-
-
-@dataclass(frozen=True)
-class Input:
-    name: str
-    file: TextFile
-    shown: str  # Its text with secrets masked.
 
 
 @dataclass(frozen=True)
@@ -53,7 +49,7 @@ class FileJob:
         self, project: Project, target: Target, inputs: dict[Path, Input], masks: Masks, capacity: int
     ) -> None:
         self.project, self.target, self.masks, self.capacity = project, target, masks, capacity
-        self.path, self.kind = project.path(target.name, write=True), format_of(target.name)
+        self.path, self.kind = project.path(target.name, write=True), formats.of(target.name).name
         self.inputs = {path: inputs[path] for path in target.inputs}
         self.names = [*(each.name for each in self.inputs.values()), target.name]
         self.before = landing.content(self.path)
@@ -80,7 +76,7 @@ class FileJob:
         local = intent == "translate" or (intent == "passages" and self.kind in ("markdown", "prose", "po"))
         too_long = len(text) > min(WHOLE_CHARS // (2 if intent in COSMETIC else 1), self.capacity // 2)
         if len(text) > 2 * size and (local or (too_long and intent != "whole")):
-            return seams.split(self.kind, text, size)
+            return formats.of(self.target.name).split(text, size)
         if len(text) > WHOLE_CHARS:
             raise DelegateError(f"it is over {WHOLE_CHARS // 1000} kB, and this task cannot be done a piece at a time.")
         return []
@@ -103,6 +99,10 @@ class FileJob:
         material = "".join(others) + (block(self.source.name, text) if self.source.name else "")
         return material, order + _RULES.get(self.target.intent, "") + masked
 
+    def worked_from(self) -> set[Path]:
+        """The inputs, less an earlier version of the target that was only listed so that it may be replaced."""
+        return {path for path in self.inputs if path != self.path or self.in_place}
+
     async def estimate(self, asker: Asker) -> float:
         sizes = [len(material) + len(asker.task) for material, _ in self.prompts]
         written = len(self.source.shown) or PIECE_CHARS
@@ -119,9 +119,9 @@ class FileJob:
         text = self.masks.reveal(result, self.origin)
         data = (self.current if self.before else self.source.file).encode(text)
         mode = self.before.mode if self.before else landing.new_file_mode()
-        expected = landing.Content(self.current.data, mode) if self.before else None
+        expected = Content(self.current.data, mode) if self.before else None
         if not self.before or data != self.current.data:
-            landing.land(job, [landing.Change(self.path, expected, landing.Content(data, mode))])
+            landing.land(job, [Change(self.path, expected, Content(data, mode))])
         added, removed = line_changes(self.current.text, data.decode("utf-8-sig"))
         asker.call.written_tokens += tokens("\n".join(added))
         return Written(self.target.name, len(added), len(removed), self.gate.checks(), lost)
@@ -134,7 +134,7 @@ class FileJob:
             if not (piece and gate.partial and result.strip() == gate.source.strip()) and (
                 found := gate.findings(result)
             ):
-                raise Rejected(found)
+                raise Rejected(map(Finding, found))
             return result
 
         prompt = f"{material}\n{asker.task}\n\n{order}".strip()
@@ -142,26 +142,25 @@ class FileJob:
 
     async def _in_pieces(self, asker: Asker) -> str:
         """Pieces that passed are kept when another fails, so that calling again pays only for that one."""
-        text, passed = self.source.shown, {}
-        keys = (json.dumps([asker.task, *prompt]).encode() for prompt in self.prompts)
-        stores = [state_dir() / "pieces" / hashlib.sha256(key).hexdigest() for key in keys]
+        text = self.source.shown
+        passed: dict[str, str] = {}
+        keys = [json.dumps([asker.task, *prompt]) for prompt in self.prompts]
 
-        async def one(piece: seams.Piece, prompt: tuple[str, str], store: Path) -> str:
-            if store.is_file():
-                return store.read_bytes().decode()
+        async def one(piece: seams.Piece, prompt: tuple[str, str], key: str) -> str:
+            if kept := _PIECES.get(key):
+                return kept.decode()
             gate = await in_thread(lambda: Gate.of(self.kind, piece.of(text), self.gate.intent, self.gate.partial))
-            passed[store] = answer = await self._ask(asker, *prompt, gate, piece=True)
-            return answer
+            passed[key] = await self._ask(asker, *prompt, gate, piece=True)
+            return passed[key]
 
         try:
-            answers = await each_of(map(one, self.pieces, self.prompts, stores))
+            answers = await all_of(map(one, self.pieces, self.prompts, keys))
         except DelegateError:
-            for store, answer in passed.items():
-                with suppress(OSError):
-                    replace_file(store, answer.encode())
+            for key, answer in passed.items():
+                _PIECES.put(key, answer.encode())
             raise
-        for store in filter(Path.exists, stores):
-            store.unlink()
+        for key in keys:
+            _PIECES.discard(key)
         result = seams.join(self.kind, text, self.pieces, answers)
         if self.gate.intent == "translate":  # A file under one key for its language, which no piece contained.
             for old, new in zip(_locales(self.source.name)[-1:], _locales(self.target.name)[-1:], strict=False):
@@ -169,7 +168,7 @@ class FileJob:
         # Blocks of Markdown cannot break each other, but a key, an anchor or a plural rule can reach across pieces.
         settled = self.kind == "markdown" and result != text
         if not settled and (findings := await in_thread(lambda: replace(self.gate, partial=True).findings(result))):
-            raise Rejected(findings)
+            raise Rejected(map(Finding, findings))
         return result
 
 

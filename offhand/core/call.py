@@ -1,12 +1,13 @@
-"""One call from start to finish: its settings, its progress, what it used and what it saved."""
+"""One call from start to finish: its request, its progress, what it used and what it saved."""
 
-import asyncio
-import itertools
-from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
+import math
 from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import NamedTuple
 
+from offhand.core.budget import Budget
 from offhand.core.config import Rates, Settings
+from offhand.core.request import Request
 
 # Cost caps must hold for a model with no known price too. The ledger never uses these.
 ASSUMED_RATES = Rates(0.5, 0.5, 1.5)
@@ -16,19 +17,26 @@ CALL_CREDIT_TOKENS = 150_000  # and of all files together.
 
 def tokens(text: str) -> int:
     """An estimate: four bytes to a token."""
-    return -(-len(text.encode(errors="replace")) // 4)
+    return math.ceil(len(text.encode(errors="replace")) / 4)
 
 
-@dataclass(frozen=True)
-class Reply:
-    text: str
-    failed: bool = False
-    partial: bool = False
+class Billing(StrEnum):
+    PAID = "paid"
+    SUBSCRIPTION = "subscription"
+    LOCAL = "local"
+
+
+class Tokens(NamedTuple):
+    """What one request used."""
+
+    input: int = 0  # The cached ones included.
+    cached: int = 0
+    output: int = 0
 
 
 @dataclass
 class Usage:
-    """What one worker did for a call. `billing` is paid, subscription or local."""
+    """What one worker did for a call. The names are those of the ledger."""
 
     model: str
     billing: str
@@ -46,55 +54,49 @@ class Usage:
 @dataclass
 class Call:
     settings: Settings
-    kind: str  # pasted, read, write, research or implement
-    arguments: object = None  # What the agent typed. The ledger keeps only its size.
-    status: str = "working"
+    request: Request
+    client: str = ""  # What the MCP client calls itself.
+    typed: object = None  # What the agent typed to make the call. The ledger keeps only its size.
+    activity: str = "working"  # With `done` and `total`, what a progress report shows.
     done: int = 0
     total: int = 0
     read_tokens: int = 0
     written_tokens: int = 0
-    charged: float = 0  # What counts against the cost caps.
     usage: dict[str, Usage] = field(default_factory=dict)
+    budget: Budget = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.budget = Budget.for_call(self.settings)
 
     def count(
-        self, name: str, billing: str, used: tuple[int, int, int], usd: float | None, seconds: float, known: bool = True
+        self, name: str, billing: str, used: Tokens, usd: float | None, seconds: float, known: bool = True
     ) -> None:
-        """Count a request, useful or not. `used` is input (cached included), cached and output tokens."""
+        """Count a request, useful or not. A name that is not `known` may be any text, so the ledger never sees it."""
         usage = self.usage.setdefault(name, Usage(name if known else "other", billing))
         usage.requests += 1
-        usage.unpriced += usd is None
-        usage.in_tok += used[0]
-        usage.cached_tok += used[1]
-        usage.out_tok += used[2]
-        usage.usd += usd or 0
+        usage.in_tok += used.input
+        usage.cached_tok += used.cached
+        usage.out_tok += used.output
         usage.seconds += seconds
-        if billing != "subscription":
-            self.charged += ASSUMED_RATES.price(*used) if usd is None else usd
+        if usd is None:
+            usage.unpriced += 1
+            usd = ASSUMED_RATES.price(*used)
+        else:
+            usage.usd += usd
+        if billing != Billing.SUBSCRIPTION:
+            self.budget.charge(usd)
 
     def credit_read(self, text: str) -> None:
-        self.read_tokens = min(self.read_tokens + min(tokens(text), FILE_CREDIT_TOKENS), CALL_CREDIT_TOKENS)
+        credit = min(tokens(text), FILE_CREDIT_TOKENS)
+        self.read_tokens = min(self.read_tokens + credit, CALL_CREDIT_TOKENS)
 
     @property
     def spent(self) -> float:
-        return sum(usage.usd for usage in self.usage.values() if usage.billing != "subscription")
+        return sum(usage.usd for usage in self.usage.values() if usage.billing != Billing.SUBSCRIPTION)
 
     @property
     def cost(self) -> str:
         unpriced = sum(usage.unpriced for usage in self.usage.values())
-        return f"${self.spent:.4f}" + (f" + {unpriced} unpriced" if unpriced else "")
-
-
-@contextmanager
-def ticking(report: Callable[[int], Awaitable[None]], every: float) -> Iterator[None]:
-    """Report progress with a rising count for as long as the block runs."""
-
-    async def tick() -> None:
-        for count in itertools.count(1):
-            await asyncio.sleep(min(every, 0.25 * count))
-            await report(count)
-
-    ticker = asyncio.create_task(tick())
-    try:
-        yield
-    finally:
-        ticker.cancel()
+        if unpriced:
+            return f"${self.spent:.4f} + {unpriced} unpriced"
+        return f"${self.spent:.4f}"

@@ -4,7 +4,7 @@ import json
 import os
 import re
 import tomllib
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -15,10 +15,18 @@ from offhand.core.storage import config_dir, state_dir
 
 # In fallback order. Kimi comes last because it is the dearest.
 ALIASES = ("deepseek", "flash", "mimo", "qwen", "kimi")
-VARIABLES = {f"DELEGATE_{key.upper()}": key for key in ("base_url", "api_key", "timeout", "model_map", "log", "no_log")}
+VARIABLES = {
+    "DELEGATE_BASE_URL": "base_url",
+    "DELEGATE_API_KEY": "api_key",
+    "DELEGATE_TIMEOUT": "timeout",
+    "DELEGATE_MODEL_MAP": "model_map",
+    "DELEGATE_LOG": "log",
+    "DELEGATE_NO_LOG": "no_log",
+}
 MAX_INPUT_BYTES = 10_000_000
 WORKER_MARK = "OFFHAND_WORKER"  # Set for a CLI worker, so that it cannot call offhand again.
-_SWITCHES = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(("0", "false", "no", "off"), False)
+_SWITCHES = {"1": True, "true": True, "yes": True, "on": True, "0": False, "false": False, "no": False, "off": False}
+_URL = r"https?://([\w.-]+|\[[\da-fA-F:]+\])(:\d{1,5})?(/[!-~]*)?"
 
 
 @dataclass(frozen=True)
@@ -77,6 +85,9 @@ class Settings:
         return Path(self.log).expanduser() if self.log else state_dir() / "usage.jsonl"
 
 
+_DEFAULTS = vars(Settings())
+
+
 def config_file() -> Path:
     return config_dir() / "config.toml"
 
@@ -108,15 +119,47 @@ def read_master_key() -> str:
 
 def load() -> Settings:
     path = config_file()
-    values = {key: _checked(key, value, f"`{key}` in {path}") for key, value in read_toml(path).items()}
-    given = {key: _parsed(key, text, name) for name, key in VARIABLES.items() if (text := os.getenv(name, "").strip())}
-    if "base_url" in given and urlsplit(given["base_url"])[:2] != urlsplit(values.get("base_url", ""))[:2]:
-        values.pop("api_key", None)  # The stored key belongs to the stored endpoint.
-    settings = Settings(**values | given)
+    stored = {key: _checked(key, value, f"`{key}` in {path}") for key, value in read_toml(path).items()}
+    given = _from_variables()
+    if "base_url" in given and _server(given["base_url"]) != _server(stored.get("base_url", "")):
+        stored.pop("api_key", None)  # The stored key belongs to the stored endpoint.
+    settings = Settings(**stored | given)
     map_file = Path("~/.claude/delegate-model-map.json").expanduser()
     if text := (read_text(map_file) or "").strip():
-        return replace(settings, model_map=settings.model_map | _parsed("model_map", text, str(map_file)))
+        mapped = _parsed("model_map", text, str(map_file))
+        return replace(settings, model_map=settings.model_map | mapped)
     return settings
+
+
+def read_rates(table: dict[str, Any], origin: str) -> Rates:
+    full: dict[str, Any] = {"cached": table.get("input")} | table
+    if full.keys() != {"input", "cached", "output"} or not all(map(is_amount, full.values())):
+        raise DelegateError(f"{origin} must have `input`, `output` and optionally `cached`, in dollars per million.")
+    return Rates(**full)
+
+
+def need(valid: object, origin: str, what: str) -> None:
+    """Refuse a setting. No message repeats a value, since it may be a key."""
+    if not valid:
+        raise DelegateError(f"{origin} must be {what}.")
+
+
+def need_names(value: object, origin: str) -> None:
+    valid = isinstance(value, list) and all(isinstance(name, str) for name in value)
+    need(valid, origin, 'a list, as in ["a", "b"]')
+
+
+def _server(url: str) -> tuple[str, str]:
+    parts = urlsplit(url)
+    return parts.scheme, parts.netloc
+
+
+def _from_variables() -> dict[str, Any]:
+    given = {}
+    for variable, key in VARIABLES.items():
+        if text := os.getenv(variable, "").strip():
+            given[key] = _parsed(key, text, variable)
+    return given
 
 
 def _parsed(key: str, text: str, origin: str) -> Any:
@@ -129,65 +172,59 @@ def _parsed(key: str, text: str, origin: str) -> Any:
         elif key == "no_log":
             value = _SWITCHES.get(text.lower())
     except ValueError as error:
-        raise DelegateError(
-            f"{origin} is not valid {'JSON' if key == 'model_map' else 'as seconds'}: {error}"
-        ) from None
+        expected = "JSON" if key == "model_map" else "as seconds"
+        raise DelegateError(f"{origin} is not valid {expected}: {error}") from None
     return _checked(key, value, origin)
 
 
 def _checked(key: str, value: Any, origin: str) -> Any:
-    """Return the value in the form that Settings holds. No message repeats a value, since it may be a key."""
-
-    def need(valid: object, what: str) -> None:
-        if not valid:
-            raise DelegateError(f"{origin} must be {what}.")
-
-    names = [each.name for each in fields(Settings)]
-    need(key in names, f"one of offhand's settings: {', '.join(names)}")
-    default = getattr(Settings(), key)
-    if isinstance(default, bool):
-        need(isinstance(value, bool), "true or false")
-    elif isinstance(default, int):
-        need(type(value) is int and 0 < value < 65536, "a whole number from 1 to 65535")
-    elif isinstance(default, float):
-        need(is_amount(value) and (value > 0 or key.endswith("_usd")), "a positive number")
-    elif isinstance(default, list):
-        need(isinstance(value, list) and all(isinstance(name, str) for name in value), 'a list, as in ["a", "b"]')
-    elif isinstance(default, dict):
-        kind, what = (str, "a map from alias to model name") if key == "model_map" else (dict, f"[{key}.NAME] tables")
-        need(isinstance(value, dict) and all(isinstance(entry, kind) and entry for entry in value.values()), what)
-        for inner in value if kind is str else (name for table in value.values() for name in table):
-            if inner in names:  # TOML gives a line added at the end of the file to the last table.
-                raise DelegateError(f"`{inner}` has ended up inside {origin}. Move it above the first [table].")
-    else:
-        need(isinstance(value, str), "text in quotes")
+    """Return the value in the form that Settings holds."""
+    need(key in _DEFAULTS, origin, f"one of offhand's settings: {', '.join(_DEFAULTS)}")
+    _check_type(key, value, origin)
+    if isinstance(value, str):
         value = value.strip()
     if key == "base_url":
-        need(re.fullmatch(r"https?://([\w.-]+|\[[\da-fA-F:]+\])(:\d{1,5})?(/[!-~]*)?", value), "an http(s):// URL")
+        need(re.fullmatch(_URL, value), origin, "an http(s):// URL")
     elif key == "api_key":
-        need(re.fullmatch(r"[!-~]*", value), "one line of ASCII without spaces")
+        need(re.fullmatch(r"[!-~]*", value), origin, "one line of ASCII without spaces")
     elif key == "stronger":
-        need(value in ALIASES, f"one of the aliases: {', '.join(ALIASES)}")
+        need(value in ALIASES, origin, f"one of the aliases: {', '.join(ALIASES)}")
     elif key == "log":
-        need(Path(value).expanduser().is_absolute(), "an absolute path")
+        need(Path(value).expanduser().is_absolute(), origin, "an absolute path")
     elif key == "prices":
         return {name: read_rates(table, f"{name} under {origin}") for name, table in value.items()}
     return value
 
 
-def check_request(task: str, max_tokens: int = 0) -> None:
-    if os.environ.get(WORKER_MARK):
-        raise DelegateError("You are already offhand's worker. Do this yourself.")
-    if not task.strip():
-        raise DelegateError("The request is empty. Say what should be done.")
-    if len(task) > MAX_INPUT_BYTES or len(task.encode(errors="replace")) > MAX_INPUT_BYTES:
-        raise DelegateError(f"The request is over the limit of {MAX_INPUT_BYTES // 10**6} MB. Send less.")
-    if max_tokens < 0:
-        raise DelegateError("max_tokens must be positive. Leave it out for no cap.")
+def _check_type(key: str, value: Any, origin: str) -> None:
+    """A setting has the type of its default."""
+    default = _DEFAULTS[key]
+    if isinstance(default, bool):
+        need(isinstance(value, bool), origin, "true or false")
+    elif isinstance(default, int):
+        need(type(value) is int and 0 < value < 65536, origin, "a whole number from 1 to 65535")
+    elif isinstance(default, float):
+        may_be_zero = key.endswith("_usd")
+        need(is_amount(value) and (value > 0 or may_be_zero), origin, "a positive number")
+    elif isinstance(default, list):
+        need_names(value, origin)
+    elif key == "model_map":
+        need(_is_table_of(str, value), origin, "a map from alias to model name")
+        _refuse_stray_settings(value, origin)
+    elif isinstance(default, dict):
+        need(_is_table_of(dict, value), origin, f"[{key}.NAME] tables")
+        for table in value.values():
+            _refuse_stray_settings(table, origin)
+    else:
+        need(isinstance(value, str), origin, "text in quotes")
 
 
-def read_rates(table: dict[str, Any], origin: str) -> Rates:
-    full: dict[str, Any] = {"cached": table.get("input")} | table
-    if full.keys() != {"input", "cached", "output"} or not all(map(is_amount, full.values())):
-        raise DelegateError(f"{origin} must have `input`, `output` and optionally `cached`, in dollars per million.")
-    return Rates(**full)
+def _is_table_of(kind: type, value: object) -> bool:
+    return isinstance(value, dict) and all(isinstance(entry, kind) and entry for entry in value.values())
+
+
+def _refuse_stray_settings(table: dict[str, Any], origin: str) -> None:
+    """TOML gives a line that is added at the end of the file to the last table."""
+    for name in table:
+        if name in _DEFAULTS:
+            raise DelegateError(f"`{name}` has ended up inside {origin}. Move it above the first [table].")

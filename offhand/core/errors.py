@@ -1,10 +1,15 @@
 """Expected failures. Each message says what happened and what to do next."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
+
+from offhand.core.finding import Finding
+from offhand.core.status import Status
 
 
 class DelegateError(Exception):
-    """A failure that an entry point shows as it is."""
+    """A failure that an entry point shows as it is, after its status."""
+
+    status = Status.FAIL
 
 
 class Unavailable(DelegateError):
@@ -17,12 +22,34 @@ class Unavailable(DelegateError):
 
 
 class Rejected(DelegateError):
-    """The gate found faults in a worker's work."""
+    """A check found faults in a worker's work."""
 
-    def __init__(self, findings: Sequence[str]) -> None:
-        super().__init__("; ".join(findings))
+    def __init__(self, findings: Iterable[Finding]) -> None:
         self.findings = list(findings)
+        super().__init__("; ".join(map(str, self.findings)))
+
+
+class TimedOut(DelegateError):
+    status = Status.TIMEOUT
 
 
 class OverBudget(DelegateError):
     """Going on would pass a cost cap."""
+
+    status = Status.BUDGET
+
+
+class Conflict(DelegateError):
+    """A file is no longer what was read."""
+
+    status = Status.CONFLICT
+
+
+class Blocked(DelegateError):
+    """The work is kept, and only the caller can say how it goes on."""
+
+    status = Status.BLOCKED
+
+
+class NeedsConsent(DelegateError):
+    status = Status.CONSENT

@@ -4,59 +4,79 @@ import json
 import os
 import stat
 import time
-from collections.abc import Awaitable, Sequence
+from collections.abc import Awaitable
 from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from offhand.core.call import Call, Reply, tokens
+from offhand.core.call import Call, Usage, tokens
 from offhand.core.errors import DelegateError
-from offhand.core.storage import private_dir
+from offhand.core.receipt import Receipt
+from offhand.core.request import Request, Tool
+from offhand.core.status import Status
+from offhand.core.storage import open_privately, private_dir
 
 VERSION = 1
 
 
-def chore_kind(files: Sequence[str], out: Sequence[str]) -> str:
-    return "write" if out else "read" if files else "pasted"
-
-
-async def recorded(call: Call, work: Awaitable[Reply]) -> Reply:
-    """Await a call's work, turn an expected failure into its reply, and record it however it ends."""
-    started, reply = time.monotonic(), Reply("", failed=True)
+async def recorded(call: Call, work: Awaitable[Receipt]) -> Receipt:
+    """Await a call's work, turn an expected failure into its receipt, and record it however it ends."""
+    started = time.monotonic()
+    receipt = Receipt(Status.FAIL)  # What is recorded for a call that is cancelled.
     try:
-        reply = await work
+        receipt = await work
     except (DelegateError, OSError) as error:
-        reply = Reply(str(error), failed=True)
+        receipt = Receipt.of_error(error)
     finally:
-        if not call.settings.no_log:
-            with suppress(OSError):  # `savings` says why nothing is recorded.
-                _append(call.settings.ledger, _row(call, reply, time.monotonic() - started))
-    return reply
+        record(call, receipt, time.monotonic() - started)
+    return receipt
 
 
-def _row(call: Call, reply: Reply, seconds: float) -> dict[str, object]:
-    reading, typing = call.settings.premium_input_usd / 1e6, call.settings.premium_output_usd / 1e6
-    typed, read_back = tokens(json.dumps(call.arguments, ensure_ascii=False)), tokens(reply.text)
+def record(call: Call, receipt: Receipt, seconds: float = 0) -> None:
+    if not call.settings.no_log:
+        with suppress(OSError):  # `savings` says why nothing is recorded.
+            _append(call.settings.ledger, _row(call, receipt, seconds))
+
+
+def open_ledger(path: Path) -> BinaryIO:
+    private_dir(path.parent)
+    return open(path, "a+b", buffering=0, opener=open_privately)
+
+
+def _row(call: Call, receipt: Receipt, seconds: float) -> dict[str, object]:
+    reading_price = call.settings.premium_input_usd / 1e6
+    typing_price = call.settings.premium_output_usd / 1e6
+    typed = tokens(json.dumps(call.typed, ensure_ascii=False))
+    read_back = tokens(receipt.text)
+    avoided = call.read_tokens * reading_price + call.written_tokens * typing_price
+    overhead = typed * typing_price + read_back * reading_price
     return {
         "v": VERSION,
         "ts": int(time.time()),
-        "kind": call.kind,
-        "ok": not reply.failed,
+        "kind": _kind(call.request),
+        "ok": receipt.delivered,
         "seconds": round(seconds, 3),
         "read_tok": call.read_tokens,
         "written_tok": call.written_tokens,
         "typed_tok": typed,
         "reply_tok": read_back,
-        "avoided_usd": round(call.read_tokens * reading + call.written_tokens * typing, 8),
-        "overhead_usd": round(typed * typing + read_back * reading, 8),
+        "avoided_usd": round(avoided, 8),
+        "overhead_usd": round(overhead, 8),
         "spent_usd": round(call.spent, 8),
-        "models": [vars(it) | {"usd": round(it.usd, 8), "seconds": round(it.seconds, 3)} for it in call.usage.values()],
+        "models": [_rounded(usage) for usage in call.usage.values()],
     }
 
 
-def open_ledger(path: Path) -> BinaryIO:
-    private_dir(path.parent)
-    return open(path, "a+b", buffering=0, opener=lambda name, flags: os.open(name, flags, 0o600))
+def _kind(request: Request) -> str:
+    if request.tool is not Tool.DELEGATE:
+        return request.tool
+    if request.out:
+        return "write"
+    return "read" if request.files else "pasted"
+
+
+def _rounded(usage: Usage) -> dict[str, object]:
+    return vars(usage) | {"usd": round(usage.usd, 8), "seconds": round(usage.seconds, 3)}
 
 
 def _append(path: Path, row: dict[str, object]) -> None:

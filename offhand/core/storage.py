@@ -1,13 +1,16 @@
 """Where offhand keeps its own files, and how a file is replaced without ever being half written."""
 
 import os
+import shutil
 from pathlib import Path
 
 
 def _folder(variable: str, default: str) -> Path:
     # A relative value would resolve inside the user's project; the XDG specification says to ignore it.
     value = os.environ.get(variable, "")
-    return Path(value if os.path.isabs(value) else os.path.expanduser(default), "offhand")
+    if not os.path.isabs(value):
+        value = os.path.expanduser(default)
+    return Path(value, "offhand")
 
 
 def config_dir() -> Path:
@@ -30,6 +33,11 @@ def private_dir(path: Path) -> Path:
     return path
 
 
+def open_privately(name: str, flags: int) -> int:
+    """An opener for `open`, which creates the file for this user alone."""
+    return os.open(name, flags, 0o600)
+
+
 def staging_path(path: Path, pid: int) -> Path:
     return path.with_name(f".{path.name[:60]}.offhand-{pid}")
 
@@ -39,9 +47,22 @@ def replace_file(path: Path, data: bytes, mode: int = 0o600) -> None:
     private_dir(path.parent)
     staged = staging_path(path, os.getpid())
     try:
-        with open(staged, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+        with open(staged, "xb", opener=open_privately) as file:
             file.write(data)
         staged.chmod(mode)
         staged.replace(path)
     finally:
         staged.unlink(missing_ok=True)
+
+
+def remove(path: Path) -> None:
+    """Delete a file or a tree, read-only folders included, following no link."""
+    if path.is_symlink() or not path.is_dir():
+        path.unlink(missing_ok=True)
+        return
+    shutil.rmtree(path, ignore_errors=True)
+    if path.exists():
+        path.chmod(0o700)
+        for inner in path.iterdir():
+            remove(inner)
+        path.rmdir()

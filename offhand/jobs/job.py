@@ -1,29 +1,26 @@
-"""A job as it is stored: what is still to do, the work so far, and its verdict."""
+"""A job as it is stored: what is still to do, the work so far, and its last verdict."""
 
 import json
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
-from datetime import date
+from enum import StrEnum
 from pathlib import Path
+from typing import Any
 
+from offhand.core import running
 from offhand.core.config import Settings, read_text
 from offhand.core.errors import DelegateError
-from offhand.core.storage import private_dir, replace_file, state_dir
+from offhand.core.storage import replace_file
 from offhand.jobs.plan import Step
-from offhand.project import records
-from offhand.project.landing import Change
+from offhand.project.change import Change
+from offhand.project.job_folders import JOBS, job_dir, new_job_id
 
 
-@dataclass(frozen=True)
-class Verdict:
-    status: str  # The text's first word.
-    text: str
-    exit_code: int
-    job: str
-    report: str
-    unverified: bool = False
-    files: list[str] = field(default_factory=list)
-    spent_usd: float = 0
+class Awaiting(StrEnum):
+    NOTHING = ""
+    ANSWER = "answer"
+    REVIEW = "review"
 
 
 @dataclass
@@ -40,39 +37,61 @@ class Job:
     doubts: list[str] = field(default_factory=list)
     done: list[Change] = field(default_factory=list)  # What those steps changed.
     draft: list[Change] = field(default_factory=list)  # The unfinished step's work, on top of that.
-    waits_for: str = ""  # "answer" or "review"
+    waits_for: Awaiting = Awaiting.NOTHING
     worker: str = ""  # Who made the latest attempt.
     question: str = ""
     attempts: int = 0
     charged: float = 0
-    story: list[str] = field(default_factory=list)
-    verdict: Verdict | None = None
+    history: list[str] = field(default_factory=list)  # The paragraphs of its report.
+    verdict: dict[str, Any] | None = None  # The last receipt, as JSON.
 
     @staticmethod
     def new(settings: Settings, folder: Path) -> "Job":
-        return Job(records.new_job(), folder, settings.chain, settings.reviewers, settings.max_rounds)
-
-    def save(self) -> None:
-        plain = {"folder": str(self.folder), "steps": list(map(asdict, self.steps))}
-        changes = {name: [change.to_json() for change in getattr(self, name)] for name in ("done", "draft")}
-        stored = vars(self) | plain | changes | {"verdict": self.verdict and asdict(self.verdict)}
-        replace_file(records.job_dir(self.id) / "job.json", json.dumps({"v": 1, "job": stored}).encode())
+        return Job(new_job_id(), folder, settings.chain, settings.reviewers, settings.max_rounds)
 
     @staticmethod
-    def load(job: str) -> "Job":
-        if not (text := read_text(records.job_dir(job) / "job.json")):
-            raise DelegateError(f"There is no job {job}. Jobs are kept for {records.KEEP_DAYS} days.")
+    def load(job_id: str) -> "Job":
+        text = read_text(job_dir(job_id) / "job.json")
+        if not text:
+            raise DelegateError(f"There is no job {job_id}. Jobs are kept for {JOBS.keep_days} days.")
         stored = json.loads(text)["job"]
-        stored |= {name: list(map(Change.from_json, stored[name])) for name in ("done", "draft")}
-        stored |= {"folder": Path(stored["folder"]), "steps": [Step(**step) for step in stored["steps"]]}
-        return Job(**stored | {"verdict": stored["verdict"] and Verdict(**stored["verdict"])})
+        stored["folder"] = Path(stored["folder"])
+        stored["steps"] = [Step(**step) for step in stored["steps"]]
+        stored["done"] = [Change.from_json(change) for change in stored["done"]]
+        stored["draft"] = [Change.from_json(change) for change in stored["draft"]]
+        stored["waits_for"] = Awaiting(stored["waits_for"])
+        stored["history"] = stored.pop("story")
+        return Job(**stored)
 
+    def save(self) -> None:
+        stored = dict(vars(self))
+        stored["folder"] = str(self.folder)
+        stored["steps"] = [asdict(step) for step in self.steps]
+        stored["done"] = [change.to_json() for change in self.done]
+        stored["draft"] = [change.to_json() for change in self.draft]
+        stored["story"] = stored.pop("history")
+        replace_file(job_dir(self.id) / "job.json", json.dumps({"v": 1, "job": stored}).encode())
 
-def spent_today(more: float = 0) -> float:
-    """What jobs have been charged today. It is kept apart from the ledger, which can be turned off."""
-    path = state_dir() / "spent" / date.today().isoformat()
-    if more:
-        private_dir(path.parent)
-        with suppress(OSError), path.open("a") as file:
-            file.write(f"{more:.8f}\n")
-    return sum(map(float, (read_text(path) or "").split()))
+    @property
+    def patch_file(self) -> Path:
+        return job_dir(self.id) / "change.patch"
+
+    @property
+    def report_file(self) -> Path:
+        return job_dir(self.id) / "report.md"
+
+    @property
+    def is_running(self) -> bool:
+        return running.in_use(f"{self.id}-claim")
+
+    @contextmanager
+    def claimed(self) -> Iterator[None]:
+        """Mark it as running, so that no other process resumes it meanwhile."""
+        if self.is_running:
+            raise DelegateError(f"Job {self.id} is already running.")
+        claim = running.owned(f"{self.id}-claim")
+        claim.touch()
+        try:
+            yield
+        finally:
+            claim.unlink()

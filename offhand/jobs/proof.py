@@ -5,6 +5,8 @@ import re
 from dataclasses import dataclass
 
 from offhand.core.errors import DelegateError, Rejected
+from offhand.core.finding import Finding
+from offhand.core.status import Status
 from offhand.core.wording import brief, some
 from offhand.jobs.pipes import with_true_status
 from offhand.jobs.plan import Step
@@ -28,10 +30,14 @@ _PASSED = re.compile(r"\b(\d+) pass(?:ed|ing)\b|^Ran (\d+) tests?|^\W{1,2}pass +
 _FAILED = re.compile(r"\b[1-9]\d* fail(ed|ing)\b|^\W{1,2}fail +[1-9]", re.M)
 
 
+class CheckTimedOut(Rejected):
+    status = Status.TIMEOUT
+
+
 @dataclass(frozen=True)
 class Proof:
     statement: str
-    doubts: list[str]  # Any of these makes an OK unverified.
+    doubts: list[Finding]  # Any of these makes an OK unverified.
     result: Ran
 
 
@@ -125,12 +131,13 @@ class Prover:
         """`changes` are this step's alone. Raises Rejected."""
         findings, doubts = self._inspect(changes)
         if findings:
-            raise Rejected(findings)
+            raise Rejected(map(Finding, findings))
         if not self.step.check:
-            return Proof("no check was given", ["only reviewers judged it", *doubts], self.before)
+            return Proof("no check was given", _unverified(["only reviewers judged it", *doubts]), self.before)
         check, result = f"`{brief(self.step.check, 80)}`", await self._check(changes)
         if result.code != 0:
-            raise Rejected([f"{check} fails: {result.summary}"])
+            rejection = CheckTimedOut if result.code is None else Rejected
+            raise rejection([Finding(f"{check} fails: {result.outcome}", detail=result.excerpt)])
         tests = {name: it for name, it in changes.items() if is_test(name) or self._settings_changed(name, changes)}
         asked_for = self._asked_for(tests)
         kept = {name: it for name, it in changes.items() if name not in tests or name in asked_for}
@@ -139,14 +146,15 @@ class Prover:
         vacant = all(_NOTHING_TO_RUN.search(it.output) for it in (self.before, as_it_was))
         if as_it_was.code != 0 and not (vacant and as_it_was.code == self.before.code and _tests_run(as_it_was) <= 1):
             touched = some(sorted(changes.keys() - kept.keys()))
-            raise Rejected([f"{check} passes only with your changes to {touched}. As they were: {as_it_was.summary}"])
+            text = f"{check} passes only with your changes to {touched}. As they were: {as_it_was.outcome}"
+            raise Rejected([Finding(text, detail=as_it_was.excerpt)])
         for name in changes.keys() - tests.keys():
             if alone := inline_tests_alone(self.copy.original(name, self.start), changes[name]):
                 tests[name] = alone
         without = await self._check(tests) if tests and tests != changes else result if tests else self.before
         expected, counted = max(_tests_run(self.before), _tests_run(without)), _tests_run(result)
         if expected and not counted:
-            raise Rejected([f"{check} exits 0 without running the tests that it ran before"])
+            raise Rejected([Finding(f"{check} exits 0 without running the tests that it ran before")])
         if counted < expected:
             doubts.append("fewer tests ran than before")
         if without.code == 0:
@@ -154,12 +162,17 @@ class Prover:
             doubts.append("the check passes without the fix too" if tests else f"{untested}, and it passed before")
         elif without.code in (126, 127):
             doubts.append("without the fix the check cannot start, which proves nothing")
-        return Proof(
-            f"{check} passes" + ", and fails without the fix" * (without.code not in (0, 126, 127)), doubts, result
-        )
+        statement = f"{check} passes"
+        if without.code not in (0, 126, 127):
+            statement += ", and fails without the fix"
+        return Proof(statement, _unverified(doubts), result)
 
     def _asked_for(self, tests: Changes) -> set[str]:
         """Those that the caller named. A new test among them brings its new helpers and data, but not a conftest."""
         new = {name for name in tests if self.copy.original(name, self.start) is None}
         asked = {name for name in new if os.path.basename(name) in self.step.check}.union(self.named)
         return asked | {name for name in new if asked & new and not name.endswith("conftest.py")}
+
+
+def _unverified(doubts: list[str]) -> list[Finding]:
+    return [Finding(doubt, blocks=False) for doubt in doubts]

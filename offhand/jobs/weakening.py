@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import PurePosixPath
 
 from offhand.core.wording import brief
-from offhand.project.landing import Content
+from offhand.project.change import Content
 
 _TEST = re.compile(
     r"(^|/)(_*(tests?|specs?|test[_-]?data|snapshots|mocks|fixtures|goldens?|e2e)_*|[^/]*[._-][Tt]ests)/"

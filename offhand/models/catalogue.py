@@ -33,6 +33,10 @@ class Model:
     known: bool = True  # False for a name that only the caller gave, which may be any text.
 
     @property
+    def cheap_to_try(self) -> bool:
+        return True
+
+    @property
     def capacity(self) -> int:
         """Characters that one request can hold."""
         return int((self.window or UNKNOWN_WINDOW) * CHARACTERS_PER_TOKEN)

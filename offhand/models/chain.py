@@ -1,22 +1,21 @@
-"""The chain. Unavailable: go to the next worker and remember it. Rejected: try again with the findings, then go on."""
+"""The chain, offhand's one retry.
+
+Unavailable: go to the next worker, and remember it. Rejected: try again with the findings, then go on.
+"""
 
 import math
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Generic, Protocol, TypeVar
 
 from offhand.core.call import Call
-from offhand.core.errors import DelegateError, Rejected, Unavailable
-from offhand.models import catalogue, cooldown
-from offhand.models.catalogue import Model
+from offhand.core.errors import Rejected, Unavailable
+from offhand.core.finding import Finding
+from offhand.models import cooldown
 
 
-class NoWorker(Unavailable):
-    """The whole chain was tried, or is resting."""
-
-
-class Worker(Protocol):
-    """A model or a command-line program. Workers with the same `real` or `provider` fail together."""
+class Candidate(Protocol):
+    """What the chain needs to know of a model or a worker. Those with the same `real` or `provider` fail together."""
 
     @property
     def name(self) -> str: ...
@@ -24,42 +23,37 @@ class Worker(Protocol):
     def real(self) -> str: ...
     @property
     def provider(self) -> str: ...
+    @property
+    def cheap_to_try(self) -> bool:
+        """Whether asking it during its cooldown costs next to nothing."""
 
 
-W = TypeVar("W", bound=Worker)
+C = TypeVar("C", bound=Candidate)
 T = TypeVar("T")
+
+
+class NoWorker(Unavailable):
+    """The whole chain was tried, or is resting."""
+
+    def __init__(self, causes: dict[str, Unavailable]) -> None:
+        lines = ["No worker could do it. Do the task yourself; `offhand doctor` checks the set-up."]
+        lines += [f"- {name}: {cause}" for name, cause in causes.items()]
+        super().__init__("\n".join(lines))
+        self.causes = list(causes.values())
+        self.status = self.causes[-1].status
 
 
 @dataclass(frozen=True)
 class Answered(Generic[T]):
     value: T
     by: str
-    passed_over: list[str] = field(default_factory=list)
-
-    def signature(self, lane: str, why: str) -> str:
-        """Who answered, and why it was they."""
-        if self.passed_over:
-            return f"{self.by}: {why}; fell back from {', '.join(self.passed_over)}"
-        return f"{self.by}: {why}" + f"; in place of {lane}" * (self.by != lane)
-
-
-async def line_up(call: Call, head: str, named: bool = False, size: int = 0) -> list[Model]:
-    """The models to try for `size` tokens, `head` first. A model that the caller named stands alone."""
-    if named:
-        return [catalogue.lookup(call.settings, await catalogue.listed(call.settings), head)]
-    models = sorted(await catalogue.served(call.settings), key=lambda model: model.name != head)
-    if fitting := [model for model in models if not model.window or size * 1.25 < model.window]:
-        return fitting
-    raise DelegateError(
-        f"About {size:,} tokens fit no served model (the largest window is {max(m.window for m in models):,}). "
-        "Pass the text as `files`, which offhand answers in parts."
-    )
+    passed_over: list[str]
 
 
 async def work_down(
     call: Call,
-    workers: Sequence[W],
-    attempt: Callable[[W, list[str]], Awaitable[T]],
+    candidates: Sequence[C],
+    attempt: Callable[[C, list[Finding]], Awaitable[T]],
     rounds: int = 2,
     escalate: bool = True,
 ) -> Answered[T]:
@@ -67,57 +61,82 @@ async def work_down(
 
     A worker has `rounds` tries. With `escalate`, one more worker, the stronger alias if it is there, then has one.
     """
-    resting = cooldown.active()
-
-    def rest(worker: W) -> float:
-        return max(resting.get(key, 0) for key in (worker.name, worker.real, worker.provider))
-
-    queue = list(workers)
-    woken: set[str] = set()
-    if all(map(rest, queue)) and isinstance(soonest := min(queue, key=rest), Model):
-        woken = resting.keys() & {soonest.real, soonest.provider}
-        resting, queue = {}, [soonest]  # With no choice left, one cheap request beats a certain failure.
-    causes: dict[str, str] = {}
-    failed: set[str] = set()
+    queue = _Queue(candidates)
     rejection: Rejected | None = None
-    while queue:
-        worker = queue.pop(0)
-        if worker.real in failed or worker.provider in failed:
-            continue
-        if rest(worker):
-            causes[worker.name] = f"cooling down for {math.ceil(rest(worker) / 60)} min (see `offhand cooldown`)"
-            continue
-        call.status = f"{worker.name} is working"
+    while worker := queue.next_available():
+        call.activity = f"{worker.name} is working"
         last_chance = escalate and rejection is not None
         try:
             for _ in range(1 if last_chance else rounds):
                 try:
                     value = await attempt(worker, rejection.findings if rejection else [])
                 except Rejected as error:
-                    rejection, causes[worker.name] = error, "its work was rejected"
-                    _judge(call, worker, rejected=True)
+                    rejection = error
+                    _count_attempt(call, worker, rejected=True)
                 else:
-                    _judge(call, worker, rejected=False)
-                    for key in woken:
-                        cooldown.start(key, 0)
-                    return Answered(value, worker.name, [name for name in causes if name != worker.name])
+                    _count_attempt(call, worker, rejected=False)
+                    queue.end_cooldown_of_woken()
+                    return Answered(value, worker.name, passed_over=queue.met[:-1])
         except Unavailable as error:
-            causes[worker.name] = str(error)
-            failed.add(key := worker.provider if error.whole_provider else worker.real)
-            if error.cooldown > 0:
-                cooldown.start(key, error.cooldown)
+            queue.rule_out(worker, error)
             continue
         if last_chance:
             break
         if escalate:
-            queue.sort(key=lambda each: (each.name != call.settings.stronger, each.real == worker.real))
-    if rejection:
-        raise rejection
-    lines = "\n".join(f"- {name}: {cause}" for name, cause in causes.items())
-    raise NoWorker(f"No worker could do it. Do the task yourself; `offhand doctor` checks the set-up.\n{lines}")
+            queue.prefer(call.settings.stronger, over=worker)
+    raise rejection or NoWorker(queue.causes)
 
 
-def _judge(call: Call, worker: Worker, rejected: bool) -> None:
+class _Queue(Generic[C]):
+    """The workers still to try, and why the others could not work."""
+
+    def __init__(self, candidates: Sequence[C]) -> None:
+        self.waiting = list(candidates)
+        self.met: list[str] = []  # In order, whether they worked or not.
+        self.causes: dict[str, Unavailable] = {}
+        self._resting = cooldown.active()
+        self._failed: set[str] = set()  # Real models and providers.
+        self._woken: C | None = None
+        soonest = min(self.waiting, key=self._rest_left)
+        if self._rest_left(soonest) and soonest.cheap_to_try:
+            # All are resting, and one cheap request beats a certain failure.
+            self.waiting = [soonest]
+            self._woken = soonest
+
+    def next_available(self) -> C | None:
+        while self.waiting:
+            worker = self.waiting.pop(0)
+            if worker.real in self._failed or worker.provider in self._failed:
+                continue
+            self.met.append(worker.name)
+            minutes = math.ceil(self._rest_left(worker) / 60)
+            if worker is self._woken or not minutes:
+                return worker
+            self.causes[worker.name] = Unavailable(f"cooling down for {minutes} min (see `offhand cooldown`)")
+        return None
+
+    def rule_out(self, worker: C, error: Unavailable) -> None:
+        self.causes[worker.name] = error
+        culprit = worker.provider if error.whole_provider else worker.real
+        self._failed.add(culprit)
+        if error.cooldown > 0:
+            cooldown.start(culprit, error.cooldown)
+
+    def prefer(self, name: str, over: C) -> None:
+        """Put this alias first, and last those that are the same model as `over`."""
+        self.waiting.sort(key=lambda worker: (worker.name != name, worker.real == over.real))
+
+    def end_cooldown_of_woken(self) -> None:
+        if self._woken:
+            cooldown.clear(self._woken.real)
+            cooldown.clear(self._woken.provider)
+
+    def _rest_left(self, worker: C) -> float:
+        return max(self._resting.get(name, 0) for name in (worker.name, worker.real, worker.provider))
+
+
+def _count_attempt(call: Call, worker: Candidate, rejected: bool) -> None:
     if usage := call.usage.get(worker.name):
         usage.attempts += 1
-        usage.rejected += rejected
+        if rejected:
+            usage.rejected += 1

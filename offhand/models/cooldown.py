@@ -1,24 +1,29 @@
 """Which workers to leave alone for now. One small file each, so that processes need no lock."""
 
-import os
+import json
 import time
-from contextlib import suppress
-from urllib.parse import quote, unquote
 
-from offhand.core.storage import replace_file, state_dir
+from offhand.core.loose_json import dig, parse_json
+from offhand.core.shelf import Shelf
+
+_COOLDOWNS = Shelf("cooldowns", keep_days=60)  # Longer than a monthly plan's rest.
 
 
 def start(name: str, seconds: float) -> None:
-    """Rest this worker, model or provider. Zero seconds clears it."""
-    with suppress(OSError):  # A read-only home must not break a call.
-        replace_file(state_dir() / "cooldowns" / quote(name, safe=""), str(time.time() + seconds).encode())
+    """Rest this worker, model or provider."""
+    _COOLDOWNS.put(name, json.dumps({"name": name, "until": time.time() + seconds}).encode())
+
+
+def clear(name: str) -> None:
+    _COOLDOWNS.discard(name)
 
 
 def active() -> dict[str, float]:
     """Seconds left, by name."""
+    now = time.time()
     left = {}
-    with suppress(OSError), os.scandir(state_dir() / "cooldowns") as entries:
-        for entry in entries:
-            with suppress(OSError, ValueError), open(entry, "rb") as file:
-                left[unquote(entry.name)] = float(file.read()) - time.time()
-    return {name: seconds for name, seconds in left.items() if seconds > 0}
+    for rest in map(parse_json, _COOLDOWNS.values()):
+        until = dig(rest, "until") or 0
+        if until > now:
+            left[rest["name"]] = until - now
+    return dict(sorted(left.items()))

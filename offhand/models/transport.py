@@ -46,9 +46,12 @@ def _connection(url: SplitResult, timeout: float) -> http.client.HTTPConnection:
     if not proxy or is_loopback(url.geturl()) or urllib.request.proxy_bypass(url.netloc):
         return http.client.HTTPSConnection(url.netloc, timeout=timeout, context=_tls())
     via = urlsplit(proxy if "://" in proxy else f"http://{proxy}")
-    login = base64.b64encode(unquote(f"{via.username}:{via.password or ''}").encode()).decode()
+    headers = {}
+    if via.username:
+        login = unquote(f"{via.username}:{via.password or ''}")
+        headers["Proxy-Authorization"] = f"Basic {base64.b64encode(login.encode()).decode()}"
     tunnel = http.client.HTTPSConnection(via.hostname or "", via.port or 80, timeout=timeout, context=_tls())
-    tunnel.set_tunnel(url.netloc, headers={"Proxy-Authorization": f"Basic {login}"} if via.username else None)
+    tunnel.set_tunnel(url.netloc, headers=headers)
     return tunnel
 
 
@@ -73,7 +76,8 @@ async def request(
                 raise ConnectionAbortedError
             if greet:
                 greet(connection)
-            connection.request("GET" if body is None else "POST", target.path, body, dict(headers))
+            method = "GET" if body is None else "POST"
+            connection.request(method, target.path, body, dict(headers))
             with connection.getresponse() as reply:
                 data = reply.read(MAX_REPLY_BYTES)
                 if reply.length or len(data) == MAX_REPLY_BYTES:
@@ -87,6 +91,6 @@ async def request(
         raise ConnectionError(f"a broken HTTP exchange ({type(error).__name__})") from None
     finally:
         abandoned.set()
-        for each in sockets:
+        for opened in sockets:
             with suppress(OSError):
-                each.shutdown(socket.SHUT_RDWR)
+                opened.shutdown(socket.SHUT_RDWR)

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
@@ -11,17 +10,12 @@ from pydantic import BaseModel, Field
 
 from offhand.core import config
 from offhand.core.errors import DelegateError
+from offhand.core.request import Tool
 from offhand.models import catalogue
 from offhand.project import consent
+from offhand.project.checkouts import project_of
 
-_LESSONS = {
-    "delegate": "Save quota: give bulk chores (translations, docstrings, log summaries, boilerplate) to `delegate` by "
-    "path, with `files` and `out`. It pays only if you never read or paste the text. Do jobs under about 50 lines "
-    "yourself. Trust the receipt.",
-    "research": "To learn where or how the repository does something, ask `research` before you open files.",
-    "implement": "For a well-defined code change: plan it, hand it to `implement` with a check command, trust an OK.",
-}
-_asked: dict[Path, set[str]] = {}  # The destinations that each open form names.
+_destinations_asked: dict[Path, set[str]] = {}  # What each project's open form names.
 
 
 class ConsentForm(BaseModel):
@@ -29,38 +23,47 @@ class ConsentForm(BaseModel):
     allow: bool = Field(title="Allow this project")
 
 
-def listed_tools() -> list[str]:
+def listed_tools() -> list[Tool]:
+    """An opt-in tool costs the agent tokens in every request, so it is listed only once some project allows it."""
     if os.environ.get(config.WORKER_MARK):
         return []
+    tools = [Tool.DELEGATE, Tool.SAVINGS]
     try:
         grants = consent.grants().values()
     except DelegateError:  # A call that needs consent reports this.
-        return ["delegate", "savings"]
-    return ["delegate", "savings"] + ["research"] * bool(grants) + ["implement"] * any(it.run for it in grants)
-
-
-def instructions() -> str:
-    return " ".join(_LESSONS[tool] for tool in listed_tools() if tool in _LESSONS)
+        return tools
+    if grants:
+        tools.append(Tool.RESEARCH)
+    if any(grant.run for grant in grants):
+        tools.append(Tool.IMPLEMENT)
+    return tools
 
 
 def working_folder(roots: Sequence[str], named: str) -> Path:
     """Where relative paths start: the `named` folder, from the client's first root or else the working folder."""
-    offered = [url2pathname(urlsplit(root).path) for root in roots if root.startswith("file:")]
-    folder = os.path.join(offered[0] if offered else ".", os.path.expanduser(named))
+    folders = [url2pathname(urlsplit(root).path) for root in roots if root.startswith("file:")]
+    start = folders[0] if folders else "."
+    folder = os.path.join(start, os.path.expanduser(named))
     return Path(os.path.realpath(folder.replace("\0", "?")))
 
 
 async def consent_question(folder: Path) -> str | None:
     """What to ask the person, if anything. A form never offers a whole home or disk."""
-    root = consent.project_of(folder)
-    with suppress(DelegateError):  # The call itself runs into the same fault, and reports it.
-        settled = consent.covers(folder, consent.ANYWHERE)
-        if not settled and folder.is_dir() and not Path.home().resolve().is_relative_to(root):
-            _asked[root] = await catalogue.destinations(config.load())
-            return None if consent.covers(folder, _asked[root]) else consent.question(root, _asked[root])
-    return None
+    root = project_of(folder)
+    if not folder.is_dir() or Path.home().resolve().is_relative_to(root):
+        return None
+    try:
+        if consent.covers(folder, consent.ANYWHERE):
+            return None
+        destinations = await catalogue.destinations(config.load())
+    except DelegateError:  # The call itself runs into the same fault, and reports it.
+        return None
+    if consent.covers(folder, destinations):
+        return None
+    _destinations_asked[root] = destinations
+    return consent.question(root, destinations)
 
 
 def grant_as_asked(folder: Path) -> None:
-    root = consent.project_of(folder)
-    consent.give(root, _asked[root])
+    root = project_of(folder)
+    consent.give(root, _destinations_asked[root])

@@ -9,7 +9,7 @@ from pathlib import Path
 from offhand.core import process
 from offhand.core.errors import DelegateError
 from offhand.core.wording import brief
-from offhand.project.consent import checkout_of
+from offhand.project.checkouts import checkout_of
 
 DEPENDENCY_FOLDERS = ("node_modules", ".venv", "venv", "bower_components", "__pypackages__")
 _OPTIONS = ("--no-pager", "--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "color.ui=never")
@@ -19,7 +19,9 @@ async def git(
     *arguments: str, cwd: Path, stdin: bytes = b"", timeout: float = 60, keep: int = 200_000_000
 ) -> process.Finished:
     """No GIT_* variable is inherited, and no repository above the checkout is found."""
-    env = process.child_environment() | {"GIT_CEILING_DIRECTORIES": str(checkout_of(cwd).parent), "LC_ALL": "C.UTF-8"}
+    env = process.child_environment()
+    env["GIT_CEILING_DIRECTORIES"] = str(checkout_of(cwd).parent)
+    env["LC_ALL"] = "C.UTF-8"
     return await process.run(["git", *_OPTIONS, *arguments], cwd, timeout, env, stdin, keep)
 
 
@@ -40,14 +42,16 @@ async def _names(folder: Path, *arguments: str, stdin: bytes = b"") -> list[str]
     async with _repository(folder) as options:
         done = await git(*options, *arguments, cwd=folder, stdin=stdin)
     if done.code not in (0, 1):
-        raise DelegateError(f"git cannot list {folder}: {brief(done.stderr.decode(errors='replace')) or 'timed out'}")
+        cause = brief(done.stderr.decode(errors="replace")) or "timed out"
+        raise DelegateError(f"git cannot list {folder}: {cause}")
     return [name.rstrip("/") for name in os.fsdecode(done.stdout).split("\0") if name]
 
 
 async def list_files(folder: Path) -> list[str]:
     """Files below a folder that git does not ignore, those of submodules too. Some may have been deleted."""
     found = []
-    for name in sorted(set(await _names(folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard"))):
+    names = await _names(folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    for name in sorted(set(names)):
         path = f"{folder}/{name}"
         if not os.path.isdir(path) or os.path.islink(path):
             found.append(name)
@@ -67,6 +71,8 @@ async def list_tracked(folder: Path) -> set[str]:
 
 async def ignored_among(folder: Path, names: list[str]) -> set[str]:
     """Which of these paths, existing or not, the folder's own rules ignore."""
+    if not names:
+        return set()
     listed = b"".join(os.fsencode(f"./{name}\0") for name in names)
-    found = await _names(folder, "check-ignore", "--no-index", "-z", "--stdin", stdin=listed) if names else []
+    found = await _names(folder, "check-ignore", "--no-index", "-z", "--stdin", stdin=listed)
     return {name.removeprefix("./") for name in found}

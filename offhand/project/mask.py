@@ -3,6 +3,7 @@
 import re
 
 from offhand.core.errors import Rejected
+from offhand.core.finding import Finding
 
 _PRIVATE_KEY = re.compile(r"(-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----)((?:(?!-----)[\s\S]){0,16000})")
 # A long run of base64, or the short one that ends a key, whether its lines are real or written as \n.
@@ -47,10 +48,11 @@ class Masks:
         secrets = {mask: secret for secret, mask in self._masks.items()}
         used = set(_MASK.findall(text))
         if foreign := sorted(used & secrets.keys() - own):
-            raise Rejected([f"{foreign[0]} is another file's secret: write a placeholder such as YOUR_TOKEN there"])
+            raise Rejected([Finding(f"{foreign[0]} is another file's secret: write a placeholder such as TOKEN")])
         lost = sorted(own.intersection(_MASK.findall(required)) - used)
         revealed = _MASK.sub(lambda mask: secrets.get(mask[0], mask[0]), text)
         mangled = sorted(set(_MASK_LIKE.findall(revealed)) - self._literal)
         if lost or mangled:
-            raise Rejected([f"{(lost + mangled)[0]} stands for a secret: copy each such mask exactly, in its place"])
+            first = (lost + mangled)[0]
+            raise Rejected([Finding(f"{first} stands for a secret: copy each such mask exactly, in its place")])
         return revealed

@@ -4,18 +4,15 @@ import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from offhand.core import running
+from offhand.core.errors import Conflict
 from offhand.core.storage import replace_file
 from offhand.core.wording import some
-from offhand.project import landing, records
+from offhand.project import landing
+from offhand.project.change import Change, Content
 from offhand.project.git import git
-from offhand.project.landing import Change, Conflict, Content
-from offhand.project.private_copy import Changes, plain_mode
+from offhand.project.private_copy import EXECUTABLE, PLAIN, Changes
 from offhand.project.rules import Project
-
-
-def _scratch() -> tempfile.TemporaryDirectory[str]:
-    place = records.owned("merge-")
-    return tempfile.TemporaryDirectory(prefix=place.name, dir=place.parent)
 
 
 async def merged(changes: Sequence[Change], current: Callable[[str], Content | None]) -> Changes:
@@ -24,19 +21,13 @@ async def merged(changes: Sequence[Change], current: Callable[[str], Content | N
     clashes = []
     for change in changes:
         name = change.path.as_posix()
-        now, sides = current(name), (change.before, change.after)
-        if (now and now.data) in [side and side.data for side in sides]:
+        now = current(name)
+        if _data(now) in (_data(change.before), _data(change.after)):
             result[name] = change.after
-            continue
-        if now and change.before and change.after:
-            with _scratch() as scratch:
-                for label, content in (("now", now), ("base", change.before), ("job", change.after)):
-                    Path(scratch, label).write_bytes(content.data)
-                done = await git("merge-file", "--stdout", "now", "base", "job", cwd=Path(scratch))
-            if done.code == 0:
-                result[name] = Content(done.stdout, change.after.mode)
-                continue
-        clashes.append(name)
+        elif content := await _three_way(now, change):
+            result[name] = content
+        else:
+            clashes.append(name)
     if clashes:
         raise Conflict(f"{some(clashes)} changed on the same lines in the meantime.")
     return result
@@ -44,20 +35,18 @@ async def merged(changes: Sequence[Change], current: Callable[[str], Content | N
 
 async def deliver(project: Project, job: str, changes: Sequence[Change]) -> list[str]:
     """Land a job's changes, all or nothing. Return the files in which they were merged with the user's edits."""
-    paths = {it.path.as_posix(): project.root / it.path for it in changes}
-    for path in paths.values():
-        project.path(str(path), write=True)
-    leaving = {project.root / it.path for it in changes if not it.after}
-    found = {name: landing.content(path, leaving) for name, path in paths.items()}
-    result, ready = await merged(changes, found.__getitem__), []
-    for change in changes:
-        now, after = found[name := change.path.as_posix()], result[name]
-        mode = now.mode if now else landing.new_file_mode()
-        if after and after.mode != (change.before.mode if change.before else 0o644):
-            mode = mode | (mode & 0o444) >> 2 if plain_mode(after.mode) == 0o755 else mode & ~0o111
-        ready.append(Change(paths[name], now, after and Content(after.data, mode)))
+    by_name = {change.path.as_posix(): change for change in changes}
+    for name in by_name:
+        project.path(str(project.root / name), write=True)
+    leaving = {project.root / change.path for change in changes if not change.after}
+    current = {name: landing.content(project.root / name, leaving) for name in by_name}
+    results = await merged(changes, current.__getitem__)
+    ready = []
+    for name, result in results.items():
+        after = result and Content(result.data, _mode(current[name], by_name[name]))
+        ready.append(Change(project.root / name, current[name], after))
     landing.land(job, ready)
-    return [it.path.as_posix() for it in changes if result[it.path.as_posix()] != it.after]
+    return [name for name, result in results.items() if result != by_name[name].after]
 
 
 async def patch(changes: Sequence[Change]) -> bytes:
@@ -70,4 +59,38 @@ async def patch(changes: Sequence[Change]) -> bytes:
                 if content:
                     replace_file(Path(scratch, side, change.path), content.data, content.mode)
         options = ["--no-index", "--no-prefix", "--binary", "--no-renames", "--no-ext-diff", "--no-textconv"]
-        return (await git("-c", "core.autocrlf=false", "diff", *options, "a", "b", cwd=Path(scratch))).stdout
+        done = await git("-c", "core.autocrlf=false", "diff", *options, "a", "b", cwd=Path(scratch))
+    return done.stdout
+
+
+def _data(content: Content | None) -> bytes | None:
+    return content.data if content else None
+
+
+async def _three_way(now: Content | None, change: Change) -> Content | None:
+    """None where the two edits clash."""
+    if not (now and change.before and change.after):
+        return None
+    with _scratch() as scratch:
+        Path(scratch, "now").write_bytes(now.data)
+        Path(scratch, "base").write_bytes(change.before.data)
+        Path(scratch, "job").write_bytes(change.after.data)
+        done = await git("merge-file", "--stdout", "now", "base", "job", cwd=Path(scratch))
+    return Content(done.stdout, change.after.mode) if done.code == 0 else None
+
+
+def _mode(now: Content | None, change: Change) -> int:
+    """The user's own mode, unless the job made the file executable or plain."""
+    mode = now.mode if now else landing.new_file_mode()
+    mode_before = change.before.mode if change.before else PLAIN
+    if not change.after or change.after.mode == mode_before:
+        return mode
+    if change.after.mode == EXECUTABLE:
+        readers = mode & 0o444
+        return mode | readers >> 2  # Whoever may read it may run it.
+    return mode & ~0o111
+
+
+def _scratch() -> tempfile.TemporaryDirectory[str]:
+    place = running.owned("merge-")
+    return tempfile.TemporaryDirectory(prefix=place.name, dir=place.parent)

@@ -1,6 +1,5 @@
 """Which paths may be read, and which written."""
 
-import json
 import os
 import re
 from collections.abc import Iterable
@@ -11,11 +10,12 @@ from pathlib import Path
 from wcmatch import glob
 
 from offhand.core import storage
-from offhand.core.config import Settings, read_text
+from offhand.core.config import Settings
 from offhand.core.errors import DelegateError
-from offhand.core.loose_json import dig
 from offhand.models import catalogue
 from offhand.project import consent
+from offhand.project.checkouts import checkout_of
+from offhand.project.deny_rules import denied_globs
 from offhand.project.git import git
 
 # Each pattern stands for a file or a folder of that name, at any depth and in any letter case.
@@ -32,7 +32,6 @@ _SELF_RUNNING = r"""\.(claude|claude-plugin|codex|gemini|qwen|cursor|cline|cline
     | (site|user)customize\.py | site-packages/[^/]*\.pth"""
 SECRET = re.compile(rf"(?:^|/)(?:{_SECRET})(?:/|$)", re.I | re.X)
 _NEVER_WRITTEN = re.compile(rf"(?:^|/)(?:{_SELF_RUNNING})(?:/|$)", re.I | re.X)
-_MANAGED_SETTINGS = ("/etc/claude-code", "/Library/Application Support/ClaudeCode")
 
 
 def matcher(patterns: Iterable[str], flags: int = 0) -> re.Pattern[str]:
@@ -54,9 +53,10 @@ class Project:
     _denials: dict[tuple[str, bool], re.Pattern[str]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self._tops = sorted((f"{top.as_posix().rstrip('/')}/" for top in self.checkouts), key=len, reverse=True)
-        own = (storage.config_dir(), storage.state_dir(), storage.data_dir())
-        self._own = tuple(f"{each.resolve().as_posix()}/" for each in own)
+        # As text that ends in a slash, which is far quicker than Path for the thousands of names in a listing.
+        self._tops = sorted(map(_as_prefix, self.checkouts), key=len, reverse=True)
+        own_folders = (storage.config_dir(), storage.state_dir(), storage.data_dir())
+        self._own = tuple(_as_prefix(folder.resolve()) for folder in own_folders)
 
     @cached_property
     def root(self) -> Path:
@@ -66,73 +66,50 @@ class Project:
         return max(filter(folder.is_relative_to, self.checkouts), key=lambda top: len(top.parts))
 
     def show(self, path: Path) -> str:
-        return (path.relative_to(self.folder) if path.is_relative_to(self.folder) else path).as_posix()
+        if path.is_relative_to(self.folder):
+            path = path.relative_to(self.folder)
+        return path.as_posix()
 
     def refusal(self, path: str, write: bool = False) -> str | None:
         """Why this absolute path, taken as it is, is out of bounds."""
-        top = next((top for top in self._tops if f"{path}/".startswith(top)), None)
+        as_prefix = f"{path}/"
+        top = next(filter(as_prefix.startswith, self._tops), None)
         if top is None:
             return "is outside every allowed project (links are resolved first)"
-        if SECRET.search(path[len(top) :]) or f"{path}/".startswith(self._own):
+        name = path[len(top) :]
+        if SECRET.search(name) or as_prefix.startswith(self._own):
             return "is a secret or private file"
         if self._denied(top, write).match(path):
             return "is denied by Claude Code's settings"
-        if write and (
-            _NEVER_WRITTEN.search(path[len(top) :]) or (self.hooks and Path(path).is_relative_to(self.hooks))
-        ):
+        if write and (_NEVER_WRITTEN.search(name) or self._is_git_hook(path)):
             return "could run code or change permissions by itself, so offhand never writes it"
         return None
 
     def path(self, name: str, write: bool = False) -> Path:
         """Resolve a name from outside and judge it, both as it is spelled and where it leads."""
         try:
-            spelled = self.folder / Path(name).expanduser()
-            real, beside = spelled.resolve(), spelled.parent.resolve() / spelled.name
+            given = self.folder / Path(name).expanduser()
+            real = given.resolve()
+            spelled = Path(os.path.normpath(given.parent.resolve() / given.name))
         except (OSError, ValueError, RuntimeError) as error:
             raise DelegateError(f"{name!r} is not a usable path: {error}") from None
-        for each in (real, Path(os.path.normpath(beside))):
-            if why := self.refusal(each.as_posix(), write):
+        for path in (real, spelled):
+            if why := self.refusal(path.as_posix(), write):
                 raise DelegateError(f"{name} {why}.")
         return real
 
+    def _is_git_hook(self, path: str) -> bool:
+        return self.hooks is not None and Path(path).is_relative_to(self.hooks)
+
     def _denied(self, top: str, write: bool) -> re.Pattern[str]:
         if (top, write) not in self._denials:
-            tools = ("Read", "Edit", "Write") if write else ("Read",)
             bases = {Path(top), self.checkouts[Path(top)], self.folder}
-            patterns = [each for rule, source in _deny_rules(bases, tools) for each in _globs(rule, source, bases)]
-            self._denials[top, write] = matcher(patterns, glob.IGNORECASE)
+            self._denials[top, write] = matcher(denied_globs(bases, write), glob.IGNORECASE)
         return self._denials[top, write]
 
 
-def _deny_rules(bases: set[Path], tools: tuple[str, ...]) -> Iterable[tuple[str, Path]]:
-    files = [Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude", "settings.json")]
-    files += [Path(folder, "managed-settings.json") for folder in _MANAGED_SETTINGS]
-    files += [base / ".claude" / name for base in bases for name in ("settings.json", "settings.local.json")]
-    for file in files:
-        try:
-            settings = json.loads((read_text(file) or "").strip() or "{}")
-        except ValueError as error:
-            raise DelegateError(
-                f"{file} is not valid JSON ({error}), so its deny rules are unknown. Mend it."
-            ) from None
-        for rule in dig(settings, "permissions", "deny") or []:
-            tool, _, pattern = str(rule).strip().removesuffix(")").partition("(")
-            if tool in tools:
-                yield pattern or "//**", file.parent
-
-
-def _globs(rule: str, source: Path, bases: set[Path]) -> list[str]:
-    """Claude Code's path rules, as absolute globs. Where a rule could start at several places, it starts at all."""
-    if rule.startswith("//"):
-        starts, rest = {Path("/")}, rule[2:]
-    elif rule.startswith("~/"):
-        starts, rest = {Path.home(), Path.home().resolve()}, rule[2:]
-    elif rule.startswith("/"):
-        starts, rest = {Path("/"), source, source.parent, *bases}, rule[1:]
-    else:
-        starts, rest = bases, "**/" + rule.removeprefix("./")
-    prefixes = [glob.escape(start.as_posix().rstrip("/")) for start in starts]
-    return [f"{prefix}/{rest.rstrip('/')}{below}" for prefix in prefixes for below in ("", "/**")]
+def _as_prefix(folder: Path) -> str:
+    return folder.as_posix().rstrip("/") + "/"
 
 
 async def open_project(
@@ -147,6 +124,11 @@ async def open_project(
     elif destinations is None:
         destinations = await catalogue.destinations(settings)
     consent.require(folder, destinations, run)
-    hooks = (await git("config", "--path", "core.hooksPath", cwd=folder)).stdout.strip() if write else b""
-    hooks_path = (consent.checkout_of(folder) / os.fsdecode(hooks)).resolve() if hooks else None
-    return Project(folder, consent.allowed(destinations), hooks_path)
+    hooks = await _hooks_folder(folder) if write else None
+    return Project(folder, consent.allowed(destinations), hooks)
+
+
+async def _hooks_folder(folder: Path) -> Path | None:
+    done = await git("config", "--path", "core.hooksPath", cwd=folder)
+    configured = os.fsdecode(done.stdout.strip())
+    return (checkout_of(folder) / configured).resolve() if configured else None

@@ -1,6 +1,5 @@
 """Run a command on the private copy with no network, no home, no keys and no way to write elsewhere."""
 
-import glob
 import json
 import os
 import re
@@ -9,24 +8,28 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from enum import StrEnum
 from pathlib import Path
 
 from offhand.core import process
-from offhand.core.config import WORKER_MARK, Settings, config_file, read_text
+from offhand.core.config import WORKER_MARK, Settings, config_file
 from offhand.core.errors import DelegateError
 from offhand.core.wording import brief
+from offhand.project import toolchains
 from offhand.project.private_copy import Copy
 
-_SYSTEM = "/usr /bin /sbin /lib* /opt /nix/store /snap /System /Library /Applications/Xcode.app /home/linuxbrew"
-# Only these parts of /etc, where a machine keeps passwords too.
-_ETC = """alternatives ld.so.* passwd group hosts nsswitch.conf localtime timezone mime.types protocols services
-    os-release ssl/certs ssl/openssl.cnf ca-certificates pki/tls/certs fonts java* maven python3* perl php R"""
-_IN_HOME = """.pyenv .nvm .rustup .cargo/registry .cargo/git .asdf .volta .rbenv .sdkman .m2/repository go/pkg
-    .local/share/uv/python .local/share/uv/tools .local/share/mise .local/share/pipx .local/pipx .local/share/fnm"""
 _TOOLCHAIN_VARIABLES = "LANG LC_ALL TZ VIRTUAL_ENV CONDA_PREFIX PYENV_ROOT PYENV_VERSION NVM_DIR JAVA_HOME GOROOT"
 _TOOLCHAIN_HOMES = {"RUSTUP_HOME": ".rustup", "CARGO_HOME": ".cargo", "GOPATH": "go", "PYTHONUSERBASE": ".local"}
 _BUILD_CACHES = ".cache .tmp .vite .vite-temp"  # Inside node_modules. Vitest does not start without writing there.
 _ISOLATION = "--unshare-all --die-with-parent --new-session --cap-drop ALL --dev /dev --proc /proc --tmpfs /tmp"
+
+
+class Isolation(StrEnum):
+    """The program that confines a command."""
+
+    BUBBLEWRAP = "bwrap"
+    SEATBELT = "sandbox-exec"
+    NONE = "none"
 
 
 @dataclass(frozen=True)
@@ -35,78 +38,80 @@ class Ran:
     output: str
 
     @property
-    def summary(self) -> str:
+    def outcome(self) -> str:
+        return "timed out" if self.code is None else f"exit {self.code}"
+
+    @property
+    def excerpt(self) -> str:
         """Enough to act on: the start, and the end where test runners report."""
-        text = self.output if len(self.output) < 6000 else f"{self.output[:1000]}\n[...]\n{self.output[-5000:]}"
-        return f"{'timed out' if self.code is None else f'exit {self.code}'}\n{text.strip()}"
+        if len(self.output) < 6000:
+            return self.output.strip()
+        return f"{self.output[:1000]}\n[...]\n{self.output[-5000:]}".strip()
 
-
-def _toolchains(folders: list[str]) -> list[str]:
-    """What the programs in these folders need: their libraries, and the interpreters behind shims and venvs."""
-    found = [str(Path.home() / name) for name in _IN_HOME.split()] + [os.environ.get("RUSTUP_HOME", "")]
-    queue = [Path(folder) for folder in folders if os.path.isabs(folder)]
-    for folder in queue:
-        found.append(str(folder))
-        if folder.name in ("shims", ".bin"):
-            found.append(str(folder.parent))
-        elif folder.name == "bin" and folder.is_dir():
-            found += [str(folder.parent / it) for it in ("lib", "lib64", "libexec", "include", "pyvenv.cfg")]
-            if read_text(folder.parent / "pyvenv.cfg") and (python := folder / "python").is_symlink():
-                bases = {(folder / python.readlink()).parent, python.resolve().parent}
-                queue += [base for base in bases if base not in queue]
-    return [each for path in found if os.path.exists(path) for each in (path, os.path.realpath(path))]
-
-
-def _named_environments(checks: Sequence[str]) -> list[str]:
-    """The `bin` of each virtual environment that a check names by its full path, as for Poetry's or pipenv's."""
-    words = [
-        word for check in checks for word in re.findall(r"""(?<=')/[^']+|(?<=")/[^"]+|(?<![^\s(;&|])/\S+""", check)
-    ]
-    folders = map(os.path.dirname, words)
-    return [folder for folder in folders if folder.endswith("/bin") and os.path.isfile(f"{folder}/../pyvenv.cfg")]
+    @property
+    def summary(self) -> str:
+        return f"{self.outcome}\n{self.excerpt}"
 
 
 class Sandbox:
     def __init__(self, settings: Settings, copy: Copy, checks: Sequence[str]) -> None:
-        self.settings, self.copy, project = settings, copy, copy.project
-        self.kind = "none" if not settings.sandbox else "sandbox-exec" if sys.platform == "darwin" else "bwrap"
+        project = copy.project
+        self.settings = settings
+        self.copy = copy
+        self.isolation = _isolation(settings)
         # Bubblewrap shows the copy at the project's own path, so editable installs and scripts lead into the copy.
-        self.top = project.root if self.kind == "bwrap" else copy.root
+        self.top = project.root if self.isolation is Isolation.BUBBLEWRAP else copy.root
         self.folder = self.top / project.folder.relative_to(project.root)
         self.linked = {name: (project.root / name).resolve() for name in sorted(copy.dependencies)}
-        near = [name for name in self.linked if self.folder.is_relative_to((self.top / name).parent)]
-        own = [f"{name}/{'.bin' if name.endswith('node_modules') else 'bin'}" for name in reversed(near)]
+        own_programs = self._own_program_folders()
         inherited = os.environ.get("PATH", os.defpath).split(os.pathsep)
-        self.path = os.pathsep.join([str(self.top / name) for name in own] + inherited)
-        system = [*_SYSTEM.split(), *(f"/etc/{name}" for name in _ETC.split())]
-        self.system = [path for pattern in system for path in glob.glob(pattern)]
-        wanted = _toolchains([str(project.root / name) for name in own] + inherited + _named_environments(checks))
-        # A worktree inside the main checkout finds that one's packages.
-        wanted += [str(it) for top in project.root.parents if (it := top / "node_modules").is_dir()]
-        shown = [
-            path
-            for path in sorted(set(wanted))
-            if not Path(path).is_relative_to(project.root)
-            and not any(it.is_relative_to(path) for it in (Path.home(), project.root, config_file(), copy.root))
-            and (Path(path).is_relative_to(Path.home()) or not any(map(Path(path).is_relative_to, self.system)))
-        ]
+        self.path = os.pathsep.join([str(self.top / name) for name in own_programs] + inherited)
+        self.system = toolchains.system_folders()
+        program_folders = [str(project.root / name) for name in own_programs] + inherited
+        self.toolchains = self._toolchains([*program_folders, *toolchains.named_environments(checks)])
+
+    def _own_program_folders(self) -> list[str]:
+        """Where the project's dependencies keep their programs, nearest first."""
+        folders = []
+        for name in reversed(self.linked):
+            if self.folder.is_relative_to((self.top / name).parent):
+                folders.append(f"{name}/.bin" if name.endswith("node_modules") else f"{name}/bin")
+        return folders
+
+    def _toolchains(self, program_folders: list[str]) -> list[str]:
+        wanted = toolchains.needed_by(program_folders)
+        for above in self.copy.project.root.parents:  # A worktree inside the main checkout finds that one's packages.
+            if (above / "node_modules").is_dir():
+                wanted.add(str(above / "node_modules"))
+        shown = [path for path in sorted(wanted) if self._needs_a_mount(Path(path))]
         # Only the outermost: an inner one may be a link, and nothing can be mounted on a link.
-        self.toolchains = [path for path in shown if not any(path.startswith(f"{outer}/") for outer in shown)]
+        return [path for path in shown if not any(path.startswith(f"{outer}/") for outer in shown)]
+
+    def _needs_a_mount(self, path: Path) -> bool:
+        project_root = self.copy.project.root
+        private = (Path.home(), project_root, config_file(), self.copy.root)
+        if path.is_relative_to(project_root) or any(place.is_relative_to(path) for place in private):
+            return False
+        return path.is_relative_to(Path.home()) or not any(map(path.is_relative_to, self.system))
+
+    def _python_path(self) -> str:
+        """First on the path, so that the copy also wins over an installation that is not editable."""
+        folders = []
+        for source in dict.fromkeys([self.folder / "src", self.top / "src"]):
+            is_a_package = self.copy.original(self._name(source / "__init__.py"))
+            if not is_a_package:
+                folders.append(str(source))
+        return os.pathsep.join([*folders, str(self.folder)])
 
     def _environment(self, scratch: str) -> dict[str, str]:
         env = {name: os.environ[name] for name in _TOOLCHAIN_VARIABLES.split() if name in os.environ}
-        env |= {name: os.environ.get(name) or str(Path.home() / it) for name, it in _TOOLCHAIN_HOMES.items()}
-        # First on the path, so that the copy also wins over an installation that is not editable.
-        sources = [
-            it / "src"
-            for it in (self.folder, self.top)
-            if self.copy.original(self._name(it / "src/__init__.py")) is None
-        ]
+        for name, default in _TOOLCHAIN_HOMES.items():
+            env[name] = os.environ.get(name) or str(Path.home() / default)
         return env | {
             "PATH": self.path,
             "HOME": scratch,
             "TMPDIR": scratch,
-            "PYTHONPATH": os.pathsep.join(map(str, dict.fromkeys([*sources, self.folder]))),
+            "PYTHONPATH": self._python_path(),
             "PYTHONDONTWRITEBYTECODE": "1",
             "UV_NO_SYNC": "1",  # Otherwise `uv run` repoints the user's environment at the copy.
             "UV_OFFLINE": "1",
@@ -121,7 +126,7 @@ class Sandbox:
         return path.relative_to(self.top).as_posix()
 
     def _bubblewrap(self) -> list[str]:
-        command = ["bwrap", *_ISOLATION.split()]
+        command = [self._confiner(), *_ISOLATION.split()]
         for path in self.system:
             command += ["--ro-bind-try", path, path]
         if any(map(Path.home().is_relative_to, self.system)):
@@ -138,7 +143,8 @@ class Sandbox:
 
     def _seatbelt(self, scratch: str) -> list[str]:
         def below(*paths: object) -> str:
-            return " ".join(f"(subpath {json.dumps(os.path.realpath(str(it)), ensure_ascii=False)})" for it in paths)
+            quoted = [json.dumps(os.path.realpath(str(path)), ensure_ascii=False) for path in paths]
+            return " ".join(f"(subpath {path})" for path in quoted)
 
         profile = f"""(version 1) (allow default) (deny network*) (deny file-write*) (deny appleevent-send)
             (deny mach-lookup (global-name "com.apple.SecurityServer")
@@ -146,41 +152,53 @@ class Sandbox:
             (deny file-read-data {below(Path.home(), self.copy.project.root)})
             (allow file-read-data {below(self.top, scratch, *self.toolchains, *self.linked.values())})
             (allow file-write* {below(self.top, scratch, "/dev")})"""
-        return ["sandbox-exec", "-p", profile]
+        return [self._confiner(), "-p", profile]
 
     @contextmanager
     def _prepared(self) -> Iterator[tuple[list[str], str]]:
         """The command that a check runs under, and its scratch folder."""
-        if self.kind == "bwrap":
+        if self.isolation is Isolation.BUBBLEWRAP:
             yield self._bubblewrap(), "/tmp"
             return
-        (scratch := self.copy.root.parents[1] / "scratch").mkdir(exist_ok=True)
+        scratch = self.copy.root.parents[1] / "scratch"
+        scratch.mkdir(exist_ok=True)
+        wrapper = self._seatbelt(str(scratch)) if self.isolation is Isolation.SEATBELT else []
         # Without mounts the links are real, so they exist only while the command runs and no CLI worker meets them.
         links = [(self.copy.root / name, source) for name, source in self.linked.items()]
         try:
             for link, source in links:
                 shutil.rmtree(link, ignore_errors=True)
                 link.symlink_to(source)
-            yield self._seatbelt(str(scratch)) if self.kind != "none" else [], str(scratch)
+            yield wrapper, str(scratch)
         finally:
             for link, _ in links:
                 if link.is_symlink():
                     link.unlink()
 
+    def _confiner(self) -> str:
+        """Its full path, since the command's own PATH starts with the project's folders."""
+        path = shutil.which(self.isolation)
+        if not path:
+            raise _no_sandbox(f"{self.isolation} is not installed")
+        return path
+
     async def run(self, command: str) -> Ran:
-        if self.kind != "none" and not shutil.which(self.kind):
-            raise _no_sandbox(f"{self.kind} is not installed")
+        shell = shutil.which("bash") or "/bin/sh"  # Agents write for bash, and dash has no `pipefail`.
+        start_in = self.copy.root if self.isolation is Isolation.BUBBLEWRAP else self.folder
         with self._prepared() as (wrapper, scratch):
-            program = [*(str(shutil.which(it)) for it in wrapper[:1]), *wrapper[1:]]
-            # Agents write for bash, and dash has no `pipefail`.
-            shell = [*program, shutil.which("bash") or "/bin/sh", "-c", f"exec 2>&1\n{command}"]
-            where = self.copy.root if self.kind == "bwrap" else self.folder
-            done = await process.run(
-                shell, where, self.settings.check_timeout, self._environment(scratch), keep=400_000
-            )
-        if done.code and done.stderr.startswith(f"{self.kind}:".encode()):
+            words = [*wrapper, shell, "-c", f"exec 2>&1\n{command}"]
+            env = self._environment(scratch)
+            done = await process.run(words, start_in, self.settings.check_timeout, env, keep=400_000)
+        if done.code and done.stderr.startswith(f"{self.isolation}:".encode()):
             raise _no_sandbox(brief(done.stderr.decode(errors="replace"), 200))
-        return Ran(done.code, re.sub(r"\x1b\[[\d;]*[A-Za-z]", "", done.text))
+        without_colours = re.sub(r"\x1b\[[\d;]*[A-Za-z]", "", done.text)
+        return Ran(done.code, without_colours)
+
+
+def _isolation(settings: Settings) -> Isolation:
+    if not settings.sandbox:
+        return Isolation.NONE
+    return Isolation.SEATBELT if sys.platform == "darwin" else Isolation.BUBBLEWRAP
 
 
 def _no_sandbox(cause: str) -> DelegateError:

@@ -3,7 +3,6 @@
 import codecs
 from collections import Counter
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 
 from offhand.core.config import MAX_INPUT_BYTES
@@ -33,21 +32,34 @@ class TextFile:
             raise DelegateError(f"{name} is over the limit of {MAX_INPUT_BYTES // 10**6} MB.")
         return TextFile.decode(path.read_bytes(), name)
 
-    @cached_property
-    def _crlf(self) -> bool:
-        return self.data.count(b"\r\n") * 2 > self.data.count(b"\n")
-
     def encode(self, text: str) -> bytes:
         """New text with this file's BOM, line ends and final newline."""
         text = text.removeprefix("\ufeff").replace("\r\n", "\n")
         if text == self.text:
             return self.data
-        ending = self.text[len(self.text.rstrip("\n")) :] if self.text.strip() else "\n"
-        *lines, last = (text.rstrip("\n") + ending if text else "").encode(errors="replace").split(b"\n")
-        # In a file with mixed line ends, a line that is still there keeps its own.
-        kept = {line.removesuffix(b"\r"): line for line in self.data.removeprefix(codecs.BOM_UTF8).split(b"\n")[:-1]}
-        body = b"\n".join([*(kept.get(line, line + b"\r" * self._crlf) for line in lines), last])
-        return codecs.BOM_UTF8 * self.data.startswith(codecs.BOM_UTF8) + body
+        if text:
+            text = text.rstrip("\n") + self._ending()
+        body = self._with_line_ends(text.encode(errors="replace"))
+        if self.data.startswith(codecs.BOM_UTF8):
+            return codecs.BOM_UTF8 + body
+        return body
+
+    def _ending(self) -> str:
+        if not self.text.strip():
+            return "\n"
+        return self.text.removeprefix(self.text.rstrip("\n"))
+
+    def _with_line_ends(self, body: bytes) -> bytes:
+        """In a file with mixed line ends, a line that is still there keeps its own. A new one gets the commoner."""
+        crlf_count = self.data.count(b"\r\n")
+        if not crlf_count:
+            return body
+        usual_end = b"\r" if crlf_count * 2 > self.data.count(b"\n") else b""
+        old_lines = self.data.removeprefix(codecs.BOM_UTF8).split(b"\n")[:-1]
+        as_it_was = {line.removesuffix(b"\r"): line for line in old_lines}
+        *lines, unfinished = body.split(b"\n")
+        ended = [as_it_was.get(line, line + usual_end) for line in lines]
+        return b"\n".join([*ended, unfinished])
 
 
 NEW_FILE = TextFile(b"", "")
@@ -55,5 +67,6 @@ NEW_FILE = TextFile(b"", "")
 
 def line_changes(before: str, after: str) -> tuple[list[str], list[str]]:
     """Lines added and removed. A moved line is neither, which keeps this linear and the ledger's credit low."""
-    old, new = Counter(before.splitlines()), Counter(after.splitlines())
+    old = Counter(before.splitlines())
+    new = Counter(after.splitlines())
     return list((new - old).elements()), list((old - new).elements())

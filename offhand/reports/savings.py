@@ -8,11 +8,13 @@ from datetime import date, timedelta
 from pathlib import Path
 from typing import Any
 
-from offhand.core.call import Reply, Usage
+from offhand.core.call import Usage
 from offhand.core.config import Settings
 from offhand.core.errors import DelegateError
 from offhand.core.ledger import VERSION, open_ledger
 from offhand.core.loose_json import is_amount
+from offhand.core.receipt import Receipt
+from offhand.core.status import Status
 from offhand.core.threads import in_thread
 
 LEFT_OUT = (
@@ -207,8 +209,9 @@ def _remarks(summary: Summary) -> Iterator[str]:
         yield f"Skipped {summary.skipped:,} unreadable lines."
 
 
-async def report(settings: Settings) -> Reply:
-    return Reply(await in_thread(lambda: as_text(summarise(settings), settings)))
+async def report(settings: Settings) -> Receipt:
+    summary = await in_thread(lambda: summarise(settings))
+    return Receipt(Status.OK, answer=as_text(summary, settings))
 
 
 def _why_not_recording(settings: Settings) -> list[str]:

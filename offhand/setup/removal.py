@@ -5,8 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from offhand.core import config
-from offhand.core.storage import config_dir, data_dir
-from offhand.project import records
+from offhand.core.storage import config_dir, data_dir, remove
 from offhand.setup import environments, proxy, registration, shortcut, stored
 from offhand.setup.terminal import say
 
@@ -22,7 +21,7 @@ def uninstall() -> None:
     if forgotten:
         print(f"Removed {', '.join(forgotten)} from {config.config_file()}")
     for path in filter(os.path.lexists, _installed_paths()):
-        records.remove(path)
+        remove(path)
         print(f"Removed {path}")
     for folder in (config_dir(), data_dir()):
         with suppress(OSError):  # Only an empty one goes.

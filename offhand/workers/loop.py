@@ -1,113 +1,102 @@
-"""The tool loop: check the limits, ask the model, run its tools, repeat."""
+"""The tool loop: check the budget and the limits, ask the model, run its tools, repeat."""
 
-import inspect
 import json
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import Any
 
 from offhand.core.call import Call
-from offhand.core.errors import DelegateError
+from offhand.core.errors import OverBudget
 from offhand.core.loose_json import dig, parse_json
 from offhand.models.catalogue import Model
 from offhand.models.completion import Message, complete
+from offhand.workers.toolbox import Tool, Toolbox
 
-Tool = Callable[..., Awaitable[str]]  # Its name, docstring and signature are what the model is shown.
 CALLS_PER_TURN = 12
 
 
-@dataclass(frozen=True)
-class Limits:
-    turns: int
-    deadline: float  # On the monotonic clock.
-    usd: float
+class Limit(StrEnum):
+    TURN = "turn"
+    TIME = "time"
+    COST = "cost"
+    CONTEXT = "context"
 
 
 @dataclass(frozen=True)
 class Outcome:
-    text: str
-    cap: str = ""  # The limit that ended it: turn, time, cost or context.
-
-
-def _schema(tool: Tool) -> dict[str, Any]:
-    parameters = inspect.signature(tool).parameters.values()
-    shape = {
-        "type": "object",
-        "properties": {it.name: {"type": "integer" if it.annotation is int else "string"} for it in parameters},
-        "required": [it.name for it in parameters if it.default is it.empty],
-    }
-    return {"type": "function", "function": {"name": tool.__name__, "description": tool.__doc__, "parameters": shape}}
+    text: str = ""
+    limit: Limit | None = None  # What stopped the model before it answered.
 
 
 class Conversation:
     """Messages are only ever appended and the tools never change, so that providers' prefix caches hit."""
 
     def __init__(self, call: Call, model: Model, system: str, tools: Sequence[Tool]) -> None:
-        self.call, self.model = call, model
-        self.tools = {tool.__name__: tool for tool in tools}
-        self.schemas = list(map(_schema, tools))
+        self.call = call
+        self.model = model
+        self.toolbox = Toolbox(tools)
         self.messages: list[Message] = [{"role": "system", "content": system}]
 
-    async def work(self, prompt: str, limits: Limits) -> Outcome:
+    async def work(self, prompt: str, turns: int, seconds: float) -> Outcome:
+        deadline = time.monotonic() + seconds
         self.messages.append({"role": "user", "content": prompt})
-        for turn in range(1, limits.turns + 1):
-            if cap := self._cap(limits):
-                return Outcome("", cap)
-            self.call.status = f"{self.model.name}: turn {turn}"
-            reply = await complete(self.call, self.model, self.messages, tools=self.schemas)
-            asked = reply.message.get("tool_calls")
-            if not asked or not isinstance(asked, list):
+        for turn in range(1, turns + 1):
+            if limit := self._limit_reached(deadline):
+                return Outcome(limit=limit)
+            self.call.activity = f"{self.model.name}: turn {turn}"
+            reply = await complete(self.call, self.model, self.messages, tools=self.toolbox.schemas)
+            tool_calls = reply.message.get("tool_calls")
+            if not tool_calls or not isinstance(tool_calls, list):
                 self.messages.append(reply.message | {"role": "assistant"})
                 return Outcome(reply.text)
-            await self._run_tools(reply.message, asked)
-        return Outcome("", "turn")
+            await self._run_tools(reply.message, tool_calls)
+        return Outcome(limit=Limit.TURN)
 
-    async def last_word(self, prompt: str) -> str:
+    async def answer_without_tools(self, prompt: str) -> str:
         self.messages.append({"role": "user", "content": prompt})
-        return (await complete(self.call, self.model, self.messages, tools=self.schemas, tool_choice="none")).text
+        reply = await complete(self.call, self.model, self.messages, tools=self.toolbox.schemas, tool_choice="none")
+        return reply.text
 
-    def _cap(self, limits: Limits) -> str:
-        if self.call.charged >= limits.usd:
-            return "cost"
-        if time.monotonic() >= limits.deadline:
-            return "time"
+    def _limit_reached(self, deadline: float) -> Limit | None:
+        try:
+            self.call.budget.require()
+        except OverBudget:
+            return Limit.COST
+        if time.monotonic() >= deadline:
+            return Limit.TIME
         size = sum(len(str(message)) for message in self.messages)
-        return "context" if size > self.model.capacity else ""
+        return Limit.CONTEXT if size > self.model.capacity else None
 
-    async def _run_tools(self, message: Message, asked: list[Any]) -> None:
-        echoed: list[dict[str, Any]] = []
+    async def _run_tools(self, message: Message, tool_calls: list[Any]) -> None:
+        echoed = []
         results: list[Message] = []
-        for number, each in enumerate(asked):
-            name, given = str(dig(each, "function", "name")), dig(each, "function", "arguments")
-            arguments = parse_json(given) if isinstance(given, str) else given
+        for number, tool_call in enumerate(tool_calls):
+            name = str(dig(tool_call, "function", "name"))
+            arguments = _arguments(tool_call)
             if number >= CALLS_PER_TURN:
                 result = f"Not run: at most {CALLS_PER_TURN} calls in a turn."
-            elif not isinstance(arguments, dict):
-                result, given = "Error: the arguments were empty or not one whole JSON object. Call again.", "{}"
+            elif arguments is None:
+                result = "Error: the arguments were empty or not one whole JSON object. Call again."
             else:
-                result = await self._run_tool(name, arguments)
-            # Providers refuse a history whose calls lack an id or whose arguments are not a JSON string.
-            function = {"name": name, "arguments": given if isinstance(given, str) else json.dumps(given)}
-            call_id = dig(each, "id") or f"call_{len(self.messages)}_{number}"
-            echoed.append(
-                (each if isinstance(each, dict) else {}) | {"id": call_id, "type": "function", "function": function}
-            )
+                result = await self.toolbox.run(name, arguments)
+            call_id = dig(tool_call, "id") or f"call_{len(self.messages)}_{number}"
+            echoed.append(_well_formed(tool_call, call_id, name, arguments or {}))
             results.append({"role": "tool", "tool_call_id": call_id, "content": result})
-        self.messages += [message | {"role": "assistant", "tool_calls": echoed}, *results]
+        self.messages.append(message | {"role": "assistant", "tool_calls": echoed})
+        self.messages += results
 
-    async def _run_tool(self, name: str, arguments: dict[str, Any]) -> str:
-        if name not in self.tools:
-            return f"Error: there is no such tool. There are: {', '.join(self.tools)}."
-        signature = inspect.signature(self.tools[name])
-        try:
-            given = signature.bind(**{key: value for key, value in arguments.items() if value is not None}).arguments
-            typed = {key: int(it) if signature.parameters[key].annotation is int else it for key, it in given.items()}
-            if not all(isinstance(it, signature.parameters[key].annotation) for key, it in typed.items()):
-                raise TypeError("an argument has the wrong type")
-        except (TypeError, ValueError, OverflowError) as error:
-            return f"Error: {error}. It takes {signature}."
-        try:
-            return await self.tools[name](**typed)
-        except (DelegateError, OSError, UnicodeError) as error:
-            return f"Error: {error}"
+
+def _arguments(tool_call: Any) -> dict[str, Any] | None:
+    arguments = dig(tool_call, "function", "arguments")
+    if isinstance(arguments, str):
+        arguments = parse_json(arguments)
+    return arguments if isinstance(arguments, dict) else None
+
+
+def _well_formed(tool_call: Any, call_id: str, name: str, arguments: dict[str, Any]) -> dict[str, Any]:
+    """Providers refuse a history whose calls lack an id, or whose arguments are not a JSON string."""
+    providers_own_fields = tool_call if isinstance(tool_call, dict) else {}
+    function = {"name": name, "arguments": json.dumps(arguments, ensure_ascii=False)}
+    return providers_own_fields | {"id": call_id, "type": "function", "function": function}

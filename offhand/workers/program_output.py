@@ -41,21 +41,27 @@ _MOMENT = re.compile(
 
 def events(text: str) -> list[Any]:
     """The JSON in a stream: one document, an array of them or one to a line, after any warnings."""
-    start = re.search(r"^[{\[]\s*$", text, re.M)
-    whole = parse_json(text[start.start() :] if start else text)
+    opening_line = re.search(r"^[{\[]\s*$", text, re.M)
+    start = opening_line.start() if opening_line else 0
+    whole = parse_json(text[start:])
     if whole is None:
-        return [event for line in text.split("\n") if isinstance(event := parse_json(line), dict)]
+        lines = map(parse_json, text.split("\n"))
+        return [event for event in lines if isinstance(event, dict)]
     return whole if isinstance(whole, list) else [whole]
 
 
-def pick(found: Iterable[Any], selectors: Sequence[str]) -> Iterator[Any]:
+def pick(printed: Iterable[Any], selectors: Sequence[str]) -> Iterator[Any]:
     """The values at `a.b.*.c` or at `a.b if c.d=text`, in the order in which they were printed."""
-    for event in found:
+    for event in printed:
         for selector in selectors:
             path, _, condition = selector.partition(" if ")
-            where, _, wanted = condition.partition("=")
-            if not condition or wanted.lower() in (str(value).lower() for value in _follow(event, where)):
+            if not condition or _holds(condition, event):
                 yield from _follow(event, path)
+
+
+def _holds(condition: str, event: Any) -> bool:
+    path, _, wanted = condition.partition("=")
+    return any(str(value).lower() == wanted.lower() for value in _follow(event, path))
 
 
 def _follow(event: Any, path: str) -> list[Any]:
@@ -68,8 +74,14 @@ def _follow(event: Any, path: str) -> list[Any]:
 
 def quota_line(text: str, own_patterns: Sequence[str], failed: bool) -> str:
     """The first line that reports a spent quota, or nothing."""
-    patterns = (*own_patterns, *_QUOTA, *(_QUOTA_IF_FAILED if failed else ()))
-    return next((line for each in patterns for line in text.splitlines() if re.search(each, line, re.I)), "")
+    patterns = [*own_patterns, *_QUOTA]
+    if failed:
+        patterns += _QUOTA_IF_FAILED
+    for pattern in patterns:
+        for line in text.splitlines():
+            if re.search(pattern, line, re.I):
+                return line
+    return ""
 
 
 def seconds_to_reset(text: str, now: float | None = None) -> float:
@@ -79,7 +91,8 @@ def seconds_to_reset(text: str, now: float | None = None) -> float:
     if stamp := re.search(r"(?:resets?_?at\W{1,3}|\|)(\d{10})\b", text, re.I):
         seconds = int(stamp[1]) - now
     elif span := re.search(rf"{_AGAIN}[ -](?:in|after):? ((?:{_SPAN}[, ]*(?:and )?)+)", text, re.I):
-        seconds = sum(float(count) * _UNITS[unit] for count, unit in re.findall(_SPAN, span[1].lower()))
+        for count, unit in re.findall(_SPAN, span[1].lower()):
+            seconds += float(count) * _UNITS[unit]
     else:
         with suppress(ValueError, LookupError, OSError):
             seconds = _stated_moment(text, now) - now
@@ -90,7 +103,8 @@ def _stated_moment(text: str, now: float) -> float:
     """A time without a zone is this machine's, since the program formatted it here."""
     if iso := re.search(rf"{_AGAIN} (?:at |on )?(\d{{4}}-\d\d-\d\d[T ][\d:.]*\d(?:Z|[+-][\d:]*\d)?)", text, re.I):
         return datetime.fromisoformat(iso[1]).timestamp()
-    if not (said := _MOMENT.search(text)):
+    said = _MOMENT.search(text)
+    if not said:
         return now
     today = datetime.fromtimestamp(now, ZoneInfo(said["zone"]) if said["zone"] else None)
     hour = int(said["hour"])
@@ -100,7 +114,8 @@ def _stated_moment(text: str, now: float) -> float:
     moment = today.replace(hour=hour, minute=int(said["minute"] or 0), second=59)
     if said["month"]:
         month = datetime.strptime(said["month"], "%b").month
-        moment = moment.replace(year=today.year + (month < today.month), month=month, day=int(said["day"]))
+        year = today.year + 1 if month < today.month else today.year
+        moment = moment.replace(year=year, month=month, day=int(said["day"]))
     elif moment < today:
         moment += timedelta(days=1)
     return moment.timestamp()

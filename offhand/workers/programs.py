@@ -5,13 +5,13 @@ import re
 import shutil
 import tomllib
 from collections.abc import Iterable
-from contextlib import suppress
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from offhand.core.config import Settings, config_file, read_text
+from offhand.core.call import Billing
+from offhand.core.config import Settings, config_file, need, need_names, read_text
 from offhand.core.errors import DelegateError
 from offhand.models.catalogue import OLLAMA_CLOUD
 
@@ -41,25 +41,25 @@ class Program:
     quota: list[str] = field(default_factory=list)
 
     @property
-    def real(self) -> str:
-        return self.name
-
-    @property
-    def provider(self) -> str:
-        return self.name
+    def templates(self) -> list[str]:
+        """The texts, other than its arguments, that may hold placeholders."""
+        return [*self.env.values(), *self.files.values()]
 
     def model(self, tier: str) -> str:
-        return (self.pro if tier == "pro" else self.flash) or self.flash or self.pro
+        if tier == "pro":
+            return self.pro or self.flash
+        return self.flash or self.pro
 
     def problem(self) -> str | None:
         """Why it cannot run here, with the fix."""
         table = f"[workers.{self.name}] in {config_file()}"
-        if not self.executable() and os.sep in self.command[0]:
-            return f"{self.command[0]} is missing or not executable. Run `chmod +x` on it, or correct {table}."
+        program = self.command[0]
         if not self.executable():
-            return f"`{self.command[0]}` is not on PATH. Install it, or add its folder as `env.PATH` under {table}."
-        words = [*self.arguments(review=False), *self.arguments(review=True), *self.env.values(), *self.files.values()]
-        if not self.model("flash") and any("{model}" in word for word in words):
+            if os.sep in program:
+                return f"{program} is missing or not executable. Run `chmod +x` on it, or correct {table}."
+            return f"`{program}` is not on PATH. Install it, or add its folder as `env.PATH` under {table}."
+        texts = [*self.arguments(review=False), *self.arguments(review=True), *self.templates]
+        if not self.model("flash") and any("{model}" in text for text in texts):
             return f'It needs a model. Name one as `flash = "..."` under {table}.'
         if self.key and not self.secret():
             if self.key_file:
@@ -69,8 +69,10 @@ class Program:
 
     def arguments(self, review: bool) -> list[str]:
         """With no model named, `--option={model}` is left out, so that the program uses its own default."""
-        words = [*self.command[1:], *(self.review if review else self.edit)]
-        return [word for word in words if self.model("flash") or not re.fullmatch(r"--[\w-]+=\{model\}", word)]
+        words = self.command[1:] + (self.review if review else self.edit)
+        if self.model("flash"):
+            return words
+        return [word for word in words if not re.fullmatch(r"--[\w-]+=\{model\}", word)]
 
     def search_path(self) -> str:
         # A relative entry would find the project's own files, since the program starts in a copy of it.
@@ -81,13 +83,19 @@ class Program:
         return shutil.which(os.path.expanduser(self.command[0]), path=self.search_path())
 
     def secret(self) -> str:
-        secret = "" if self.key_file else os.environ.get(self.key, "")
-        if self.key_file:
-            with suppress(DelegateError, tomllib.TOMLDecodeError):
-                secret = read_text(Path(self.key_file).expanduser()) or ""
-                secret = str(tomllib.loads(secret).get(self.key, ""))
+        secret = self._from_key_file() if self.key_file else os.environ.get(self.key, "")
         # Whatever else a file holds must not be sent as if it were the key.
         return secret.strip() if re.fullmatch(r"\s*[!-<>-~]+=*\s*", secret) else ""
+
+    def _from_key_file(self) -> str:
+        try:
+            text = read_text(Path(self.key_file).expanduser()) or ""
+        except DelegateError:
+            return ""
+        try:
+            return str(tomllib.loads(text).get(self.key, ""))
+        except tomllib.TOMLDecodeError:  # It holds the key alone.
+            return text
 
 
 @cache
@@ -97,79 +105,96 @@ def shipped() -> dict[str, Any]:
 
 def programs(settings: Settings) -> dict[str, Program]:
     """The presets, then the user's own."""
-    return {name: _program(name, settings.workers.get(name, {})) for name in shipped()["workers"] | settings.workers}
-
-
-def _program(name: str, table: dict[str, Any]) -> Program:
-    presets = shipped()["workers"]
-    for key, value in table.items():
-        _check(name, key, value)
-    # `like` takes a preset as it was shipped, since the user's changes to it may hold another vendor's login.
-    layers = [presets.get(table.get("like", name), {}), table]
-    while "like" in layers[0]:
-        layers.insert(0, presets[layers[0]["like"]])
-    values: dict[str, Any] = {"vendor": name}
-    for layer in layers:
-        values |= layer | {key: values.get(key, {}) | layer.get(key, {}) for key in ("env", "files")}
-    values.pop("like", None)
-    program = Program(name, **values)
-    if not program.command:
-        raise _bad(name, "command", f"given, since the only presets are {', '.join(presets)}")
-    if program.key_file and not program.key:
-        raise _bad(name, "key", "given with `key_file`: it is the variable in which the program expects the key")
-    if program.key.startswith(("ANTHROPIC_", "CLAUDE_")) and not program.key_file:
-        raise _bad(name, "key", "read from a `key_file`, since in the environment that variable is your agent's own")
-    if program.billing == "local" and any(it.endswith(OLLAMA_CLOUD) for it in (program.flash, program.pro)):
-        raise _bad(
-            name, "billing", '"paid" or "subscription" for a cloud model, which Ollama relays to its own servers'
-        )
-    return program
-
-
-def _bad(name: str, key: str, what: str) -> DelegateError:
-    return DelegateError(f"`{key}` of [workers.{name}] in {config_file()} must be {what}.")
-
-
-def _check(name: str, key: str, value: Any) -> None:
-    """No message repeats a value, since it may be a key."""
-
-    def need(valid: object, what: str) -> None:
-        if not valid:
-            raise _bad(name, key, what)
-
-    keys = ["like", *(each.name for each in fields(Program)[1:])]
-    need(key in keys, f"one of a worker's keys: {', '.join(keys)}")
-    default = getattr(Program(""), key, "")
-    if isinstance(default, list):
-        need(isinstance(value, list) and all(isinstance(word, str) for word in value), 'a list, as in ["a", "b"]')
-    elif isinstance(default, dict):
-        need(isinstance(value, dict) and all(isinstance(text, str) for text in value.values()), '{ NAME = "text" }')
-    else:
-        need(isinstance(value, str), "text in quotes")
-    if key in ("command", "edit", "review"):
-        need(not any("{key}" in word for word in value), "free of {key}, since every user can see arguments")
-    if key == "command":
-        start = os.path.expanduser(value[0]) if value else ""
-        need(start and (os.path.isabs(start) or os.sep not in start), "a list that starts with a name or a full path")
-    elif key == "like":
-        need(value in shipped()["workers"], f"one of the presets: {', '.join(shipped()['workers'])}")
-    elif key == "billing":
-        need(value in ("paid", "subscription", "local"), '"paid", "subscription" or "local"')
-    elif key == "key":
-        need(re.fullmatch(r"([A-Z_][A-Z\d_]*)?", value), "the name of a variable, in capitals, and not the key itself")
-    elif key == "key_file":
-        need(not value or os.path.isabs(os.path.expanduser(value)), "a full path")
-    elif key in ("files", "hide"):
-        need(all(re.fullmatch(r"\.?\w[\w.-]*", file) for file in value), "made of plain file names, without folders")
-    elif key == "quota":
-        try:
-            need(not any(re.search(pattern, "") for pattern in value), "free of patterns that match any text")
-        except re.error:
-            need(False, "a list of regular expressions")
+    names = shipped()["workers"] | settings.workers
+    return {name: _program(name, settings.workers.get(name, {})) for name in names}
 
 
 def hosted_programs(settings: Settings, names: Iterable[str]) -> set[str]:
     """Where these workers send text, for the consent question."""
     known = programs(settings)
-    hosted = [known[name] for name in names if name in known and known[name].billing != "local"]
-    return {f"{it.vendor} (through {it.name})" if it.vendor != it.name else f"{it.name}'s provider" for it in hosted}
+    named = [known[name] for name in names if name in known]
+    return {_destination(program) for program in named if program.billing != Billing.LOCAL}
+
+
+def _destination(program: Program) -> str:
+    if program.vendor == program.name:
+        return f"{program.name}'s provider"
+    return f"{program.vendor} (through {program.name})"
+
+
+def _program(name: str, table: dict[str, Any]) -> Program:
+    for key, value in table.items():
+        _check_type(key, value, _origin(name, key))
+        _check_value(key, value, _origin(name, key))
+    values: dict[str, Any] = {"vendor": name, "env": {}, "files": {}}
+    for layer in [*_lineage(table.get("like", name)), table]:
+        merged_tables = {key: values[key] | layer.get(key, {}) for key in ("env", "files")}
+        values |= layer | merged_tables
+    values.pop("like", None)
+    program = Program(name, **values)
+    _check_whole(program)
+    return program
+
+
+def _lineage(preset: str | None) -> list[dict[str, Any]]:
+    """A preset after those that it is `like`. All as shipped: a user's changes may hold another vendor's login."""
+    table = shipped()["workers"].get(preset)
+    return [*_lineage(table.get("like")), table] if table else []
+
+
+def _origin(name: str, key: str) -> str:
+    return f"`{key}` of [workers.{name}] in {config_file()}"
+
+
+def _check_type(key: str, value: Any, origin: str) -> None:
+    defaults = {"like": ""} | vars(Program(""))
+    del defaults["name"]
+    need(key in defaults, origin, f"one of a worker's keys: {', '.join(defaults)}")
+    if isinstance(defaults[key], list):
+        need_names(value, origin)
+    elif isinstance(defaults[key], dict):
+        is_table = isinstance(value, dict) and all(isinstance(text, str) for text in value.values())
+        need(is_table, origin, '{ NAME = "text" }')
+    else:
+        need(isinstance(value, str), origin, "text in quotes")
+
+
+def _check_value(key: str, value: Any, origin: str) -> None:
+    if key in ("command", "edit", "review"):
+        need("{key}" not in " ".join(value), origin, "free of {key}, since every user can see arguments")
+    if key == "command":
+        start = os.path.expanduser(value[0]) if value else ""
+        is_relative = os.sep in start and not os.path.isabs(start)
+        need(start and not is_relative, origin, "a list that starts with a name or a full path")
+    elif key == "like":
+        need(value in shipped()["workers"], origin, f"one of the presets: {', '.join(shipped()['workers'])}")
+    elif key == "billing":
+        need(value in list(Billing), origin, '"paid", "subscription" or "local"')
+    elif key == "key":
+        is_a_name = re.fullmatch(r"([A-Z_][A-Z\d_]*)?", value)
+        need(is_a_name, origin, "the name of a variable, in capitals, and not the key itself")
+    elif key == "key_file":
+        need(not value or os.path.isabs(os.path.expanduser(value)), origin, "a full path")
+    elif key in ("files", "hide"):
+        are_plain = all(re.fullmatch(r"\.?\w[\w.-]*", name) for name in value)
+        need(are_plain, origin, "made of plain file names, without folders")
+    elif key == "quota":
+        try:
+            matches_anything = any(re.search(pattern, "") for pattern in value)
+        except re.error:
+            raise DelegateError(f"{origin} must be a list of regular expressions.") from None
+        need(not matches_anything, origin, "free of patterns that match any text")
+
+
+def _check_whole(program: Program) -> None:
+    key_origin = _origin(program.name, "key")
+    presets = ", ".join(shipped()["workers"])
+    need(program.command, _origin(program.name, "command"), f"given, since the only presets are {presets}")
+    if program.key_file:
+        need(program.key, key_origin, "given with `key_file`: it is the variable in which the program expects the key")
+    if program.key.startswith(("ANTHROPIC_", "CLAUDE_")):
+        why = "since in the environment that variable is your agent's own"
+        need(program.key_file, key_origin, f"read from a `key_file`, {why}")
+    if program.flash.endswith(OLLAMA_CLOUD) or program.pro.endswith(OLLAMA_CLOUD):
+        what = '"paid" or "subscription" for a cloud model, which Ollama relays to its own servers'
+        need(program.billing != Billing.LOCAL, _origin(program.name, "billing"), what)

@@ -14,7 +14,7 @@ from offhand.project.git import git
 from offhand.project.mask import Masks
 from offhand.project.rules import Project, matcher
 from offhand.project.text import TextFile
-from offhand.workers.loop import Tool
+from offhand.workers.toolbox import Tool
 
 MAX_RESULT_CHARS = 12_000
 MAX_HITS = 50

@@ -68,13 +68,14 @@ def test_the_row_after_a_cut_off_line_is_whole(provider, tmp_path, monkeypatch):
 
 def test_many_processes_write_whole_lines():
     script = """
-import asyncio
+from pathlib import Path
 from offhand.core import config, ledger
-from offhand.core.call import Call, Reply
-async def main():
-    for _ in range(200):
-        await ledger.recorded(Call(config.load(), "pasted"), asyncio.sleep(0, Reply("x")))
-asyncio.run(main())
+from offhand.core.call import Call
+from offhand.core.receipt import Receipt
+from offhand.core.request import Request, Tool
+from offhand.core.status import Status
+for _ in range(200):
+    ledger.record(Call(config.load(), Request(Tool.DELEGATE, Path())), Receipt(Status.OK, answer="x"))
 """
     writers = [subprocess.Popen([sys.executable, "-c", script], cwd=REPOSITORY) for _ in range(4)]
     assert [writer.wait() for writer in writers] == [0] * 4

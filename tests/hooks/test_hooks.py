@@ -155,7 +155,7 @@ def land(project):
         meanwhile()
         write(landed := {"src/cart.py": "fixed", "tests/test_cart.py": "new"})
         proof |= {"landed_ns": moment(), "landed": list(landed)}
-        write({f"proved/{hashlib.sha256(bytes(project)).hexdigest()}.json": json.dumps(proof)}, storage.state_dir())
+        write({f"proved/{hashlib.sha256(bytes(project)).hexdigest()}": json.dumps(proof)}, storage.state_dir())
 
     return land
 

@@ -5,7 +5,7 @@ from support.product import configure, write
 from support.shop import ADD_TEST, FIX, FIXED, PYTEST, REPRO, create, edit, implement, run, untouched, worker
 
 from offhand.jobs.weakening import weakened
-from offhand.project.landing import Content
+from offhand.project.change import Content
 
 pytestmark = pytest.mark.usefixtures("shop")
 

@@ -1,12 +1,10 @@
 """The router picks a lane from the instruction, the input files and the size."""
 
 import re
-import runpy
-from pathlib import Path
 
 import pytest
 
-route = runpy.run_path(str(Path(__file__).resolve().parents[2] / "server.py"))["route"]
+from offhand.models.routing import LONG, route
 
 
 @pytest.mark.parametrize(
@@ -30,7 +28,7 @@ route = runpy.run_path(str(Path(__file__).resolve().parents[2] / "server.py"))["
     ],
 )
 def test_each_kind_of_task_has_its_lane(task: str, alias: str) -> None:
-    assert route(task)[0] == alias
+    assert route(task).alias == alias
 
 
 @pytest.mark.parametrize(
@@ -43,21 +41,21 @@ def test_each_kind_of_task_has_its_lane(task: str, alias: str) -> None:
     ],
 )
 def test_stray_words_do_not_turn_a_chore_into_code_or_maths(task: str) -> None:
-    assert route(task)[0] == "flash"
+    assert route(task).alias == "flash"
 
 
 def test_japanese_prose_is_not_taken_for_chinese() -> None:
-    assert route("京都の紅葉について短い随筆を書いてください。")[0] != "qwen"
+    assert route("京都の紅葉について短い随筆を書いてください。").alias != "qwen"
 
 
 def test_long_prose_is_a_long_document_whatever_words_it_holds() -> None:
-    assert route("The function of a hedge is to shelter the field. " * 12_500) == ("kimi", "long input")
+    assert route("The function of a hedge is to shelter the field. " * 12_500) == LONG
 
 
 def test_task_and_files_count_together_towards_long() -> None:
     task = "Summarise: " + "word " * 50_000
-    assert route(task, ["notes.txt"], 100_000)[0] == "flash"
-    assert route(task, ["notes.txt"], 200_000)[0] == "kimi"
+    assert route(task, ["notes.txt"], 100_000).alias == "flash"
+    assert route(task, ["notes.txt"], 200_000).alias == "kimi"
 
 
 @pytest.mark.parametrize(
@@ -74,7 +72,7 @@ def test_task_and_files_count_together_towards_long() -> None:
     ],
 )
 def test_source_files_lean_to_code_and_other_files_do_not(task: str, files: list[str], alias: str) -> None:
-    assert route(task, files, 5_000)[0] == alias
+    assert route(task, files, 5_000).alias == alias
 
 
 @pytest.mark.parametrize("unit", ["", " ", "\n", "a", "1", "(", ". ", "write ", "translate ", "写", "\ud800"])

@@ -11,6 +11,7 @@ from support.product import REPOSITORY, call, git, offhand, write
 from support.shop import implement, run, untouched, worker
 
 from offhand.project import landing
+from offhand.project.change import Change, Content
 
 
 @pytest.mark.parametrize("files", [["a.txt"], []])
@@ -39,17 +40,15 @@ def test_undo_restores_every_byte(seed):
     root = Path.cwd()
 
     def content():
-        return chance.choice(
-            [None, landing.Content(chance.randbytes(chance.randrange(300)), chance.choice([0o600, 0o755]))]
-        )
+        return chance.choice([None, Content(chance.randbytes(chance.randrange(300)), chance.choice([0o600, 0o755]))])
 
     def snapshot():
         return {path: landing.content(path) for path in root.rglob("*") if path.is_file()}
 
     paths = [root / name for name in ("a", "b/c", "b/d/e", "ü f")]
-    landing.land("00000000", [landing.Change(path, None, content()) for path in paths])
+    landing.land("00000000", [Change(path, None, content()) for path in paths])
     before = snapshot()
-    landing.land("11111111", [landing.Change(path, before.get(path), content()) for path in paths])
+    landing.land("11111111", [Change(path, before.get(path), content()) for path in paths])
     assert landing.undo("11111111")[1] == []
     assert snapshot() == before
 
@@ -58,6 +57,7 @@ DIE_WHILE_LANDING = """
 import os, signal, sys
 from pathlib import Path
 from offhand.project import landing
+from offhand.project.change import Change, Content
 
 renames = []
 def die(event, arguments):
@@ -67,8 +67,8 @@ def die(event, arguments):
             os.kill(os.getpid(), signal.SIGKILL)
 sys.addaudithook(die)
 paths = [Path(sys.argv[1], name) for name in ("a", "b", "new/c")]
-new = landing.Content(b"new", 0o644)
-landing.land("0123abcd", [landing.Change(path, landing.content(path), new) for path in paths])
+new = Content(b"new", 0o644)
+landing.land("0123abcd", [Change(path, landing.content(path), new) for path in paths])
 """
 
 

@@ -2,9 +2,9 @@
 
 from support.packages import DJANGO, source_package
 
-from offhand.chores import seams
 from offhand.chores.gate import Gate
 from offhand.chores.unwrap import unwrap
+from offhand.formats import seams
 
 
 def test_real_locale_files_pass_their_own_check_and_split_cleanly():

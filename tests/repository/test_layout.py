@@ -1,6 +1,7 @@
 """The layers hold, and the parts that must run anywhere import nothing that only POSIX has."""
 
 import ast
+import os
 import subprocess
 import sys
 
@@ -38,7 +39,7 @@ def test_only_the_server_and_the_probe_import_mcp():
 
 def test_the_core_and_the_server_need_no_other_library():
     for path in SOURCES:
-        if path.parent.name == "core" or path.name == "server.py":
+        if path.parent.name in ("core", "models") or path.name == "server.py":
             assert libraries(path) <= {"mcp"}, path
 
 
@@ -51,3 +52,12 @@ def test_delegate_savings_and_research_import_no_posix_only_module():
     posix_only = {"fcntl", "pwd", "grp", "termios", "tty", "pty", "resource", "posix", "syslog"}
     assert len(paths) > 20
     assert not posix_only & {name[0] for path in paths for name in imports(path)}
+
+
+def test_a_command_that_does_not_speak_mcp_never_loads_the_sdk(provider, project):
+    script = "import sys; from offhand.cli.main import main; main(sys.argv[1:]); print('mcp' in sys.modules)"
+    arguments = ["delegate", "Write a note", "--out", project / "note.txt"]
+    env = os.environ | {"PYTHONPATH": str(REPOSITORY)}
+    done = subprocess.run([sys.executable, "-c", script, *arguments], env=env, capture_output=True, text=True)
+    assert done.stdout.startswith("OK")
+    assert done.stdout.endswith("False\n")

@@ -2,6 +2,7 @@
 
 import asyncio
 import sys
+from dataclasses import replace
 
 import pytest
 import tomlkit
@@ -9,8 +10,9 @@ import tomlkit
 from offhand.core import config
 from offhand.core.call import Call
 from offhand.core.errors import Unavailable
+from offhand.core.request import Request, Tool
 from offhand.core.storage import state_dir
-from offhand.workers.program_run import run_program
+from offhand.workers.program_run import ProgramWorker
 from offhand.workers.programs import programs
 from support.product import configure
 
@@ -26,18 +28,21 @@ def script(code, *arguments, **table):
     return {"command": [sys.executable, "-c", f"import json, os, sys, time\n{code}", *arguments], **table}
 
 
+def program_worker(name, tier="flash"):
+    return ProgramWorker(programs(config.load())[name], tier)
+
+
 class Runner:
     """A stand-in for the private copy, and the call that is charged for the runs in it."""
 
     def __init__(self):
-        self.call = Call(config.Settings(), "implement")
         self.folder = state_dir() / "work" / "copy"
         self.folder.mkdir(parents=True)
+        self.call = Call(config.Settings(), Request(Tool.IMPLEMENT, self.folder))
 
     async def start(self, name="mine", prompt="Do it.", tier="flash", review=False, timeout=120):
-        self.call.settings = config.load()
-        program = programs(self.call.settings)[name]
-        return await run_program(self.call, program, prompt, self.folder, tier=tier, review=review, timeout=timeout)
+        self.call.settings = replace(config.load(), worker_timeout=timeout)
+        return await program_worker(name, tier).run(self.call, prompt, self.folder, review)
 
     def run(self, *arguments, **options):
         return asyncio.run(self.start(*arguments, **options))

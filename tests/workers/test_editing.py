@@ -7,7 +7,7 @@ import pytest
 from support.product import write
 from support.shop import CART, FIXED, edit, implement, worker
 
-from offhand.workers.editing import replace_once
+from offhand.project.edits import replace_once
 
 
 def test_an_edit_keeps_crlf_and_the_mode(provider, shop):

@@ -3,12 +3,9 @@
 from datetime import UTC, datetime
 
 import pytest
-from support.workers import PRESETS, define, script
+from support.workers import define, program_worker, script
 
-from offhand.core import config
 from offhand.workers.program_output import QUOTA_COOLDOWN, seconds_to_reset
-from offhand.workers.program_run import quota_error
-from offhand.workers.programs import programs
 
 
 @pytest.mark.parametrize(
@@ -39,14 +36,14 @@ def test_talk_about_limits_is_an_answer(runner):
     said = "The client already backs off on HTTP 429 Too Many Requests, and the rate limit is configurable."
     define(mine=script(f"print({said!r})"))
     assert runner.run() == said
-    assert quota_error(programs(config.load())["mine"], said) is None
-    assert quota_error(PRESETS["claude"], "It already prints 'Error 429: rate limit exceeded'.") is None
+    assert program_worker("mine").quota_error(said) is None
+    assert program_worker("claude").quota_error("It already prints 'Error 429: rate limit exceeded'.") is None
 
 
 @pytest.mark.parametrize("stream", ["stdout", "stderr"])
 def test_a_limit_message_with_exit_0_still_means_a_cooldown(runner, stream):
     define(mine=script(f"print('v1.0'); print('Usage limit reached. Try again in 2h 30m.', file=sys.{stream})"))
-    assert quota_error(programs(config.load())["mine"], runner.run()).cooldown == 9000
+    assert program_worker("mine").quota_error(runner.run()).cooldown == 9000
 
 
 @pytest.mark.parametrize(

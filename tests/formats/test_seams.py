@@ -6,8 +6,8 @@ import random
 import pytest
 import yaml
 
-from offhand.chores import seams
-from offhand.chores.formats import syntax_error
+from offhand.formats import seams
+from offhand.formats.parsers import syntax_error
 
 
 def tree(chance, depth=0):

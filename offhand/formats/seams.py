@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from offhand.chores.formats import parse, syntax_error
+from offhand.formats.parsers import parse, syntax_error
 
 Span = tuple[int, int]
 _JSON_GAP = re.compile(r"[\s,:]*")

@@ -6,26 +6,11 @@ import re
 import tomllib
 import warnings
 from collections.abc import Iterator
-from pathlib import PurePath
 from typing import Any
 
 Keys = tuple[str, ...]
-_SUFFIXES = {
-    "python": ".py .pyi",
-    "json": ".json .arb .ipynb .webmanifest",
-    "toml": ".toml",
-    "yaml": ".yaml .yml",
-    "po": ".po .pot",
-    "xml": ".xml .svg .xlf .xliff .resx .xsd .csproj",
-    "markdown": ".md .markdown .mdx",
-    "prose": ".txt .rst .adoc",
-}
 STRICT = ("python", "json", "toml", "yaml", "po", "xml")  # Formats that a text can fail to be.
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
-
-
-def format_of(name: str) -> str:
-    return next((kind for kind, suffixes in _SUFFIXES.items() if PurePath(name).suffix.lower() in suffixes.split()), "")
 
 
 def parse(kind: str, text: str) -> Any:

@@ -1,0 +1,64 @@
+"""Show a call's progress and its receipt."""
+
+import asyncio
+import signal
+import sys
+from collections.abc import Awaitable
+
+from offhand import tools
+from offhand.core import config
+from offhand.core.call import Call
+from offhand.core.progress import ticking
+from offhand.core.receipt import Receipt
+from offhand.core.request import Request, Tool
+
+BAR_WIDTH = 20
+_CLEAR_LINE = "\r\033[K"
+_CONTROL_CHARACTERS = {code: "?" for code in (*range(32), *range(127, 160)) if chr(code) not in "\n\t"}
+
+
+def printable(text: str) -> str:
+    """A model's text must not steer the terminal."""
+    return text.translate(_CONTROL_CHARACTERS)
+
+
+def run_tool(request: Request) -> int:
+    """Do what the MCP tool would, print the receipt, and return the exit code."""
+    call = Call(config.load(), request, typed=sys.argv[1:])
+    receipt = with_progress(call, tools.run(call))
+    stream = sys.stderr if receipt.is_error else sys.stdout
+    print(printable(receipt.text) if stream.isatty() else receipt.text, file=stream)
+    return receipt.exit_code
+
+
+def with_progress(call: Call, work: Awaitable[Receipt]) -> Receipt:
+    """Run a call, with a bar on a terminal, and elsewhere a line for each new stage of a job."""
+    on_terminal = sys.stderr.isatty()
+    last_shown = ""
+
+    async def draw(_: int) -> None:
+        nonlocal last_shown
+        activity = printable(call.activity)
+        if on_terminal:
+            print(f"{_CLEAR_LINE}{_bar(call)}{activity[:48]}", end="", file=sys.stderr, flush=True)
+        elif call.request.tool is Tool.IMPLEMENT and activity != last_shown:
+            print(activity, file=sys.stderr)
+        last_shown = activity
+
+    async def watched() -> Receipt:
+        with ticking(draw, every=0.2):
+            return await work
+
+    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    try:
+        return asyncio.run(watched())
+    finally:
+        if on_terminal:
+            print(_CLEAR_LINE, end="", file=sys.stderr)
+
+
+def _bar(call: Call) -> str:
+    if not call.total:
+        return ""
+    filled = BAR_WIDTH * call.done // call.total
+    return f"[{'#' * filled:<{BAR_WIDTH}}] {call.done}/{call.total} "

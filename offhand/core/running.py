@@ -1,0 +1,36 @@
+"""Files that belong to a live process, so that whatever a dead one leaves behind can be found."""
+
+import os
+from pathlib import Path
+
+from offhand.core.storage import private_dir, state_dir
+
+
+def owned(name: str) -> Path:
+    """A path for this process to use."""
+    return private_dir(state_dir() / "running") / f"{os.getpid()}-{name}"
+
+
+def owner_of(path: Path) -> int:
+    return int(path.name.partition("-")[0])
+
+
+def in_use(name: str) -> bool:
+    """Whether any live process owns a path of this name."""
+    return any(_is_alive(owner_of(path)) for path in state_dir().glob(f"running/[0-9]*-{name}"))
+
+
+def abandoned() -> list[Path]:
+    return [path for path in state_dir().glob("running/[0-9]*-*") if not _is_alive(owner_of(path))]
+
+
+def _is_alive(pid: int) -> bool:
+    if os.name != "posix":  # Elsewhere signal 0 is not a mere question.
+        return True
+    try:
+        os.kill(pid, 0)
+    except ProcessLookupError:
+        return False
+    except PermissionError:  # It is another user's.
+        pass
+    return True

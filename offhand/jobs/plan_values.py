@@ -1,0 +1,78 @@
+"""Read the commands and the paths out of a plan's lines."""
+
+import itertools
+import re
+
+from offhand.jobs.plan_text import BULLET, Line, Malformed
+
+_CODE_SPAN = re.compile(r"(`+)(?P<code>.+?)\1")
+_FILLER = re.compile(
+    r"\b(run|and|then|both|all|must|should|pass(es)?|succeeds?|exits?|with|code|0|zero|is|are|green|clean)\b|\W", re.I
+)
+_STARTS_WITH_COMMAND = re.compile(r"(run:? )?`[\w./-]+ [^=<>]", re.I)  # `make test`, but not `total()` or `x = 3`.
+_NEEDS_BRACKETS = re.compile(r"[\n;|&#]|^cd ")
+_REMARK = re.compile(r"\s\([^()]*\)|\s[-–—]\s.*")
+_LINK = re.compile(r"\[([^\]]+)\]\([^)]*\)")
+_QUOTED_OR_WORD = re.compile(r"[`\"“']([^`\"”']+)[`\"”']|((?:[^\s,;，{]|\{[^}]*\})+)")
+
+
+def read_check(lines: list[Line]) -> str:
+    """The lines under `done-when:`, as one command."""
+    check = all_of(read_commands(lines, labelled=True))
+    if not check:
+        raise Malformed(lines[0].number, "`done-when:` needs a command in backticks")
+    return check
+
+
+def read_commands(lines: list[Line], labelled: bool = False) -> list[str]:
+    """`labelled` says that the writer promised a command here."""
+    commands = []
+    for fenced, group in itertools.groupby(lines, key=lambda line: line.fenced):
+        if fenced:
+            commands.append(_script(list(group)))
+        else:
+            commands += [command for line in group for command in _inline_commands(line, labelled)]
+    return commands
+
+
+def all_of(commands: list[str]) -> str:
+    commands = [command for command in commands if command]
+    if len(commands) > 1:
+        commands = [f"({command}\n)" if _NEEDS_BRACKETS.search(command) else command for command in commands]
+    return " && ".join(commands)
+
+
+def read_paths(lines: list[Line]) -> list[str]:
+    paths = []
+    for line in lines:
+        text = _REMARK.sub("", _without_bullet(line))
+        text = _LINK.sub(r"\1", text)
+        for quoted, word in _QUOTED_OR_WORD.findall(text):
+            path = quoted or word.rstrip(".:")
+            paths.append(path.replace("\\", "/"))
+    return [path for path in paths if path not in ("", "and", "&")]
+
+
+def _script(lines: list[Line]) -> str:
+    texts = [line.text.strip() for line in lines]
+    script = [text.removeprefix("$ ") for text in texts if not text.startswith(("```", "~~~"))]
+    if len(script) > 1:
+        script.insert(0, "set -e")
+    return "\n".join(script)
+
+
+def _inline_commands(line: Line, labelled: bool) -> list[str]:
+    text = _without_bullet(line)
+    spans = [span["code"].strip() for span in _CODE_SPAN.finditer(text)]
+    prose = _FILLER.sub("", _CODE_SPAN.sub("", text))
+    if not prose:
+        return spans
+    if labelled and len(spans) > 1:
+        raise Malformed(line.number, "it is unclear which of these is the command; put only commands in backticks")
+    if labelled or _STARTS_WITH_COMMAND.match(text):
+        return spans[:1]
+    return []
+
+
+def _without_bullet(line: Line) -> str:
+    return re.sub(f"^{BULLET}", "", line.text)

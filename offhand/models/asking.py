@@ -1,0 +1,24 @@
+"""`delegate` without files: route the task, and work down the chain until a model answers."""
+
+from offhand.core.call import Call, tokens
+from offhand.core.finding import Finding
+from offhand.core.receipt import Receipt
+from offhand.core.status import Status
+from offhand.models.catalogue import Model
+from offhand.models.chain import work_down
+from offhand.models.completion import complete
+from offhand.models.lanes import models_for
+from offhand.models.routing import lane_for
+
+
+async def ask(call: Call) -> Receipt:
+    request = call.request
+
+    async def attempt(model: Model, _: list[Finding]) -> str:
+        completion = await complete(call, model, [{"role": "user", "content": request.task}], request.max_tokens)
+        return completion.text
+
+    lane = lane_for(request)
+    models = await models_for(call, lane, tokens(request.task))
+    answered = await work_down(call, models, attempt)
+    return Receipt(Status.OK, answer=answered.value, notes=[lane.signature(answered)])

@@ -1,0 +1,54 @@
+"""A file's content, and a change from one content to another."""
+
+import base64
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Content:
+    data: bytes
+    mode: int
+
+
+@dataclass(frozen=True)
+class Change:
+    path: Path
+    before: Content | None  # None: the file does not exist.
+    after: Content | None
+
+    @property
+    def texts(self) -> tuple[str, str]:
+        """Before and after. A missing or binary side is empty."""
+        return _text(self.before), _text(self.after)
+
+    def reversed(self) -> "Change":
+        return Change(self.path, self.after, self.before)
+
+    def to_json(self) -> list[Any]:
+        return [str(self.path), _stored(self.before), _stored(self.after)]
+
+    @staticmethod
+    def from_json(stored: list[Any]) -> "Change":
+        path, before, after = stored
+        return Change(Path(path), _loaded(before), _loaded(after))
+
+
+def _text(content: Content | None) -> str:
+    if content is None or b"\0" in content.data:
+        return ""
+    return content.data.decode(errors="replace")
+
+
+def _stored(content: Content | None) -> list[Any] | None:
+    if content is None:
+        return None
+    return [base64.b64encode(content.data).decode(), content.mode]
+
+
+def _loaded(stored: list[Any] | None) -> Content | None:
+    if stored is None:
+        return None
+    data, mode = stored
+    return Content(base64.b64decode(data), mode)

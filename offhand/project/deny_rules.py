@@ -1,0 +1,62 @@
+"""The paths that Claude Code's settings deny. Claude Code does not apply them to an MCP tool's arguments."""
+
+import json
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from wcmatch import glob
+
+from offhand.core.config import read_text
+from offhand.core.errors import DelegateError
+from offhand.core.loose_json import dig
+
+_MANAGED_FOLDERS = ("/etc/claude-code", "/Library/Application Support/ClaudeCode")
+_EVERYTHING = "//**"
+
+
+def denied_globs(bases: set[Path], write: bool) -> Iterator[str]:
+    """Absolute globs. `bases` are the folders that Claude Code may have been started in."""
+    tools = ("Read", "Edit", "Write") if write else ("Read",)
+    for file in _settings_files(bases):
+        for rule in _rules(file):
+            tool, _, pattern = rule.strip().removesuffix(")").partition("(")
+            if tool in tools:
+                yield from _absolute(pattern or _EVERYTHING, file.parent, bases)
+
+
+def _settings_files(bases: set[Path]) -> Iterator[Path]:
+    users_folder = os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude"
+    yield Path(users_folder, "settings.json")
+    for folder in _MANAGED_FOLDERS:
+        yield Path(folder, "managed-settings.json")
+    for base in bases:
+        yield base / ".claude/settings.json"
+        yield base / ".claude/settings.local.json"
+
+
+def _rules(file: Path) -> list[str]:
+    text = (read_text(file) or "").strip()
+    try:
+        settings = json.loads(text or "{}")
+    except ValueError as error:
+        raise DelegateError(f"{file} is not valid JSON ({error}), so its deny rules are unknown. Mend it.") from None
+    return [str(rule) for rule in dig(settings, "permissions", "deny") or []]
+
+
+def _absolute(pattern: str, settings_folder: Path, bases: set[Path]) -> Iterator[str]:
+    """Where a rule could start at several places, it starts at all."""
+    if pattern.startswith("//"):
+        starts = {Path("/")}
+    elif pattern.startswith("~/"):
+        starts = {Path.home(), Path.home().resolve()}
+    elif pattern.startswith("/"):
+        starts = {Path("/"), settings_folder, settings_folder.parent, *bases}
+    else:
+        starts = bases
+        pattern = "**/" + pattern.removeprefix("./")
+    rest = pattern.removeprefix("~").strip("/")
+    for start in starts:
+        prefix = glob.escape(start.as_posix().rstrip("/"))
+        yield f"{prefix}/{rest}"
+        yield f"{prefix}/{rest}/**"

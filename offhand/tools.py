@@ -1,0 +1,35 @@
+"""From a request to the code that does it, for the server and the command line alike. Each part loads on first use."""
+
+from offhand.core import ledger
+from offhand.core.call import Call
+from offhand.core.receipt import Receipt
+from offhand.core.request import Tool
+
+
+async def run(call: Call) -> Receipt:
+    match call.request.tool:
+        case Tool.DELEGATE:
+            return await ledger.recorded(call, _delegate(call))
+        case Tool.RESEARCH:
+            from offhand.jobs.research import research
+
+            return await ledger.recorded(call, research(call))
+        case Tool.IMPLEMENT:
+            from offhand.jobs.implement import implement
+
+            return await implement(call)
+        case Tool.SAVINGS:
+            from offhand.reports.savings import report
+
+            return await report(call.settings)
+
+
+async def _delegate(call: Call) -> Receipt:
+    call.request.validate()
+    if call.request.files or call.request.out:
+        from offhand.chores.chore import run_chore
+
+        return await run_chore(call)
+    from offhand.models.asking import ask
+
+    return await ask(call)

@@ -1,0 +1,48 @@
+"""The built-in worker: a model in the tool loop, with tools to read, edit and run."""
+
+from pathlib import Path
+
+from offhand.core.call import Call
+from offhand.core.errors import DelegateError, Rejected, TimedOut
+from offhand.core.finding import Finding
+from offhand.models.catalogue import Model
+from offhand.models.completion import complete
+from offhand.workers.editing import Editor
+from offhand.workers.loop import Conversation, Limit
+from offhand.workers.worker import Assignment
+
+
+class BuiltinWorker:
+    cheap_to_try = True
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.name = model.name
+        self.real = model.real
+        self.provider = model.provider
+        self._conversation: Conversation | None = None
+
+    async def change(self, call: Call, assignment: Assignment) -> str:
+        settings = call.settings
+        prompt = assignment.faults
+        if not self._conversation or not assignment.continues:
+            editor = Editor(assignment.copy, assignment.sandbox)
+            system = f"{assignment.rules}\n\nThe project:\n{editor.reader.overview()}"
+            self._conversation = Conversation(call, self.model, system, editor.tools())
+            prompt = f"{assignment.task}\n\n{assignment.faults}".strip()
+        outcome = await self._conversation.work(prompt, settings.worker_turns, settings.worker_timeout)
+        if outcome.limit is Limit.COST:
+            call.budget.require()
+        if outcome.limit is Limit.TIME:
+            raise TimedOut(f"{self.name} was not done in {settings.worker_timeout:g} s (`worker_timeout`).")
+        return outcome.text or f"(nothing: it reached its {outcome.limit} limit)"
+
+    async def answer(self, call: Call, prompt: str, folder: Path) -> str:
+        completion = await complete(call, self.model, [{"role": "user", "content": prompt}])
+        return completion.text
+
+    def quota_error(self, said: str) -> None:
+        """An endpoint refuses with a status, never in the model's words."""
+
+    def idle_error(self, said: str) -> DelegateError:
+        return Rejected([Finding("nothing was changed")])

@@ -1,0 +1,35 @@
+"""A worker: a model or a program, behind the same methods."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from offhand.core.call import Call
+from offhand.core.errors import DelegateError, Unavailable
+from offhand.models.chain import Candidate
+from offhand.project.private_copy import Copy
+from offhand.project.sandbox import Sandbox
+
+
+@dataclass(frozen=True)
+class Assignment:
+    rules: str
+    task: str
+    faults: str  # Why the last attempt was rejected, if there was one.
+    continues: bool  # Whether that attempt was this worker's own, and is still in the copy.
+    copy: Copy
+    sandbox: Sandbox
+
+
+class Worker(Candidate, Protocol):
+    async def change(self, call: Call, assignment: Assignment) -> str:
+        """Work in the private copy, and return what it says at the end."""
+
+    async def answer(self, call: Call, prompt: str, folder: Path) -> str:
+        """Answer about the files in this folder, changing nothing."""
+
+    def quota_error(self, said: str) -> Unavailable | None:
+        """The failure, if words that came in place of the work were really its provider's refusal."""
+
+    def idle_error(self, said: str) -> DelegateError:
+        """What it means when it finishes without having changed anything."""
