@@ -57,17 +57,18 @@ def as_json(value):
 
 def locale(django):
     """Django's own English and German, as a 300-line JSON file."""
-    catalogues = (django / f"django/contrib/{app}/locale/de/LC_MESSAGES/django.po" for app in ("admin", "auth", "gis"))
-    entries = [
-        it
-        for path in [*catalogues, django / "django/conf/locale/de/LC_MESSAGES/django.po"]
-        for it in polib.pofile(path)
-    ]
-    keyed = {"_".join(re.findall(r"[a-z]+", it.msgid.lower())[:4]): it for it in entries if it.msgstr}
-    english, german = (
-        as_json({key: getattr(keyed[key], side) for key in [*keyed][:298]}) for side in ("msgid", "msgstr")
-    )
-    reading, saving = [read("en.json")], [create("de.json", german)]
+    folders = ["contrib/admin", "contrib/auth", "contrib/gis", "conf"]
+    keyed = {}
+    for folder in folders:
+        for entry in polib.pofile(django / "django" / folder / "locale/de/LC_MESSAGES/django.po"):
+            if entry.msgstr:
+                words = re.findall(r"[a-z]+", entry.msgid.lower())
+                keyed["_".join(words[:4])] = entry
+    keys = list(keyed)[:298]
+    english = as_json({key: keyed[key].msgid for key in keys})
+    german = as_json({key: keyed[key].msgstr for key in keys})
+    reading = [read("en.json")]
+    saving = [create("de.json", german)]
     task = "Translate en.json into German, as de.json."
     return Chore(
         "300-line locale", task, german, [reading + saving], {"en.json": english}, "de.json", reading, saving=saving
@@ -76,32 +77,38 @@ def locale(django):
 
 def docstrings(django):
     """One line for each definition that lacks it. Alone, the agent may insert them all with a single command."""
-    name, source = "serializer.py", (django / "django/db/migrations/serializer.py").read_text()
-    added = {
-        node.body[0].lineno - 1 - len(getattr(node.body[0], "decorator_list", [])): " " * node.body[0].col_offset
-        + f'"""Handle {node.name} when a value is written to a migration file."""\n'
-        for node in ast.walk(ast.parse(source))
-        if isinstance(node, ast.FunctionDef | ast.ClassDef) and not ast.get_docstring(node)
-    }
-    result = "".join(added.get(number, "") + line for number, line in enumerate(source.splitlines(keepends=True)))
+    name = "serializer.py"
+    source = (django / "django/db/migrations/serializer.py").read_text()
+    added = {}  # Each new line, by the number of lines above it.
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.FunctionDef | ast.ClassDef) and not ast.get_docstring(node):
+            first = node.body[0]
+            above = first.lineno - 1 - len(getattr(first, "decorator_list", []))
+            indent = " " * first.col_offset
+            added[above] = f'{indent}"""Handle {node.name} when a value is written to a migration file."""\n'
+    lines = source.splitlines(keepends=True)
+    result = "".join(added.get(number, "") + line for number, line in enumerate(lines))
     script = "".join(f"{number}a\\\n{text}" for number, text in sorted(added.items()))
-    reading, saving = [read(name)], [Call("Bash", {"command": f"sed -i {shlex.quote(script)} {name}"})]
+    reading = [read(name)]
+    saving = [Call("Bash", {"command": f"sed -i {shlex.quote(script)} {name}"})]
     ways = [reading + saving, [*reading, create(name, result)]]
     task = f"Add a one-line docstring to each class and function in {name} that lacks one."
-    return Chore("docstrings, 400 lines", task, result, ways, {name: source}, name, reading, "", script, saving)
+    return Chore(
+        "docstrings, 400 lines", task, result, ways, {name: source}, name, reading, pasted_reply=script, saving=saving
+    )
 
 
 def log_text(lines):
     chance = random.Random(0)
-    return "".join(
-        f"2026-03-02 10:{n // 60 % 60:02}:{n % 60:02} "
-        + (
-            f"ERROR worker-{n % 8} payment gateway timed out after 30 s\n"
-            if n % 400 == 399
-            else f"INFO worker-{n % 8} GET /api/orders/{chance.randrange(10**5)} 200 {chance.randrange(900)} ms\n"
-        )
-        for n in range(lines)
-    )
+
+    def line(n):
+        start = f"2026-03-02 10:{n // 60 % 60:02}:{n % 60:02}"
+        if n % 400 == 399:
+            return f"{start} ERROR worker-{n % 8} payment gateway timed out after 30 s\n"
+        order = chance.randrange(10**5)
+        return f"{start} INFO worker-{n % 8} GET /api/orders/{order} 200 {chance.randrange(900)} ms\n"
+
+    return "".join(map(line, range(lines)))
 
 
 def log():
@@ -114,10 +121,11 @@ def log():
 
 
 def searchable_log():
-    text, reading = log_text(2000), [Call("Bash", {"command": "grep -v INFO app.log"})]
+    text = log_text(2000)
+    reading = [Call("Bash", {"command": "grep -v INFO app.log"})]
     found = "\n".join(line for line in text.splitlines() if "INFO" not in line)
     task = "What went wrong in app.log? One line."
-    return Chore("log, where grep will do", task, TIMEOUTS, [reading], {"app.log": text}, "", reading, found)
+    return Chore("log, where grep will do", task, TIMEOUTS, [reading], {"app.log": text}, reading=reading, pasted=found)
 
 
 def boilerplate():
@@ -127,9 +135,8 @@ def boilerplate():
     body += "\n    @classmethod\n    def from_dict(cls, data):\n        return cls(\n"
     body += "".join(f'            {name}={kind}(data["{name}"]),\n' for name, kind in fields.items())
     body += "        )\n\n    def to_dict(self):\n        return asdict(self)\n"
-    code = "from dataclasses import asdict, dataclass\n" + "".join(
-        f"\n\n@dataclass\nclass {it}:\n{body}" for it in names
-    )
+    classes = "".join(f"\n\n@dataclass\nclass {name}:\n{body}" for name in names)
+    code = f"from dataclasses import asdict, dataclass\n{classes}"
     task = f"Write models.py: dataclasses {', '.join(names)}, each with {fields}, a converting from_dict and to_dict."
     saving = [create("models.py", code)]
     return Chore("boilerplate", task, code, [saving], out="models.py", saving=saving)
@@ -152,7 +159,7 @@ def size(content):
 
 
 def prompt_size(request):
-    tools = [it for it in request.body["tools"] if not it.get("defer_loading")]
+    tools = [tool for tool in request.body["tools"] if not tool.get("defer_loading")]
     parts = [request.body["system"], json.dumps(tools, ensure_ascii=False)]
     return size(parts + [message["content"] for message in request.body["messages"]])
 
@@ -175,7 +182,8 @@ class Bill:
 def claude_code(way, provider):
     """A new user's Claude Code, with nothing added, with the peer, or after `offhand setup`."""
     with new_user(provider) as env, VendorAPI() as api:
-        home, project = Path(env["HOME"]), Path(env["PWD"])
+        home = Path(env["HOME"])
+        project = Path(env["PWD"])
         env |= client_env("claude", api, home)
         flags = ["--allowedTools", "Write,Bash,mcp__cheaplane"]
         if way == "offhand":
@@ -188,7 +196,8 @@ def claude_code(way, provider):
             flags += ["--mcp-config", json.dumps({"mcpServers": {"cheaplane": entry}})]
 
         def ask(prompt, script, *more):
-            api.script, api.turns = list(script), []
+            api.script = list(script)
+            api.turns = []
             done = run(["claude", "-p", prompt, *more, *flags], env, project)
             assert len(api.turns) == len(script), done.stdout + done.stderr
             return api.turns
@@ -208,27 +217,25 @@ def measure(chore, way, turns, reply=""):
         write(chore.files, project)
         (opening,) = ask("Hello.", [Say("Hello.")])
         provider.play(cheap_model)
-        last_word = "Done." if chore.out else chore.result
-        requests = ask(chore.task, [*turns, Say(last_word)], "--continue")
+        closing = "Done." if chore.out else chore.result
+        requests = ask(chore.task, [*turns, Say(closing)], "--continue")
         if chore.out:
             assert (project / chore.out).read_text() == chore.result, f"{way} did not finish: {chore.name}"
         elif way != "alone":  # The client shows the peer's replies as JSON.
-            assert any(it in requests[-1].text for it in (reply, json.dumps(reply))), f"{way} did not answer"
-        rows = [line for ledger in home.glob(".local/state/offhand/usage.jsonl") for line in ledger.open()]
+            assert any(form in requests[-1].text for form in (reply, json.dumps(reply))), f"{way} did not answer"
+        ledger = home / ".local/state/offhand/usage.jsonl"
+        row = json.loads(ledger.read_text().splitlines()[-1]) if ledger.exists() else {}
     sizes = [prompt_size(request) for request in (opening, *requests)]
-    typed = [
-        it["content"]
-        for it in requests[-1].body["messages"][len(requests[0].body["messages"]) :]
-        if it["role"] == "assistant"
-    ]
-    ledger = json.loads(rows[-1]) if rows else {}
+    earlier = len(requests[0].body["messages"])
+    later = requests[-1].body["messages"][earlier:]
+    typed = [message["content"] for message in later if message["role"] == "assistant"]
     return Bill(
-        len(requests),
-        sizes[-1] - sizes[0],
-        sum(sizes[:-1]),
-        sizes[0] * len(requests),
-        size([*typed, last_word]),
-        ledger,
+        requests=len(requests),
+        new=sizes[-1] - sizes[0],
+        cached=sum(sizes[:-1]),
+        fixed=sizes[0] * len(requests),
+        output=size([*typed, closing]),
+        ledger=row,
     )
 
 
@@ -239,42 +246,58 @@ def bills(chore):
     text = chore.pasted or "".join(chore.files.values())
     pasted = Call("delegate", {"task": f"{chore.task}\n\n{text}".strip()})
     peers = measure(chore, "peer", [*chore.reading, pasted, *chore.saving], chore.pasted_reply or chore.result)
-    paths = {"files": list(chore.files), "out": [chore.out] * bool(chore.out)}
-    by_path = Call("delegate", {"task": chore.task} | {name: given for name, given in paths.items() if given})
-    return alone, peers, measure(chore, "offhand", [by_path], chore.result)
+    arguments = {"task": chore.task}
+    if chore.files:
+        arguments["files"] = list(chore.files)
+    if chore.out:
+        arguments["out"] = [chore.out]
+    return alone, peers, measure(chore, "offhand", [Call("delegate", arguments)], chore.result)
 
 
-def report(name, alone, peers, ours):
-    """Print one row, for one chore or several. Returns the measured saving and the ledger's."""
-    costs = [sum(bill.usd for bill in bills) for bills in (alone, peers, ours)]
-    spent, avoided, overhead = (sum(it.ledger[f"{key}_usd"] for it in ours) for key in ("spent", "avoided", "overhead"))
-    saved, net = costs[0] - costs[2] - spent, avoided - overhead - spent
-    shares = "".join(f"{cost:>9.4f}{cost / costs[0]:>6.0%}" for cost in costs[1:])
-    print(f"{name:<26}{costs[0]:>8.4f}{shares}{saved:>10.4f}{net:>9.4f}" + "  loses" * (saved < 0), flush=True)
+def report(name, rows):
+    """Print one line, for the bills of one chore or several. Returns the measured saving and the ledger's."""
+    alone, peers, ours = zip(*rows, strict=True)
+    alone_usd = sum(bill.usd for bill in alone)
+    peer_usd = sum(bill.usd for bill in peers)
+    our_usd = sum(bill.usd for bill in ours)
+
+    def recorded(key):
+        return sum(bill.ledger[key] for bill in ours)
+
+    saved = alone_usd - our_usd - recorded("spent_usd")
+    net = recorded("avoided_usd") - recorded("overhead_usd") - recorded("spent_usd")
+    shares = "".join(f"{usd:>9.4f}{usd / alone_usd:>6.0%}" for usd in (peer_usd, our_usd))
+    line = f"{name:<26}{alone_usd:>8.4f}{shares}{saved:>10.4f}{net:>9.4f}"
+    if saved < 0:
+        line += "  loses"
+    print(line, flush=True)
     return saved, net
 
 
 def costs():
-    django, rows = source_package(DJANGO), []
+    django = source_package(DJANGO)
+    rows = []
     print(f"{'premium $':<26}{'alone':>8}{'peer':>15}{'offhand':>15}{'saved':>10}{'ledger':>9}")
     for chore in (locale(django), docstrings(django), log(), boilerplate(), one_liner()):
         rows.append(bills(chore))
-        report(chore.name, *([bill] for bill in rows[-1]))
-    ways = alone, _, ours = list(zip(*rows, strict=True))
-    saved, net = report("all five", *ways)
-    report(searchable_log().name, *([bill] for bill in bills(searchable_log())))
+        report(chore.name, rows[-1:])
+    saved, net = report("all five", rows)
+    searchable = searchable_log()
+    report(searchable.name, [bills(searchable)])
 
+    alone, peers, ours = zip(*rows, strict=True)
     counts = ("requests", "new", "cached", "fixed", "output")
     print(f"\n{'tokens, all five':<26}" + "".join(f"{count:>10}" for count in counts))
-    for name, way in zip(("alone", "peer", "offhand"), ways, strict=True):
-        print(f"{name:<26}" + "".join(f"{sum(getattr(bill, count) for bill in way):>10,}" for count in counts))
+    for name, way in {"alone": alone, "peer": peers, "offhand": ours}.items():
+        totals = [sum(getattr(bill, count) for bill in way) for count in counts]
+        print(f"{name:<26}" + "".join(f"{total:>10,}" for total in totals))
 
     def share(cost):
         return sum(map(cost, ours)) / sum(map(cost, alone))
 
     print()
-    show("premium cost / alone", "", share(lambda it: it.usd), 0.15, "{:.1%}")
-    unfixed = share(lambda it: it.usd - PREMIUM.price(it.fixed, it.fixed, 0))
+    show("premium cost / alone", "", share(lambda bill: bill.usd), 0.15, "{:.1%}")
+    unfixed = share(lambda bill: bill.usd - PREMIUM.price(bill.fixed, bill.fixed, 0))
     show("  without rereading the fixed prompt", "", unfixed, form="{:.1%}")
     show("ledger's net / measured saving", "", net / saved, 1, "{:.0%}")
 
@@ -284,7 +307,10 @@ def rewriting_model(request):
     found = re.search(r'(?s)<file path="(.*?)">\n(.*)\n</file>', request.last)
     if not found or "Reply with" not in request.last[-500:]:
         return TIMEOUTS
-    return f'"""A module."""\n{found[2]}' if found[1].endswith(".py") else found[2].replace("order", "Bestellung")
+    path, text = found.groups()
+    if path.endswith(".py"):
+        return f'"""A module."""\n{text}'
+    return text.replace("order", "Bestellung")
 
 
 def modules(count):
@@ -297,16 +323,25 @@ def translation(name, text):
     return {f"en/{name}": text}, {"task": "Translate into German.", "files": [f"en/{name}"], "out": [f"de/{name}"]}
 
 
-GROWING = {
-    "40 to 400 files": lambda k: modules(40 * k),
-    "200 kB to 2 MB of JSON": lambda k: translation(
-        "app.json", as_json({f"key_{n:05}": "Your order of {count} items is on its way." for n in range(3300 * k)})
-    ),
-    "200 kB to 2 MB of Markdown": lambda k: translation(
-        "page.md",
-        "".join(f"## The order {n:05}\n\n{'Each order has an `id` and a date. ' * 5}\n\n" for n in range(1000 * k)),
-    ),
-    "0.9 to 9 MB of log": lambda k: ({"app.log": log_text(13_500 * k)}, {"task": "Summarise.", "files": ["app.log"]}),
+def catalogue(messages):
+    text = as_json({f"key_{n:05}": "Your order of {count} items is on its way." for n in range(messages)})
+    return translation("app.json", text)
+
+
+def page(sections):
+    paragraph = "Each order has an `id` and a date. " * 5
+    return translation("page.md", "".join(f"## The order {n:05}\n\n{paragraph}\n\n" for n in range(sections)))
+
+
+def long_log(lines):
+    return {"app.log": log_text(lines)}, {"task": "Summarise.", "files": ["app.log"]}
+
+
+GROWING = {  # What makes the job, and its smaller size.
+    "40 to 400 files": (modules, 40),
+    "200 kB to 2 MB of JSON": (catalogue, 3300),
+    "200 kB to 2 MB of Markdown": (page, 1000),
+    "0.9 to 9 MB of log": (long_log, 13_500),
 }
 
 
@@ -321,13 +356,18 @@ def one_call(model, files, arguments):
             return seconds, server.peak_mb() - idle
 
 
+def slow_model(request):
+    time.sleep(1)
+    return rewriting_model(request)
+
+
 def scaling():
-    forty = partial(one_call, lambda request: time.sleep(1) or rewriting_model(request), *modules(40))
+    forty = partial(one_call, slow_model, *modules(40))
     ideal = ceil(40 / Settings.parallel)
     pairs = [(seconds, ideal) for ((seconds, _),) in in_turns(3, forty)]
     compare(f"40 files, 1 s model, {Settings.parallel} at once", pairs, "ideal", 1.3)
-    for name, job in GROWING.items():
-        rows = in_turns(5, *(partial(one_call, rewriting_model, *job(k)) for k in (10, 1)))
+    for name, (job, count) in GROWING.items():
+        rows = in_turns(5, *(partial(one_call, rewriting_model, *job(count * scale)) for scale in (10, 1)))
         compare(f"{name}: time", [(large[0], small[0]) for large, small in rows], "from", 10)
         large, small = medians([(large[1], small[1]) for large, small in rows])
         show("  memory above idle", f"{large:.1f} MB; from {small:.1f} MB", large / small, 10)

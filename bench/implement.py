@@ -35,7 +35,7 @@ from offhand.project.rules import open_project
 from offhand.project.sandbox import Sandbox
 
 LINES = "".join(f"def function_{number}(value):\n    return value + {number}\n\n\n" for number in range(90))
-CHECK = "for each in tests/*.sh; do sh $each || exit 1; done"
+CHECK = "for test in tests/*.sh; do sh $test || exit 1; done"
 FIX = edit("answer.txt", "41", "42"), create("tests/answer.sh", "grep -q 42 answer.txt\n")
 
 
@@ -75,24 +75,36 @@ def overhead(scratch: Path, rounds: int) -> None:
     with Provider(worker(*FIX)) as provider:
         os.environ |= {"HOME": str(scratch / "home"), "DELEGATE_BASE_URL": provider.url}
         for files in (1_000, 10_000):
-            make_repository(root := scratch / "project", files)
+            root = scratch / "project"
+            make_repository(root, files)
             pairs = [(asyncio.run(time_job(root)), time_worktree(root)) for _ in range(rounds + 1)]
             jobs, worktrees = zip(*pairs[1:], strict=True)  # The first round loads modules and warms caches.
-            job, worktree = statistics.median(jobs), statistics.median(worktrees)
-            target, limit = ("1 s", 1.0) if files == 1_000 else ("twice git worktree add", 2 * worktree)
-            print(
-                f"{files:>6} files: job {job:.2f} s ({min(jobs):.2f} to {max(jobs):.2f}), git worktree add "
-                f"{worktree:.2f} s ({min(worktrees):.2f} to {max(worktrees):.2f}), ratio {job / worktree:.2f}; "
-                f"target at most {target}: {'met' if job <= limit else 'missed'}"
-            )
+            report(files, jobs, worktrees)
             shutil.rmtree(root)
+
+
+def spread(seconds: tuple[float, ...]) -> str:
+    return f"{statistics.median(seconds):.2f} s ({min(seconds):.2f} to {max(seconds):.2f})"
+
+
+def report(files: int, jobs: tuple[float, ...], worktrees: tuple[float, ...]) -> None:
+    job = statistics.median(jobs)
+    worktree = statistics.median(worktrees)
+    target, limit = ("1 s", 1.0) if files == 1_000 else ("twice git worktree add", 2 * worktree)
+    outcome = "met" if job <= limit else "missed"
+    print(
+        f"{files:>6} files: job {spread(jobs)}, git worktree add {spread(worktrees)}, ratio {job / worktree:.2f}; "
+        f"target at most {target}: {outcome}"
+    )
 
 
 def live(scratch: Path) -> None:
     os.environ["DELEGATE_NO_LOG"] = "1"  # These are not the user's savings.
-    solved, spent = 0, 0.0
+    solved = 0
+    spent = 0.0
     for name, bug in BUGS.items():
-        bug.install(root := scratch / name)
+        root = scratch / name
+        bug.install(root)
         call = Call(config.load(), Request(Tool.IMPLEMENT, root))
         job = Job.new(call.settings, root)
         job.steps = [Step(name, bug.task, bug.check, [])]
@@ -104,9 +116,11 @@ def live(scratch: Path) -> None:
             fixed = bool(verdict.files) and asyncio.run(passes_unseen_test(root, bug))
         finally:
             consent.record(root, None)
-        solved, spent = solved + fixed, spent + call.spent
+        solved += fixed
+        spent += call.spent
         print(f"{name}: {'solved' if fixed else 'not solved'}, {call.cost}, {seconds:.1f} s")
-        print("".join(f"    {line}\n" for line in verdict.text.splitlines()), end="")
+        for line in verdict.text.splitlines():
+            print(f"    {line}")
     print(f"solved {solved} of {len(BUGS)}, ${spent:.4f} in priced requests")
 
 
@@ -126,7 +140,10 @@ def main() -> None:
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder).resolve()
-        live(scratch) if args.live else overhead(scratch, args.rounds)
+        if args.live:
+            live(scratch)
+        else:
+            overhead(scratch, args.rounds)
 
 
 if __name__ == "__main__":

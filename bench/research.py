@@ -45,7 +45,8 @@ class Question:
 def django_repository():
     tree = CACHE / "repositories" / DJANGO
     if not tree.exists():
-        shutil.rmtree(staged := tree.with_name("staged"), ignore_errors=True)
+        staged = tree.with_name("staged")
+        shutil.rmtree(staged, ignore_errors=True)
         shutil.copytree(source_package(DJANGO), staged)
         git("init", "-q", cwd=staged)
         git("add", "-A", cwd=staged)
@@ -57,7 +58,8 @@ def questions(tree):
     """Five each of four kinds, drawn with a fixed seed from the facts that have just one answer in django/."""
     raises, calls, constants, classes = (defaultdict(list) for _ in range(4))
     for file in sorted(tree.glob("django/**/*.py")):
-        path, module = file.relative_to(tree).as_posix(), ast.parse(file.read_bytes())
+        path = file.relative_to(tree).as_posix()
+        module = ast.parse(file.read_bytes())
         for node in ast.walk(module):
             match node:
                 case ast.Raise(exc=ast.Call(args=[ast.Constant(str(message)), *_])) if 20 < len(message) < 70:
@@ -73,9 +75,10 @@ def questions(tree):
         return {name: found[0] for name, found in places.items() if len(found) == 1}
 
     def methods(node):
-        return {it.name: it for it in node.body if isinstance(it, ast.FunctionDef)}
+        return {member.name: member for member in node.body if isinstance(member, ast.FunctionDef)}
 
-    classes, inherited = single(classes), {}
+    classes = single(classes)
+    inherited = {}
     for name, (_, node) in classes.items():
         match node.bases:
             case [ast.Name(base)] if base in classes:
@@ -121,7 +124,9 @@ def search_times(server, provider, tree):
         return clock[1] - clock[0]
 
     for pattern in PATTERNS:
-        command = ["git", "grep", "-InP", *["-i"] * pattern.islower(), "-e", pattern]  # The same rule for case.
+        command = ["git", "grep", "-InP", "-e", pattern]
+        if pattern.islower():  # The same rule for case.
+            command.append("-i")
         grep = partial(timed, subprocess.run, command, cwd=tree, capture_output=True)
         compare(f"search {pattern}", in_turns(21, partial(search, pattern), grep), "git grep", 2)
 
@@ -132,7 +137,8 @@ def reply_sizes(server, provider, tree):
     for question in questions(tree):
         reply = server.call("research", r"\[deepseek: research", question=question.text)
         if cited := {path for path, _ in CITATION.findall(reply)}:
-            sizes.append((len(reply.encode()), sum((tree / path).stat().st_size for path in cited)))
+            cited_bytes = sum((tree / path).stat().st_size for path in cited)
+            sizes.append((len(reply.encode()), cited_bytes))
     replies, files = map(sum, zip(*sizes, strict=True))
     shares = [reply / cited for reply, cited in sizes]
     show("replies / the files they cite", f"{replies:,} B; {files:,} B", replies / files, 0.05, "{:.1%}")
@@ -146,13 +152,15 @@ def reply_sizes(server, provider, tree):
 
 def live(tree):
     """The person's own models and consent, with a ledger apart from theirs."""
-    hits, seconds = [], []
+    hits = []
+    seconds = []
     with tempfile.TemporaryDirectory() as scratch:
         ledger = Path(scratch, "usage.jsonl")
-        with Server(SERVER, os.environ | {"PWD": str(tree), "DELEGATE_LOG": str(ledger), "DELEGATE_NO_LOG": ""}) as it:
+        env = os.environ | {"PWD": str(tree), "DELEGATE_LOG": str(ledger), "DELEGATE_NO_LOG": ""}
+        with Server(SERVER, env) as server:
             for question in questions(tree):
                 started = time.perf_counter()
-                reply = it.call("research", question=question.text)
+                reply = server.call("research", question=question.text)
                 seconds.append(time.perf_counter() - started)
                 if reply.startswith("CONSENT"):
                     raise SystemExit(f"Run `offhand allow {tree}` first, and `offhand allow --revoke` there after.")
@@ -171,15 +179,18 @@ def live(tree):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--live", action="store_true", help="ask your own models twenty questions; this costs money")
-    arguments, tree = parser.parse_args(), django_repository()
+    arguments = parser.parse_args()
+    tree = django_repository()
     if arguments.live:
-        return live(tree)
+        live(tree)
+        return
     print(f"{DJANGO}: {len(git('ls-files', cwd=tree).splitlines()):,} files")
     with Provider() as provider, new_user(provider) as env:
-        allow(env := env | {"PWD": str(tree)})
+        env |= {"PWD": str(tree)}
+        allow(env)
         with Server(SERVER, env) as server:
             search_times(server, provider, tree)
-            return reply_sizes(server, provider, tree)
+            reply_sizes(server, provider, tree)
 
 
 if __name__ == "__main__":

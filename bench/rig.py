@@ -27,7 +27,8 @@ PEER = "cheaplane==0.2.1"
 def peer():
     """The peer's command and variables. It runs on our interpreter and MCP SDK, so only the servers differ."""
     folder = CACHE / "peer" / PEER
-    if not (script := folder / "bin/cheaplane").exists():
+    script = folder / "bin/cheaplane"
+    if not script.exists():
         install = ["install", "--quiet", "--no-cache-dir", "--disable-pip-version-check", "--no-deps", "--upgrade"]
         subprocess.run([sys.executable, "-m", "pip", *install, "--target", folder, PEER], check=True)
     return [sys.executable, str(script)], {"PYTHONPATH": str(folder)}
@@ -37,7 +38,8 @@ def peer():
 def new_user(provider):
     """A fresh home and an empty git project, with none of the real user's variables. Yields their environment."""
     with tempfile.TemporaryDirectory() as scratch:
-        home, project = Path(scratch).resolve() / "home", Path(scratch).resolve() / "project"
+        home = Path(scratch).resolve() / "home"
+        project = Path(scratch).resolve() / "project"
         home.mkdir()
         git("init", "-q", project)
         env = {"HOME": str(home), "PWD": str(project), "PATH": os.environ["PATH"], "DELEGATE_BASE_URL": provider.url}
@@ -83,13 +85,16 @@ class Server:
     def call(self, tool, expect="", times=1, **arguments):
         """The reply's text. One without `expect` ends the run, since a failure is fast for the wrong reason."""
         for result in self.ask("tools/call", {"name": tool, "arguments": arguments}, times):
-            if not re.search(expect, text := result["content"][0]["text"]):
+            text = result["content"][0]["text"]
+            if not re.search(expect, text):
                 sys.exit(f"{tool} did not do its work: {text[:500]}")
         return text
 
     def peak_mb(self):
         # Linux only. The portable ru_maxrss starts at the size of the parent, which would hide the growth.
-        return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{self.process.pid}/status").read_text())[1]) * 1024 / 1e6
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        kibibytes = int(re.search(r"VmHWM:\s*(\d+)", status)[1])
+        return kibibytes * 1024 / 1e6
 
 
 def timed(work, *arguments, **options):
@@ -114,5 +119,9 @@ def compare(name, pairs, other, limit):
 
 
 def show(name, detail, figure, limit=None, form="{:.2f}x"):
-    verdict = "" if limit is None else f"at most {form.format(limit):<9}{'met' if figure <= limit else 'MISSED'}"
-    print(f"{name:<38}{detail:<42}{form.format(figure):>9}  {verdict}".rstrip(), flush=True)
+    verdict = ""
+    if limit is not None:
+        outcome = "met" if figure <= limit else "MISSED"
+        verdict = f"at most {form.format(limit):<9}{outcome}"
+    line = f"{name:<38}{detail:<42}{form.format(figure):>9}  {verdict}"
+    print(line.rstrip(), flush=True)

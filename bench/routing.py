@@ -10,7 +10,8 @@ from offhand.models.routing import route
 
 def show(name: str, results: list[bool]) -> None:
     if results:
-        print(f"{name:<32}{sum(results):>5}/{len(results):<5}{sum(results) / len(results):>7.1%}")
+        right = sum(results)
+        print(f"{name:<32}{right:>5}/{len(results):<5}{right / len(results):>7.1%}")
 
 
 def main() -> None:

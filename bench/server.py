@@ -55,14 +55,16 @@ def crowd(provider, servers):
 
 
 def tool_bytes(server):
-    return len(json.dumps(server.ask("tools/list", {})[0]["tools"], ensure_ascii=False, separators=(",", ":")).encode())
+    [listing] = server.ask("tools/list", {})
+    return len(json.dumps(listing["tools"], ensure_ascii=False, separators=(",", ":")).encode())
 
 
 def savings(command, env):
     """Extra peak memory and seconds, over copies of a row that the server wrote itself, spread over a year."""
     with Server(command, env) as server:
         ledger = Path(env["DELEGATE_LOG"])
-        row, now = json.loads(ledger.read_text().splitlines()[0]), int(time.time())
+        row = json.loads(ledger.read_text().splitlines()[0])
+        now = int(time.time())
         before = server.peak_mb()
         with ledger.open("w") as file:
             file.writelines(json.dumps(row | {"ts": now - 31 * n}) + "\n" for n in range(ROWS, 0, -1))
@@ -103,7 +105,8 @@ def main():
             allow(env, run=True)
             show("  with research and implement", "", tool_bytes(ours), 3000, "{:,} B")
         hooks(env)
-        (extra, seconds), (peer_extra, peer_seconds) = (savings(*side) for side in sides)
+        extra, seconds = savings(*sides[0])
+        peer_extra, peer_seconds = savings(*sides[1])
         show("savings, a million rows: extra memory", f"peer {peer_extra:.0f} MB", extra, 30, "{:.1f} MB")
         show("  its time", f"{seconds:.1f} s; peer {peer_seconds:.1f} s", seconds / peer_seconds)
 
