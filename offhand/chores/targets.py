@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from offhand import formats
 from offhand.chores.gate import COSMETIC
 from offhand.chores.translation import FORMATS, LOCALE
 from offhand.core.errors import DelegateError
 from offhand.core.wording import some
+from offhand.formats.parsers import format_of
 from offhand.project.rules import Project
 
 _FIELD = re.compile(r"\{(path|stem|name)\}")
@@ -53,8 +53,8 @@ def plan_targets(project: Project, inputs: Sequence[Path], out: Sequence[str], i
 
 
 def _target(name: str, path: Path, listed: bool, given: list[Path], intent: str) -> Target:
-    kind = formats.of(name).name
-    alike = [it for it in given if it != path and (formats.of(it.name).name or it.suffix) == (kind or path.suffix)]
+    kind = format_of(name)
+    alike = [it for it in given if it != path and (format_of(it.name) or it.suffix) == (kind or path.suffix)]
     # Of a locale file and its glossary, the source is the one whose path differs from the target's only in language.
     twins = [it for it in alike if _without_language(it) == _without_language(path) or it.suffix == ".pot"]
     if not intent and twins and kind in FORMATS and not listed:

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
-from offhand import formats
 from offhand.chores.asking import Asker, all_of, block
 from offhand.chores.gate import COSMETIC, Gate
 from offhand.chores.inputs import Input
@@ -19,7 +18,7 @@ from offhand.core.finding import Finding
 from offhand.core.shelf import Shelf
 from offhand.core.threads import in_thread
 from offhand.formats import seams
-from offhand.formats.parsers import leaves, parse, syntax_error
+from offhand.formats.parsers import format_of, leaves, parse, syntax_error
 from offhand.project import landing
 from offhand.project.change import Change, Content
 from offhand.project.mask import Masks
@@ -49,7 +48,7 @@ class FileJob:
         self, project: Project, target: Target, inputs: dict[Path, Input], masks: Masks, capacity: int
     ) -> None:
         self.project, self.target, self.masks, self.capacity = project, target, masks, capacity
-        self.path, self.kind = project.path(target.name, write=True), formats.of(target.name).name
+        self.path, self.kind = project.path(target.name, write=True), format_of(target.name)
         self.inputs = {path: inputs[path] for path in target.inputs}
         self.names = [*(each.name for each in self.inputs.values()), target.name]
         self.before = landing.content(self.path)
@@ -76,7 +75,7 @@ class FileJob:
         local = intent == "translate" or (intent == "passages" and self.kind in ("markdown", "prose", "po"))
         too_long = len(text) > min(WHOLE_CHARS // (2 if intent in COSMETIC else 1), self.capacity // 2)
         if len(text) > 2 * size and (local or (too_long and intent != "whole")):
-            return formats.of(self.target.name).split(text, size)
+            return seams.split(self.kind, text, size)
         if len(text) > WHOLE_CHARS:
             raise DelegateError(f"it is over {WHOLE_CHARS // 1000} kB, and this task cannot be done a piece at a time.")
         return []

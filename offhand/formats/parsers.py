@@ -86,3 +86,10 @@ def outline(kind: str, text: str) -> list[str]:
     if kind == "python":
         return [node.name for node in ast.walk(parse(kind, text)) if isinstance(node, DEFINITIONS)]
     return re.findall(r"\b(?:function|class|def|fn|func|interface|struct) +(\w+) ?[({<:]", text)
+
+
+def format_of(name: str) -> str:
+    from offhand import formats
+
+    kind = formats.of(name).name
+    return {"mdx": "markdown", "text": "prose"}.get(kind, kind if kind in (*STRICT, "markdown") else "")

@@ -1,68 +1,90 @@
 """A user's file as a model sees it, with LF line ends and no BOM, and the way back to its own style."""
 
-import codecs
-from collections import Counter
+from collections import Counter, defaultdict, deque
 from dataclasses import dataclass
 from pathlib import Path
+
+import webencodings
 
 from offhand.core.config import MAX_INPUT_BYTES
 from offhand.core.errors import DelegateError
 
 
+def read_bytes(path: Path, name: str) -> bytes:
+    if not path.is_file():
+        raise DelegateError(f"{name} is not a file.")
+    if path.stat().st_size > MAX_INPUT_BYTES:
+        raise DelegateError(f"{name} is over the limit of {MAX_INPUT_BYTES // 10**6} MB.")
+    return path.read_bytes()
+
+
+def decode_leniently(data: bytes, name: str) -> str:
+    """For text that is only read: UTF-8, or what its BOM says, with U+FFFD for each byte that is neither."""
+    text: str = webencodings.decode(data, "utf-8")[0]
+    if "\0" in text and _looks_binary(text):
+        raise DelegateError(f"{name} is a binary file.")
+    return text.replace("\r\n", "\n").replace("\0", "\ufffd")
+
+
+def _looks_binary(text: str) -> bool:
+    sample = text.strip("\0")[:8000]  # A log that was truncated in use starts with NULs.
+    return not sample or sample.count("\0") + sample.count("\ufffd") > max(len(sample) / 10, 2)
+
+
 @dataclass(frozen=True)
 class TextFile:
+    """A file that may be written back, and so must decode exactly."""
+
     data: bytes
     text: str
+    encoding: str = "utf-8"
 
     @staticmethod
     def decode(data: bytes, name: str) -> "TextFile":
         try:
-            text = data.decode("utf-8-sig")
+            text, encoding = webencodings.decode(data, "utf-8", errors="strict")
         except UnicodeDecodeError as error:
             raise DelegateError(f"{name} is binary or not UTF-8 (byte {error.start}). Save it as UTF-8.") from None
         if "\0" in text:
-            raise DelegateError(f"{name} is a binary file, or UTF-16. Save it as UTF-8.")
-        return TextFile(data, text.replace("\r\n", "\n"))
+            raise DelegateError(f"{name} is a binary file, or UTF-16 with no BOM. Save it as UTF-8.")
+        return TextFile(data, text.replace("\r\n", "\n"), encoding.name)
 
     @staticmethod
     def read(path: Path, name: str) -> "TextFile":
-        if not path.is_file():
-            raise DelegateError(f"{name} is not a file.")
-        if path.stat().st_size > MAX_INPUT_BYTES:
-            raise DelegateError(f"{name} is over the limit of {MAX_INPUT_BYTES // 10**6} MB.")
-        return TextFile.decode(path.read_bytes(), name)
+        return TextFile.decode(read_bytes(path, name), name)
 
-    def encode(self, text: str) -> bytes:
-        """New text with this file's BOM, line ends and final newline."""
+    def encode(self, text: str, ending: str | None = None) -> bytes:
+        """New text with this file's encoding, BOM and line ends, and with its final newlines unless given others."""
         text = text.removeprefix("\ufeff").replace("\r\n", "\n")
-        if text == self.text:
+        if text == self.text and ending is None:
             return self.data
         if text:
-            text = text.rstrip("\n") + self._ending()
-        body = self._with_line_ends(text.encode(errors="replace"))
-        if self.data.startswith(codecs.BOM_UTF8):
-            return codecs.BOM_UTF8 + body
-        return body
+            text = text.rstrip("\n") + (self._ending() if ending is None else ending)
+        original = self.data.decode(self.encoding)
+        bom = "\ufeff" if original.startswith("\ufeff") else ""
+        return (bom + _with_line_ends(text, original.removeprefix(bom))).encode(self.encoding, errors="replace")
 
     def _ending(self) -> str:
         if not self.text.strip():
             return "\n"
         return self.text.removeprefix(self.text.rstrip("\n"))
 
-    def _with_line_ends(self, body: bytes) -> bytes:
-        """In a file with mixed line ends, a line that is still there keeps its own. A new one gets the commoner."""
-        crlf_count = self.data.count(b"\r\n")
-        if not crlf_count:
-            return body
-        usual_end = b"\r" if crlf_count * 2 > self.data.count(b"\n") else b""
-        old_lines = self.data.removeprefix(codecs.BOM_UTF8).split(b"\n")[:-1]
-        as_it_was = {line.removesuffix(b"\r"): line for line in old_lines}
-        *lines, unfinished = body.split(b"\n")
-        ended = [as_it_was.get(line, line + usual_end) for line in lines]
-        return b"\n".join([*ended, unfinished])
-
 
 NEW_FILE = TextFile(b"", "")
+
+
+def _with_line_ends(text: str, original: str) -> str:
+    """In a file with mixed line ends, a line that is still there keeps its own. A new one gets the commoner."""
+    crlf_count = original.count("\r\n")
+    if not crlf_count:
+        return text
+    usual_end = "\r" if crlf_count * 2 > original.count("\n") else ""
+    as_they_were: dict[str, deque[str]] = defaultdict(deque)
+    for line in original.split("\n")[:-1]:
+        as_they_were[line.removesuffix("\r")].append(line)
+    *lines, unfinished = text.split("\n")
+    ended = [as_they_were[line].popleft() if as_they_were[line] else line + usual_end for line in lines]
+    return "\n".join([*ended, unfinished])
 
 
 def line_changes(before: str, after: str) -> tuple[list[str], list[str]]:

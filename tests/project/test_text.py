@@ -28,7 +28,7 @@ def test_a_rewrite_keeps_line_ends_bom_and_mode(provider, project, before, after
     assert os.stat("run.sh").st_mode & 0o777 == 0o750
 
 
-@pytest.mark.parametrize("data", [b"caf\xe9", b"a\0b", "text".encode("utf-16")])
+@pytest.mark.parametrize("data", [b"caf\xe9", b"a\0b"])
 def test_a_file_that_is_not_utf8_is_named(provider, project, data):
     write({"odd.txt": data})
     result = call("delegate", task="Read", files=["odd.txt"])

@@ -1,0 +1,110 @@
+"""The words that every kind of catalogue shares."""
+
+import hashlib
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from offhand.formats.languages import UNKNOWN, Language
+
+Text = str | dict[str, str]  # A plural is its forms by CLDR category.
+_MASK_NUMBER = re.compile(r"(?<=OFFHAND_MASK_)\d+")  # It differs from call to call.
+
+
+class Message(NamedTuple):
+    id: str
+    source: Text
+    current: Text | None = None  # What the target has. Of a plural, the forms that are not empty.
+    forms: tuple[str, ...] = ()  # Those that a plural must have in the target.
+    outdated: bool = False  # Marked as fuzzy, or made from an earlier source text.
+    note: str = ""  # From the developer to the translator.
+
+
+class Origins:
+    """Which source text each translation was made from. It holds only hashes."""
+
+    def __init__(self, known: dict[str, str] | None = None) -> None:
+        self.known = known or {}
+
+    @staticmethod
+    def of(triples: Iterable[tuple[str, Text, Text]]) -> "Origins":
+        """From each message's key, translation and source."""
+        return Origins({digest((key, translation)): digest(source) for key, translation, source in triples})
+
+    def source_of(self, key: str, translation: Text) -> str | None:
+        return self.known.get(digest((key, translation))) if self.known else None
+
+    def is_outdated(self, key: str, translation: Text | None, source: Text) -> bool:
+        origin = self.source_of(key, translation) if translation else None
+        return origin is not None and origin != digest(source)
+
+
+def digest(value: object) -> str:
+    text = repr(value)
+    if "OFFHAND_MASK" in text:
+        text = _MASK_NUMBER.sub("", text)
+    return hashlib.blake2b(text.encode(errors="replace"), digest_size=8).hexdigest()
+
+
+@dataclass(frozen=True)
+class Pair:
+    """A source and its translation. For a file that is translated in place, the two texts are the same."""
+
+    name: str  # The target's.
+    source: str
+    target: str = ""  # Empty for one that does not exist yet.
+    language: Language = UNKNOWN
+    source_language: Language = UNKNOWN
+    origins: Origins = field(default_factory=Origins)
+    linked: frozenset[str] = frozenset()  # The fragments that other pages link to.
+
+
+class Catalogue:
+    """Reading raises ValueError for a text that is not of this format."""
+
+    bilingual = False  # The file holds the source texts beside the translations.
+    fixed_forms = False  # A plural has a fixed number of forms, so that there is no place for another.
+    markdown = False
+
+    def __init__(self, pair: Pair) -> None:
+        self.pair = pair
+        self.messages: dict[str, Message] = {}
+
+    @staticmethod
+    def holds_messages(text: str) -> bool:
+        return True
+
+    @staticmethod
+    def stated_languages(text: str) -> list[str]:
+        """The languages that a file says it is translated into."""
+        return []
+
+    def escaped(self, message: Message, text: str) -> str:
+        """An answer as it should read back from the file. Raises ValueError for one that cannot stand there."""
+        return text
+
+    def written(self, answers: Mapping[str, Text]) -> str:
+        """The target with these translations. Call it once."""
+        raise NotImplementedError
+
+    def origins(self) -> Iterator[tuple[str, Text, Text]]:
+        """The key, translation and source of each message that is up to date."""
+        for message in self.messages.values():
+            if message.current and not message.outdated:
+                yield message.id, message.current, message.source
+
+    def _add(self, message: Message) -> str:
+        """Returns its id, which is made unique."""
+        unique = message.id
+        if unique in self.messages:
+            unique = f"{message.id} ({len(self.messages)})"
+        outdated = message.outdated or self.pair.origins.is_outdated(unique, message.current, message.source)
+        self.messages[unique] = Message(unique, message.source, message.current, message.forms, outdated, message.note)
+        return unique
+
+
+def texts_of(text: Text | None) -> list[str]:
+    if isinstance(text, dict):
+        return list(text.values())
+    return [text] if text else []

@@ -1,0 +1,225 @@
+"""A catalogue of keys, in any syntax: which messages it has, and how answers are grafted onto the target's tree."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+from offhand.formats.catalogues.catalogue import Catalogue, Message, Pair, Text, texts_of
+from offhand.formats.catalogues.tree import Node, Syntax
+from offhand.formats.languages import CATEGORIES
+
+_FORM = re.compile(rf"(.+[_.]|)({'|'.join(CATEGORIES)})")
+_INDENT = re.compile(r"\n([ \t]*)(?=[^\n]|\Z)")
+
+
+class KeyedCatalogue(Catalogue):
+    syntax: Syntax
+
+    def __init__(self, pair: Pair) -> None:
+        super().__init__(pair)
+        self.source = self.syntax.read(pair.source)
+        self.target = self.syntax.read(pair.target) if pair.target.strip() else None
+        self._leaves: dict[str, Node] = {}
+        self._plurals: dict[str, tuple[Node, str]] = {}  # The parent of each one's forms, and their keys' prefix.
+        self._collect(self.body(self.source), self.body(self.target) if self.target else None, "")
+
+    def body(self, root: Node) -> Node:
+        """The node that holds the messages."""
+        return root
+
+    def finish(self, root: Node) -> None:
+        """Set the fields that name the file's language."""
+
+    def source_text(self, node: Node) -> str | None:
+        return node.text
+
+    def source_leaf(self, message: Message) -> Node:
+        """Of a plural, the general form."""
+        if message.id in self._leaves:
+            return self._leaves[message.id]
+        parent, prefix = self._plurals[message.id]
+        return next(child for child in parent.children if child.key == f"{prefix}other")
+
+    def written(self, answers: Mapping[str, Text]) -> str:
+        for message_id, answer in answers.items():
+            if isinstance(answer, str):
+                self._leaves[message_id].answer = answer
+            else:
+                _set_forms(*self._plurals[message_id], answer)
+        _mark_answers(self.source)
+        root = self.target
+        if root is None:
+            root = self.source
+            self._complete(root)
+        else:
+            self._graft(self.body(self.source), self.body(root))
+        self.finish(root)
+        return root.printed()
+
+    def _collect(self, source: Node, target: Node | None, path: str) -> None:
+        if target and not target.children and not target.is_empty and target.text != "":
+            return  # The translators gave this key another shape, as for a language with no plurals.
+        existing = {child.key: child for child in target.children} if target else {}
+        plurals = _plurals_in(source)
+        in_plurals = {node.key: prefix for prefix, forms in plurals.items() for node in forms.values()}
+        for node in {child.key: child for child in source.children}.values():
+            if node.key in in_plurals:
+                prefix = in_plurals[node.key]
+                if node is plurals[prefix]["other"]:
+                    message = self._plural(_joined(path, prefix[:-1]), prefix, plurals[prefix], existing)
+                    self._plurals[self._add(message)] = (source, prefix)
+            elif node.children:
+                self._collect(node, existing.get(node.key), _joined(path, node.key))
+            elif not node.source_only:
+                self._collect_leaf(node, existing.get(node.key), _joined(path, node.key))
+
+    def _collect_leaf(self, node: Node, twin: Node | None, message_id: str) -> None:
+        text = self.source_text(node)
+        if not text or text.isspace() or (twin and twin.text is None and not twin.is_empty):
+            return
+        current = twin.text if twin and twin.text and twin.text.strip() else None
+        outdated = twin is not None and (twin.outdated or twin.original != node.original)
+        self._leaves[self._add(Message(message_id, text, current, (), outdated, node.note))] = node
+
+    def _plural(self, message_id: str, prefix: str, forms: dict[str, Node], existing: dict[str, Node]) -> Message:
+        source = {category: node.text or "" for category, node in forms.items()}
+        twins = {category: existing.get(prefix + category) for category in CATEGORIES}
+        current = {category: twin.text for category, twin in twins.items() if twin and twin.text}
+        needed = self.pair.language.categories(ordinal=prefix.endswith("ordinal_")) or tuple(source)
+        return Message(message_id, source, current or None, needed, note=forms["other"].note)
+
+    def _complete(self, node: Node) -> None:
+        """Turn a part of the source into its translation. A message with no answer is left out, so that the
+        application falls back and the next call finds it missing."""
+        if node.answer is not None:
+            self.syntax.fill(node, node.answer, replace(node))
+        if node.children:
+            node.children = [child for child in node.children if node.is_list or self._belongs(child)]
+        for child in node.children:
+            self._complete(child)
+
+    def _belongs(self, node: Node) -> bool:
+        if node.holds_answers or node.is_anchor:
+            return True
+        return not node.source_only and not any(map(self._is_message, node.leaves()))
+
+    def _is_message(self, node: Node) -> bool:
+        return bool((self.source_text(node) or "").strip())
+
+    def _graft(self, source: Node, target: Node) -> None:
+        if not source.holds_answers:
+            return
+        if target.children or target.spacing:
+            self._graft_children(source, target)
+        elif source.answer is not None and target.text is not None and source.original == target.original:
+            if source.answer != target.text or target.outdated:
+                self.syntax.fill(target, source.answer, source)
+        else:
+            self._complete(source)
+            _reindent(source, _indent(source.lead), _indent(target.lead))
+            for name in ("head", "value", "foot", "children", "separator", "ends_with_separator"):
+                setattr(target, name, getattr(source, name))
+
+    def _graft_children(self, source: Node, target: Node) -> None:
+        existing = {child.key: child for child in target.children}
+        new_after: dict[str | None, list[Node]] = {}
+        previous = None
+        for child in source.children:
+            if child.key in existing:
+                self._graft(child, existing[child.key])
+                previous = child.key
+            elif child.holds_answers or source.is_list:
+                child.in_brackets = bool(target.separator)
+                self._complete(child)
+                _reindent(child, _indent(source.spacing), _indent(target.spacing))
+                new_after.setdefault(previous, []).append(child)
+        at_the_top = new_after.pop(None, [])
+        kept = target.children
+        target.children = []
+        for child in kept:
+            target.children.append(child)
+            for new in new_after.pop(child.key, []):
+                target.insert(len(target.children), new)
+        top = self.first_place(target)
+        for offset, new in enumerate(at_the_top):
+            target.insert(top + offset, new)
+
+    def first_place(self, parent: Node) -> int:
+        """Where a message goes that has none before it: below a header, if there is one."""
+        messages = (at for at, child in enumerate(parent.children) if child.children or child.text is not None)
+        return next(messages, len(parent.children))
+
+    def sources(self) -> Iterator[str]:
+        for message in self.messages.values():
+            yield from texts_of(message.source)
+
+
+def language_key(root: Node, pair: Pair) -> Node | None:
+    """The one key at the top, where it names the language, as in Rails."""
+    if len(root.children) != 1 or root.children[0].text:
+        return None
+    code = re.split(r"[-_]", root.children[0].key)[0]
+    return root.children[0] if code in (pair.language.base, pair.source_language.base or "en") else None
+
+
+def _joined(path: str, key: str) -> str:
+    name = key.partition("\0")[0]
+    return f"{path}.{name}" if path and name else path or name
+
+
+def _plurals_in(parent: Node) -> dict[str, dict[str, Node]]:
+    """Groups of keys such as `file_one` and `file_other`, or `one` and `other`, by their prefix."""
+    if not any(child.key.endswith("other") for child in parent.children):
+        return {}
+    groups: dict[str, dict[str, Node]] = {}
+    for child in parent.children:
+        form = _FORM.fullmatch(child.key)
+        if form and child.text:
+            groups.setdefault(form[1], {})[form[2]] = child
+    if len(groups.get("", ())) < len(parent.children):
+        groups.pop("", None)
+    always = parent.key.endswith("\0plurals")
+    return {prefix: forms for prefix, forms in groups.items() if "other" in forms and (always or len(forms) > 1)}
+
+
+def _set_forms(parent: Node, prefix: str, answer: Mapping[str, str]) -> None:
+    """Replace the source's forms with the target language's."""
+    keys = {prefix + category for category in CATEGORIES}
+    places = [at for at, child in enumerate(parent.children) if child.key in keys]
+    general = next(parent.children[at] for at in places if parent.children[at].key == f"{prefix}other")
+    before, _, after = general.head.rpartition("other")
+    forms: list[Node] = []
+    for category in filter(answer.__contains__, CATEGORIES):
+        form = replace(general, key=prefix + category, head=before + category + after, answer=answer[category])
+        form.lead = parent.spacing if forms else parent.children[places[0]].lead
+        forms.append(form)
+    for at in reversed(places):
+        del parent.children[at]
+    parent.children[places[0] : places[0]] = forms
+
+
+def _mark_answers(node: Node) -> bool:
+    marks = [_mark_answers(child) for child in node.children]
+    node.holds_answers = node.answer is not None or any(marks)
+    return node.holds_answers
+
+
+def _indent(lead: str) -> str:
+    return lead.rpartition("\n")[2] if "\n" in lead else ""
+
+
+def _reindent(node: Node, old: str, new: str) -> None:
+    """Move a part of the source to the target's indentation. Values keep theirs, unless they are YAML blocks."""
+    if old == new or old.strip() or new.strip():
+        return
+
+    def shifted(text: str) -> str:
+        return _INDENT.sub(lambda line: "\n" + new + line[1].removeprefix(old), text)
+
+    node.head = shifted(node.head)
+    node.foot = shifted(node.foot)
+    if node.value.startswith(("|", ">")):
+        node.value = shifted(node.value)
+    for child in node.children:
+        child.lead = shifted(child.lead)
+        _reindent(child, old, new)

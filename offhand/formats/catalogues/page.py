@@ -1,0 +1,185 @@
+"""A Markdown page as a catalogue: its prose is the messages, and everything else is copied by code."""
+
+import re
+from collections.abc import Iterator, Mapping
+
+from offhand import formats
+from offhand.formats.catalogues import anchors
+from offhand.formats.catalogues.alignment import Ambiguous, Sign, align
+from offhand.formats.catalogues.catalogue import Catalogue, Message, Pair, Text, digest
+from offhand.formats.markdown import Block, Setting, Span, blocks, parser
+
+_MARKS = re.compile(r"`[^`]+`|(?<=\]\()[^)#\s]+|\d+")
+_DEFINITION = re.compile(r"^ {0,3}\[([^\]^\n]+)\]:", re.M)
+_SHORT_LINK = re.compile(r"`[^`]*`|(?<!\])\[([^\[\]]+)\](?:\[\]|(?![\[(:]))")
+_LOOKS_LIKE_A_LIST = re.compile(r"(?m)^(\d+)(?=[.)] )")
+
+
+class Page(Catalogue):
+    markdown = True
+
+    def __init__(self, pair: Pair) -> None:
+        super().__init__(pair)
+        self._dialect = formats.of(pair.name).name
+        self._source = blocks(pair.source, self._dialect)
+        self._target = blocks(pair.target, self._dialect)
+        self._labels = {label.casefold() for label in _DEFINITION.findall(pair.source)}
+        self._partners = self._aligned()
+        self._spans: dict[str, Span] = {}
+        for at, block in enumerate(self._source):
+            self._collect(at, block)
+
+    def escaped(self, message: Message, text: str) -> str:
+        span = self._spans[message.id]
+        if span.setting is Setting.YAML:
+            return text
+        if span.setting is Setting.LABEL:
+            return re.sub(r'"(.*?)"', r"“\1”", " ".join(text.split())).replace('"', "”")
+        if span.setting is Setting.HEADING:
+            return " ".join(re.sub(r"^#+ ", "", text).split("\n"))
+        if span.setting is Setting.CELL:
+            return re.sub(r"(?<!\\)\|", r"\\|", " ".join(text.split("\n")))
+        text = _LOOKS_LIKE_A_LIST.sub(r"\1\\", re.sub(r"\n[ \t]+", "\n", text))
+        if "\n\n" in text or _shape(text) != _shape(span.text):
+            raise ValueError("it must stay one passage, with no heading, list or blank line added")
+        return text
+
+    def written(self, answers: Mapping[str, Text]) -> str:
+        texts = {self._spans[message_id]: str(answer) for message_id, answer in answers.items()}
+        edits = []
+        place = self._target[0].start if self._target else 0
+        for at, block in enumerate(self._source):
+            twin = self._twin(at)
+            if twin is None and self._is_wanted(at):
+                edits.append(self._insertion(at, place, texts))
+            elif twin and self._is_outdated(at) and all(span in texts for span in block.spans):
+                edits.append((twin.start, twin.end, self._translated(block, texts)))
+            elif twin and len(twin.spans) == len(block.spans):
+                spans = zip(block.spans, twin.spans, strict=True)
+                edits += [self._edit(own, texts[span]) for span, own in spans if span in texts]
+            place = twin.end if twin else place
+        if not self._target:
+            edits.append((0, len(self.pair.target), self.pair.source[self._source[-1].end :] if self._source else ""))
+        page = _spliced(self.pair.target, edits)
+        return anchors.mended(page, self.pair, self._dialect) if page != self.pair.target else page
+
+    def origins(self) -> Iterator[tuple[str, Text, Text]]:
+        for at, block in enumerate(self._source):
+            twin = self._twin(at)
+            if twin and not self._is_outdated(at):
+                yield "", _words(self.pair.target, twin), _words(self.pair.source, block)
+
+    def _twin(self, at: int) -> Block | None:
+        return self._target[self._partners[at]] if at in self._partners else None
+
+    def _is_outdated(self, at: int) -> bool:
+        twin = self._twin(at)
+        source = _words(self.pair.source, self._source[at])
+        return twin is not None and self.pair.origins.is_outdated("", _words(self.pair.target, twin), source)
+
+    def _is_wanted(self, at: int) -> bool:
+        """Markup that a translator left out stays out, unless the history or new prose beside it shows it is new."""
+        block = self._source[at]
+        if not self._target or block.spans:
+            return True
+        if self.pair.origins.known:
+            return digest(_words(self.pair.source, block)) not in self._known_sources
+        neighbours = [near for near in (at - 1, at + 1) if 0 <= near < len(self._source)]
+        return block.shape == "code" or any(near not in self._partners for near in neighbours)
+
+    def _aligned(self) -> dict[int, int]:
+        self._known_sources = set(self.pair.origins.known.values())
+        source = [_sign(self.pair.source, block) for block in self._source]
+        target = []
+        for block in self._target:
+            sign = _sign(self.pair.target, block)
+            origin = self.pair.origins.source_of("", _words(self.pair.target, block))
+            target.append(sign._replace(identity=origin, has_history=True) if origin else sign)
+        try:
+            return align(source, target)
+        except Ambiguous as gap:
+            source_line = self.pair.source.count("\n", 0, self._source[gap.source_block].start) + 1
+            target_line = self.pair.target.count("\n", 0, self._target[gap.target_block].start) + 1
+            raise ValueError(
+                f"the page cannot be aligned with its source: from line {target_line} (the source's {source_line}) it "
+                'is ambiguous which block translates which. Use kind="edit", or delete the page to translate it anew'
+            ) from None
+
+    def _collect(self, at: int, block: Block) -> None:
+        twin = self._twin(at)
+        outdated = self._is_outdated(at)
+        currents: list[str | None] = [None] * len(block.spans)
+        if twin and len(twin.spans) == len(block.spans):
+            currents = [span.text for span in twin.spans]
+        elif twin and not outdated:
+            return  # The translator laid it out differently.
+        for span, current in zip(block.spans, currents, strict=True):
+            message_id = str(len(self._spans) + 1)
+            self._spans[message_id] = span
+            source = self._with_full_links(span.text)
+            self.messages[message_id] = Message(message_id, source, current, outdated=outdated)
+
+    def _with_full_links(self, text: str) -> str:
+        """`[guide]` is both the link's text and its label. Only the text may be translated."""
+
+        def in_full(link: re.Match[str]) -> str:
+            is_defined = link[1] and link[1].casefold() in self._labels
+            return f"[{link[1]}][{link[1]}]" if is_defined else link[0]
+
+        return _SHORT_LINK.sub(in_full, text) if self._labels else text
+
+    def _insertion(self, at: int, place: int, texts: Mapping[Span, str]) -> tuple[int, int, str]:
+        block = self._source[at]
+        text = self._translated(block, texts)
+        if self._target and not any(earlier in self._partners for earlier in range(at - 1, -1, -1)):
+            gap_after = (
+                self.pair.source[block.end : self._source[at + 1].start] if at + 1 < len(self._source) else "\n\n"
+            )
+            return place, place, text + gap_after
+        gap_start = self._source[at - 1].end if at else 0
+        return place, place, self.pair.source[gap_start : block.start] + text
+
+    def _translated(self, block: Block, texts: Mapping[Span, str]) -> str:
+        edits = [self._edit(span, texts[span]) for span in block.spans if span in texts]
+        shifted = [(start - block.start, end - block.start, text) for start, end, text in edits]
+        raw = _spliced(self.pair.source[block.start : block.end], shifted)
+        if re.fullmatch("front matter (lang|language|locale)", block.shape) and self.pair.language.code:
+            return f"{raw.partition(':')[0]}: {_yaml_scalar(self.pair.language.code)}"
+        return raw
+
+    def _edit(self, span: Span, text: str) -> tuple[int, int, str]:
+        if span.setting is Setting.YAML:
+            return span.start, span.end, _yaml_scalar(text)
+        return span.start, span.end, text.replace("\n", "\n" + span.margin)
+
+
+def _yaml_scalar(text: str) -> str:
+    from offhand.formats.catalogues.yaml_syntax import scalar
+
+    return scalar(text, like='"' if "," in text else "")
+
+
+def _words(page: str, block: Block) -> str:
+    """A block's text, apart from how it is wrapped and which headings its links lead to."""
+    raw = page[block.start : block.end]
+    return " ".join(re.sub(r"\(#[^)]*\)", "(#)", raw).split()) if block.spans else raw
+
+
+def _sign(page: str, block: Block) -> Sign:
+    words = _words(page, block)
+    return Sign(digest(words), block.shape, frozenset(_MARKS.findall(words)), bool(block.spans))
+
+
+def _shape(passage: str) -> list[str]:
+    if "\n" not in passage and passage[:1].isalpha():
+        return ["paragraph_open", "inline", "paragraph_close"]
+    return [token.type for token in parser(html=False).parse(passage)]
+
+
+def _spliced(text: str, edits: list[tuple[int, int, str]]) -> str:
+    pieces = []
+    at = 0
+    for start, end, new in edits:
+        pieces += [text[at:start], new]
+        at = end
+    return "".join(pieces) + text[at:]

@@ -1,0 +1,98 @@
+"""XLIFF 1.2 and 2."""
+
+import re
+
+from offhand.formats.catalogues import xml_syntax
+from offhand.formats.catalogues.catalogue import Message
+from offhand.formats.catalogues.keyed import KeyedCatalogue
+from offhand.formats.catalogues.tree import Node, Syntax, leaf
+from offhand.formats.catalogues.xml_syntax import Element
+
+_CONTAINERS = ("file", "body", "group", "unit")
+_TARGET_LANGUAGE = re.compile(r"""\b(?:target-language|trgLang)=["']([\w-]*)["']""")
+_SOURCE_LANGUAGE = re.compile(r"""\b(source-language|srcLang)=["']([\w-]*)["']""")
+_UNTRANSLATED = re.compile(r"""\bstate=["'](new|initial|needs-translation|needs-l10n|needs-adaptation)["']""")
+_SOURCE = re.compile(r"([ \t\n]*)<source\b[^>]*>([\s\S]*?)</source>")
+
+
+class XliffSyntax(Syntax):
+    def read(self, text: str) -> Node:
+        top = xml_syntax.parse(text)
+        return xml_syntax.document(text, top, _members(text, top))
+
+    def fill(self, node: Node, text: str, source: Node) -> None:
+        spacing, content = _SOURCE.findall(node.head)[0]
+        opening = re.match(r"<target\b[^>]*?(?=/?>)", node.value)
+        tag = opening[0] if opening else f"{spacing}<target"
+        tag = re.sub(r"""\bstate=["'][\w-]*["']""", 'state="translated"', tag)
+        node.head = _UNTRANSLATED.sub('state="translated"', node.head)
+        node.value = f"{tag}>{xml_syntax.encoded(text, content)}</target>"
+
+
+class XliffCatalogue(KeyedCatalogue):
+    syntax = XliffSyntax()
+    bilingual = True
+
+    @staticmethod
+    def stated_languages(text: str) -> list[str]:
+        return _TARGET_LANGUAGE.findall(text)[:1]
+
+    def source_text(self, node: Node) -> str | None:
+        """In the source language's own file, <source> may be a mere key and <target> the text."""
+        if node.text is None:
+            return None
+        is_own_file = self.pair.source != self.pair.target and self.pair.source_language.base == "en"
+        return node.text if node.text and is_own_file else xml_syntax.decoded(_SOURCE.findall(node.head)[0][1])
+
+    def escaped(self, message: Message, text: str) -> str:
+        xml_syntax.encoded(text, _SOURCE.findall(self.source_leaf(message).head)[0][1])
+        return text
+
+    def finish(self, root: Node) -> None:
+        language = self.pair.language
+        for node in (root, *root.children):
+            stated = _TARGET_LANGUAGE.search(node.head)
+            source = _SOURCE_LANGUAGE.search(node.head)
+            if not source or not language.code or (stated and self.target and stated[1].startswith(language.base)):
+                continue
+            name = "trgLang" if source[1] == "srcLang" else "target-language"
+            attribute = f'{name}="{language.code.replace("_", "-")}"'
+            if stated:
+                node.head = node.head.replace(stated[0], attribute)
+            else:
+                node.head = node.head.replace(source[0], f"{source[0]} {attribute}")
+
+
+def _members(text: str, parent: Element) -> list[Node]:
+    members = []
+    counts: dict[str, int] = {}
+    for element in parent.children:
+        counts[element.tag] = counts.get(element.tag, 0) + 1
+        name = element.attributes.get("resname") or element.attributes.get("id")
+        key = name if name and element.tag not in ("file", "segment") else f"\0{element.tag} {counts[element.tag]}"
+        source = element.child("source")
+        if element.attributes.get("translate") == "no":
+            members.append(xml_syntax.opaque(text, key, element))
+        elif element.tag in _CONTAINERS:
+            members.append(xml_syntax.container(text, key, element, _members(text, element)))
+        elif source and source.inner(text) and element.tag in ("trans-unit", "segment"):
+            members.append(_unit(text, key, element, source))
+        else:
+            members.append(xml_syntax.opaque(text, key, element))
+    return members
+
+
+def _unit(text: str, key: str, element: Element, source: Element) -> Node:
+    """Its value is the whole <target> element, or the place for one."""
+    target = element.child("target")
+    if target and target.start < source.start:
+        raise ValueError(f"in the unit {key}, <target> comes before <source>")
+    place = (target.start, target.end) if target else (source.end, source.end)
+    node = leaf(
+        text, key, (element.start, element.end), place, xml_syntax.decoded(target.inner(text)) if target else ""
+    )
+    node.original = " ".join(xml_syntax.decoded(re.sub(r"<(\w+) [^>]*>", r"<\1>", source.inner(text))).split())
+    node.outdated = bool(_UNTRANSLATED.search(node.head + node.value))
+    note = element.child("note")
+    node.note = xml_syntax.decoded(note.inner(text)) if note else ""
+    return node

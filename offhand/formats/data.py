@@ -1,0 +1,174 @@
+"""Formats that hold values: each is a parser, and the walk over what it yields."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
+
+from offhand.core.finding import Finding
+from offhand.formats import comments
+from offhand.formats.format import Comment, Format, Nature, Part, Unit, first_difference
+
+
+class Data(Format):
+    nature = Nature.DATA
+    comment_pattern = ""  # Matches strings too, so that a mark inside one is passed over. Group 1 is a comment.
+
+    def parse(self, text: str) -> Any:
+        """Dictionaries, lists and plain values."""
+        raise NotImplementedError
+
+    def error(self, text: str) -> str | None:
+        value = _parsed(self, text)
+        return (str(value) or type(value).__name__) if isinstance(value, Exception) else None
+
+    def reads(self, text: str) -> bool:
+        return self.error(text) is None
+
+    def parts(self, text: str) -> list[Part]:
+        if self.error(text):
+            return super().parts(text)
+        return list(_keys(_parsed(self, text), "", "", 0))
+
+    def values(self, text: str) -> list[str]:
+        """Every plain value, as text."""
+        return [] if self.error(text) else list(map(str, _leaves(_parsed(self, text))))
+
+    def comments(self, text: str) -> list[Comment]:
+        matches = re.finditer(self.comment_pattern, text) if self.comment_pattern else []
+        return comments.with_subjects(text, [match.span(1) for match in matches if match[1]])
+
+    def behaviour(self, old: str, new: str) -> list[Finding]:
+        if self.error(old) or self.error(new):
+            return super().behaviour(old, new)
+        return first_difference(list(_settings(_parsed(self, old), "")), list(_settings(_parsed(self, new), "")))
+
+
+class Toml(Data):
+    comment_pattern = r'''"""[\s\S]*?"""|\'\'\'[\s\S]*?\'\'\'|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|(#.*)'''
+
+    def parse(self, text: str) -> Any:
+        import tomllib
+
+        return tomllib.loads(text)
+
+
+class Xml(Data):
+    comment_pattern = r"<!\[CDATA\[[\s\S]*?\]\]>|(<!--[\s\S]*?-->)"
+
+    def parse(self, text: str) -> Any:
+        from xml.etree import ElementTree
+
+        return _element_values([ElementTree.fromstring(text)])
+
+
+class Po(Data):
+    comment_pattern = r"(?m)^(#.*)"
+
+    def parse(self, text: str) -> Any:
+        from offhand.formats.catalogues.po import parse
+
+        catalogue = parse(text)
+        entries = {entry.msgid_with_context: entry.msgstr_plural or entry.msgstr for entry in catalogue}
+        return {"the header": catalogue.metadata} | entries
+
+
+class Properties(Data):
+    comment_pattern = r"(?m)^[ \t]*([#!].*)"
+
+    def parse(self, text: str) -> Any:
+        import javaproperties
+
+        return javaproperties.loads(text)
+
+
+class AppleStrings(Data):
+    comment_pattern = r'"(?:[^"\\]|\\.)*"|(//.*|/\*[\s\S]*?\*/)'
+
+    def parse(self, text: str) -> Any:
+        from offhand.formats.catalogues.flat import AppleStringsSyntax
+
+        return {node.key: node.text for node in AppleStringsSyntax().read(text).children}
+
+
+class Table(Data):
+    def parse(self, text: str) -> Any:
+        """The delimiter is the one that the first lines use most: spreadsheets save with any of them."""
+        delimiter = max(",;\t|", key=text[:2000].count)
+        rows = csv.reader(io.StringIO(text), delimiter=delimiter, strict=True)
+        return [row for row in rows if any(row)]
+
+    def syntax(self, old: str | None, new: str) -> list[Finding]:
+        if self.error(new):
+            return super().syntax(old, new)
+        widths = {len(row) for row in _parsed(self, new)}
+        was_ragged = old and (self.error(old) or len({len(row) for row in _parsed(self, old)}) > 1)
+        if len(widths) > 1 and not was_ragged:
+            return [Finding(f"not a valid table: its rows have {min(widths)} to {max(widths)} columns")]
+        return []
+
+    def parts(self, text: str) -> list[Part]:
+        if self.error(text):
+            return Format.parts(self, text)
+        rows = [", ".join(row) for row in _parsed(self, text)]
+        return [Part(Unit.ROW, row, row) for row in rows]
+
+    def rows(self, text: str) -> list[list[str]]:
+        return [] if self.error(text) else list(_parsed(self, text))
+
+
+@lru_cache(maxsize=4)
+def _parsed(data_format: Data, text: str) -> Any:
+    try:
+        return data_format.parse(text)
+    except Exception as error:  # The parsers' errors have no common base.
+        return error
+
+
+def _members(value: Any) -> list[tuple[str, Any]]:
+    """An item of a list has no key, since its index changes when another goes."""
+    if isinstance(value, dict):
+        return [(str(key), inner) for key, inner in value.items()]
+    return [("", inner) for inner in value] if isinstance(value, list) else []
+
+
+def _keys(value: Any, path: str, key: str, depth: int) -> Iterator[Part]:
+    members = _members(value)
+    if depth and not members:
+        yield Part(Unit.KEY, path, f"{key}: {value}", depth=depth)
+    elif depth:
+        yield Part(
+            Unit.KEY, path, f"{key} with {' '.join(name for name, _ in members[:20])}", depth=depth, is_group=True
+        )
+    for name, inner in members:
+        inner_path = f"{path}.{name}".lstrip(".") if name else f"{path}[]"
+        yield from _keys(inner, inner_path, name, depth + 1)
+
+
+def _leaves(value: Any) -> Iterator[Any]:
+    if not isinstance(value, dict | list):
+        yield value
+    for _, inner in _members(value):
+        yield from _leaves(inner)
+
+
+def _settings(value: Any, path: str) -> Iterator[str]:
+    members = _members(value)
+    if not members:
+        yield f"{path} = {value!r};"
+    for index, (name, inner) in enumerate(members):
+        yield from _settings(inner, f"{path}.{name or index}".lstrip("."))
+
+
+def _element_values(elements: Any) -> dict[str, list[Any]]:
+    found: dict[str, list[Any]] = {}
+    for element in elements:
+        name = element.get("name") or element.get("id") or element.tag.rpartition("}")[2]
+        content: dict[str, Any] = dict(element.attrib) | _element_values(element)
+        texts = [element.text or "", *(child.tail or "" for child in element)]
+        if any(map(str.strip, texts)):
+            content["text"] = " ".join(" ".join(texts).split())
+        found.setdefault(name, []).append(content)
+    return found

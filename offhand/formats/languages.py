@@ -1,0 +1,167 @@
+"""Human languages: their codes in paths and tasks, their scripts and their plural forms. CLDR's data, by Babel."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from pathlib import PurePath
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from babel import Locale
+
+CATEGORIES = ("zero", "one", "two", "few", "many", "other")
+# Most codes of three letters are also ordinary names, such as `bin`, `doc` and `src`.
+_LONG_CODES = "ast|ceb|ckb|dsb|fil|gsw|haw|hsb|kab|kok|nds|pcm|sat|szl|tzm|yue|zgh"
+_CODE = re.compile(
+    rf"(?:b\+)?(?P<base>[a-z]{{2}}|{_LONG_CODES})(?:[-_+](?P<script>(?i:Latn|Cyrl|Arab|Han[st]|Deva)))?"
+    r"(?:[-_+]r?(?P<region>[A-Za-z]{2}|\d{3}))?(?:@(?P<variant>\w+))?"
+)
+_OLD_CODES = {"iw": "he", "in": "id", "ji": "yi", "tl": "fil"}
+_SCRIPT_PARTS = {"Jpan": ("Hani", "Hira", "Kana"), "Kore": ("Hang", "Hani"), "Hans": ("Hani",), "Hant": ("Hani",)}
+_TWO_SCRIPTS = ("sr", "bs", "uz", "az", "kk")
+_NO_PART_OF_A_NAME = {"", "lproj", "Base", "LC_MESSAGES"}
+
+
+@dataclass(frozen=True)
+class Language:
+    code: str = ""  # As a file should spell it, such as pt-BR. Empty when the language is unknown.
+    base: str = ""
+    identifier: str = ""  # Babel's.
+
+    @property
+    def name(self) -> str:
+        return f"{_locale(self.identifier).get_display_name('en')} ({self.code})" if self.code else ""
+
+    def categories(self, ordinal: bool = False) -> tuple[str, ...]:
+        """The plural forms that a message needs. French has one more, for millions, which hardly any file has."""
+        return _categories(self.identifier, ordinal) if self.code else ()
+
+    def has_category(self, category: str) -> bool:
+        return not self.code or category == "other" or category in _locale(self.identifier).plural_form.tags
+
+    def category_of(self, number: int) -> str:
+        return _locale(self.identifier or "en").plural_form(number)
+
+    def names_its_number(self, category: str) -> bool:
+        """Whether a form stands for so few numbers that it can spell them out. Russian's `one` is also 21."""
+        return category != "other" and _counts(self.identifier or "en").count(category) <= 2
+
+    def gettext_rule(self) -> str:
+        from babel.messages.plurals import get_plural
+
+        return get_plural(self.identifier or "en").plural_forms
+
+    def scripts(self) -> tuple[str, ...]:
+        """ISO 15924 codes."""
+        return _scripts(self.identifier) if self.code else ()
+
+
+UNKNOWN = Language()
+
+
+@lru_cache(maxsize=4096)
+def parse(code: str) -> Language:
+    """Any ecosystem's spelling: pt_BR, pt-rBR, zh-hans, b+sr+Latn, sr@latin. UNKNOWN for any other word."""
+    found = _CODE.fullmatch(code)
+    if found is None:
+        return UNKNOWN
+    from babel import localedata
+
+    base = _OLD_CODES.get(found["base"], found["base"])
+    region = (found["region"] or "").upper()
+    if not localedata.exists(base) or (region and region not in _locale("en").territories):
+        return UNKNOWN
+    script = (found["script"] or "").title()
+    if found["variant"] == "latin":
+        script = "Latn"
+    elif base == "zh" and region in ("TW", "HK", "MO"):
+        script = script or "Hant"
+    identifiers = ("_".join(filter(None, parts)) for parts in ((base, script, region), (base, script), (base,)))
+    spelled = re.sub(r"-r(?=[A-Z]{2})|\+", "-", code.removeprefix("b+"))
+    return Language(spelled, found["base"], next(filter(localedata.exists, identifiers)))
+
+
+def named_in(task: str) -> list[Language]:
+    """The languages that a task asks for, by name or by code. One that follows "from" is the source's."""
+    text = re.sub(r"(?i)\bfrom (the )?\w+", "", task[:2000])
+    names = _codes_by_name()
+    pairs = re.findall(r"(?=\b(\w+ \w+))|\b(\w+)", text.lower())
+    found = [names.get(two_words) or names.get(two_words.partition(" ")[0] or word) for two_words, word in pairs]
+    lists = re.findall(r"\b(?:in)?to ((?:[\w-]+(?:, | and |, and ))*[\w-]+)(?=[.:;(]|\s*$)", text)
+    found += [code for codes in lists for code in re.findall(r"[\w-]+", codes) if code != "it"]
+    found += re.findall(r"\(([\w-]+)\)", text)
+    by_base = {language.base: language for language in map(parse, filter(None, reversed(found))) if language.code}
+    return list(reversed(by_base.values()))
+
+
+def in_path(name: str) -> list[Language]:
+    return [language for language, _ in _readings(name)]
+
+
+def between(source: str, target: str) -> tuple[Language, Language] | None:
+    """The two languages, if the paths differ in nothing else. The source may name none, as in `values/`."""
+    sources = [*_readings(source), (UNKNOWN, _skeleton(_stem(source)))]
+    for source_language, skeleton in sources:
+        for language, target_skeleton in _readings(target):
+            if skeleton == target_skeleton and language != source_language:
+                return source_language, language
+    return None
+
+
+def _readings(name: str) -> Iterator[tuple[Language, list[str]]]:
+    """Each code that a path may hold, with what is left of the path without it."""
+    stem = _stem(name)
+    for piece in re.split(r"[/.]", stem):
+        starts = [0, *(separator.end() for separator in re.finditer(r"[-_]", piece))]
+        for start in starts:
+            language = parse(piece[start:])
+            if language.code:
+                code = re.escape(piece[start:])
+                yield language, _skeleton(re.sub(rf"(?:^|(?<=[/._-])){code}(?=[/.]|$)", "", stem))
+
+
+def _stem(name: str) -> str:
+    return name.removesuffix(PurePath(name).suffix)
+
+
+def _skeleton(stem: str) -> list[str]:
+    pieces = (piece.rstrip("-_") for piece in re.split(r"[/.]", stem))
+    return [piece for piece in pieces if piece not in _NO_PART_OF_A_NAME]
+
+
+@cache
+def _locale(identifier: str) -> "Locale":
+    from babel import Locale
+
+    return Locale.parse(identifier)
+
+
+@cache
+def _counts(identifier: str) -> list[str]:
+    return list(map(_locale(identifier).plural_form, range(200)))
+
+
+@cache
+def _categories(identifier: str, ordinal: bool) -> tuple[str, ...]:
+    used = list(map(_locale(identifier).ordinal_form, range(200))) if ordinal else _counts(identifier)
+    return tuple(category for category in CATEGORIES if category in used or category == "other")
+
+
+@cache
+def _scripts(identifier: str) -> tuple[str, ...]:
+    from babel.core import get_global, parse_locale
+
+    locale = _locale(identifier)
+    if locale.language in _TWO_SCRIPTS and not locale.script:
+        return ("Latn", "Cyrl")
+    likely = get_global("likely_subtags").get(locale.language, "en_Latn")
+    script = locale.script or parse_locale(likely)[2] or "Latn"
+    return _SCRIPT_PARTS.get(script, (script,))
+
+
+@cache
+def _codes_by_name() -> dict[str, str]:
+    names = _locale("en").languages
+    codes = {str(name).lower(): code.replace("_", "-") for code, name in names.items() if _CODE.fullmatch(code)}
+    return codes | {"deutsch": "de", "français": "fr", "español": "es", "farsi": "fa", "mandarin": "zh"}

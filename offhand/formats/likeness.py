@@ -1,0 +1,19 @@
+"""How alike two texts are, by their words."""
+
+import re
+from collections import Counter
+
+_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"  # In these scripts a character stands in for a word.
+_WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
+
+
+def words(text: str) -> list[str]:
+    """`userName`, `user_name` and `User name` have the same."""
+    return _WORD.findall(_HUMP.sub(" ", text).casefold())
+
+
+def likeness(old: Counter[str], new: Counter[str]) -> float:
+    """From 0, for no word in common, to 1."""
+    size = old.total() + new.total()
+    return 2 * (old & new).total() / size if size else 1

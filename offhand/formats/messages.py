@@ -1,0 +1,251 @@
+"""The checks on one translated message."""
+
+import re
+from collections import Counter
+
+from offhand.core.wording import brief, some
+from offhand.formats import placeholders, wording
+from offhand.formats.catalogues.catalogue import Catalogue, Message, Text, texts_of
+from offhand.formats.languages import CATEGORIES, Language
+from offhand.formats.placeholders import Choice, Marks
+
+_COUNT = re.compile(r"count|num|total|amount|quantity|\bn\b|^%arg$|\)d$", re.I)
+_GENDERS = {"male", "female", "other", "masculine", "feminine", "neuter"}
+_LONG_NUMBER = re.compile(r"\d\d+")
+
+
+class Refused(ValueError):
+    """Says what is wrong with one message, to the model and in the receipt."""
+
+
+def accepted(catalogue: Catalogue, message: Message, answer: object) -> Text:
+    """The answer as it is to be written. Raises Refused."""
+    try:
+        if isinstance(message.source, str):
+            return _accepted_text(catalogue, message, message.source, answer, frozenset())
+        return _accepted_forms(catalogue, message, message.source, answer)
+    except ValueError as error:
+        raise Refused(str(error)) from None
+
+
+def asked_forms(message: Message) -> dict[str, str]:
+    """A plural as the model sees it: the forms to write, each holding the source's text for it."""
+    assert isinstance(message.source, dict)
+    wanted = {*message.forms, "other"} | ({"zero"} & message.source.keys())
+    general = message.source["other"]
+    return {form: message.source.get(form, general) for form in CATEGORIES if form in wanted}
+
+
+def wording_of(text: Text | None, markdown: bool) -> str:
+    """All of a message but its placeholders."""
+    pieces = []
+    for form in texts_of(text):
+        try:
+            pieces.append(placeholders.marks_of(form, markdown).wording)
+        except ValueError:
+            pieces.append(form)
+    return " ".join(pieces)
+
+
+def is_untranslated(catalogue: Catalogue, source: Text, text: Text) -> bool:
+    """Whether it is still a sentence of the source's. A name, an address or "OK" may stay as it is."""
+    if catalogue.pair.language.base == catalogue.pair.source_language.base:
+        return False
+    sources = {_letters(form) for form in texts_of(source)}
+    same = [form for form in texts_of(text) if _letters(form) in sources]
+    return any(wording.is_sentence(wording_of(form, catalogue.markdown)) for form in same)
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalpha, text)).casefold()
+
+
+def _accepted_forms(catalogue: Catalogue, message: Message, source: dict[str, str], answer: object) -> Text:
+    language = catalogue.pair.language
+    needs = f"it needs an object with the forms {', '.join(message.forms)}"
+    if isinstance(answer, str) and message.forms == ("other",):
+        answer = {"other": answer}
+    if not isinstance(answer, dict) or not all(answer.get(form) for form in message.forms):
+        raise Refused(needs)
+    if catalogue.fixed_forms and not all(form in message.forms or language.has_category(form) for form in answer):
+        raise Refused(f"{needs}, and no other")
+    wanted = [*message.forms]
+    if not catalogue.fixed_forms:
+        wanted += [form for form in CATEGORIES if answer.get(form) and (language.has_category(form) or form == "zero")]
+    general = placeholders.marks_of(source["other"])
+    everywhere = frozenset.intersection(*(_all_marks(placeholders.marks_of(text)) for text in source.values()))
+    counts = {mark for mark in _all_marks(general) if mark not in everywhere or _COUNT.search(mark) or "%d" in mark}
+    if len(_all_marks(general)) == 1:
+        counts = set(_all_marks(general))
+    forms = {}
+    for form in filter(wanted.__contains__, CATEGORIES):
+        optional = frozenset(counts) if language.names_its_number(form) else frozenset()
+        try:
+            forms[form] = _accepted_form(catalogue, message, source, form, answer[form], optional)
+        except ValueError as error:
+            raise Refused(f"in the form `{form}`, {error}") from None
+    return forms
+
+
+def _accepted_form(
+    catalogue: Catalogue, message: Message, source: dict[str, str], form: str, answer: object, optional: frozenset[str]
+) -> str:
+    """A form follows the source's general one or, where it stands for one number, the source's own for that."""
+    try:
+        return _accepted_text(catalogue, message, source["other"], answer, optional)
+    except ValueError:
+        if form not in source or not catalogue.pair.language.names_its_number(form):
+            raise
+    return _accepted_text(catalogue, message, source[form], answer, optional)
+
+
+def _all_marks(marks: Marks) -> frozenset[str]:
+    return marks.named | {f"{conversion} (argument {place})" for place, conversion in marks.positional.items()}
+
+
+def _accepted_text(
+    catalogue: Catalogue, message: Message, source: str, answer: object, optional: frozenset[str]
+) -> str:
+    if not isinstance(answer, str):
+        raise Refused("it has no answer" if answer is None else "it must be one string")
+    if not answer.strip():
+        raise Refused("it is empty")
+    text = _tidied(source, answer)
+    if text != source:
+        check_marks(source, text, catalogue.pair.language, catalogue.markdown, optional)
+        _check_wording(catalogue, message, source, text)
+    if is_untranslated(catalogue, message.source, text):
+        raise Refused("it is not translated")
+    return catalogue.escaped(message, text)
+
+
+def _tidied(source: str, answer: str) -> str:
+    """With the source's space around it, and without the escapes that a model adds for the file's sake."""
+    text = answer.encode(errors="replace").decode().strip()
+    if "\r" not in source:
+        text = text.replace("\r\n", "\n")
+    if "\\" not in source:
+        text = re.sub(r"\\(?=['\"])", "", text).replace("\\n", "\n")
+    return source[: len(source) - len(source.lstrip())] + text + source[len(source.rstrip()) :]
+
+
+def check_marks(
+    source: str, text: str, language: Language, markdown: bool = False, optional: frozenset[str] = frozenset()
+) -> None:
+    """Raises Refused for a placeholder or a tag that is lost, changed or invented."""
+    if not markdown and placeholders.is_date_pattern(source):
+        _require_same(placeholders.date_fields(source) - {"weekday"}, placeholders.date_fields(text), invented=False)
+        return
+    try:
+        old = placeholders.marks_of(source, markdown)
+    except ValueError:  # Not ICU after all, so all that can be asked is that its braces stay.
+        _require_same(set(re.findall(r"\{\s*\w+\s*[,}]", source)), set(re.findall(r"\{\s*\w+\s*[,}]", text)))
+        return
+    new = placeholders.marks_of(text, markdown)
+    variables = {f"{{{choice.name}}}" for choice in old.choices}
+    _require_same(_all_marks(old) - optional, _all_marks(new) - optional - (variables - old.named))
+    _check_choices(old, new, language)
+    has_variants = old.choices or new.choices or "|" in source
+    if has_variants:
+        _require_same(set(old.counted), set(new.counted))
+    else:
+        _require_same(_numbered(old.counted), _numbered(new.counted))
+    _require_same(set(placeholders.literals(source)), {mark for mark in placeholders.literals(source) if mark in text})
+    if new.mixes_numbering and not old.mixes_numbering:
+        raise Refused("it numbers only some of its % placeholders")
+    if _all_marks(old) and re.search(r"%[^{]", source) and "%" in new.wording and "%" not in old.wording:
+        raise Refused("a percent sign must be written %%")
+    for mark in ("{", "}"):
+        if new.wording.count(mark) != old.wording.count(mark):
+            raise Refused(f"it has a stray or a missing {mark}")
+    if ("|" in source) != ("|" in text) and " | " in source and not markdown:
+        raise Refused("its variants must be parted by |")
+    if markdown and text.count("**") % 2 != source.count("**") % 2:
+        raise Refused("a ** is not closed")
+    if markdown and text.count("[") - text.count("]") != source.count("[") - source.count("]"):
+        raise Refused("a link lacks a bracket")
+
+
+def _numbered(counted: Counter[str]) -> set[str]:
+    """A line break may move, come or go. Of any other tag there must be as many."""
+    marks = (mark for mark in counted if not mark.startswith("<br"))
+    return {mark if nth == 0 else f"another {mark}" for mark in marks for nth in range(counted[mark])}
+
+
+def _require_same(old: frozenset[str] | set[str], new: frozenset[str] | set[str], invented: bool = True) -> None:
+    faults = []
+    if old - new:
+        faults.append(f"lost {some(sorted(old - new), 4)}")
+    if invented and new - old:
+        faults.append(f"gained {some(sorted(new - old), 4)}")
+    if faults:
+        raise Refused("it " + " and ".join(faults))
+
+
+def _check_choices(old: Marks, new: Marks, language: Language) -> None:
+    """A language may need a plural where the source has none, or none where it has one."""
+    known = {choice.name: choice for choice in old.choices}
+    for choice in new.choices:
+        if choice.name not in known and f"{{{choice.name}}}" not in old.named:
+            raise Refused(f"it gained {{{choice.name}}}")
+        if choice.type == "select":
+            _require_same(set(known.get(choice.name, choice).branches), set(choice.branches))
+        else:
+            _check_plural(choice, known.get(choice.name), language)
+    for choice in old.choices:
+        if any(kept.name == choice.name for kept in new.choices):
+            continue
+        if choice.type == "select" and not choice.branches.keys() <= _GENDERS:
+            raise Refused(f"it lost the select on {{{choice.name}}}")
+        if choice.type == "plural" and len(language.categories()) != 1:
+            raise Refused(f"it lost the plural on {{{choice.name}}}")
+
+
+def _check_plural(choice: Choice, original: Choice | None, language: Language) -> None:
+    unknown = [key for key in choice.branches if key not in CATEGORIES and not re.fullmatch(r"=\d+", key)]
+    if unknown:
+        raise Refused(f"`{unknown[0]}` is no plural form")
+    has_forms = original is None or original.branches.keys() != {"other"}
+    needed = language.categories() if choice.type == "plural" and has_forms else ("other",)
+    exact = {language.category_of(int(key[1:])) for key in choice.branches if key.startswith("=")}
+    given = choice.branches.keys() | set(filter(language.names_its_number, exact))
+    # Where a form is absent ICU uses `other`, which in Russian can stand for `many`.
+    absent = [form for form in needed if form not in given and (form != "many" or len(needed) > 4)]
+    if absent:
+        raise Refused(f"its plural needs the forms {', '.join(needed)}")
+    number = f"{{{choice.name}}}"
+    if original and number in original.branches.get("other", "") and choice.type == "plural":
+        for form in filter(CATEGORIES.__contains__, choice.branches):
+            if number not in choice.branches[form] and not language.names_its_number(form):
+                raise Refused(f"its form `{form}` lost the number")
+
+
+def _check_wording(catalogue: Catalogue, message: Message, source: str, text: str) -> None:
+    language = catalogue.pair.language
+    old = wording_of(source, catalogue.markdown)
+    new = wording_of(text, catalogue.markdown)
+    if text == message.id and re.search(r"\w[._]\w", text):
+        raise Refused("it is the id, not a translation")
+    if not placeholders.is_date_pattern(source):
+        fault = wording.wrong_script(source, new, language)
+        if fault:
+            raise Refused(fault)
+    other = wording.other_language(new, language) if wording.is_sentence(new) else None
+    if other:
+        raise Refused(f"it is in {other}, not in {language.name}")
+    if not placeholders.is_icu(source + text) and "|" not in source:
+        _check_size(len(old.strip().encode()), len(new.strip().encode()))
+    old_numbers = set(_LONG_NUMBER.findall(old))
+    new_numbers = set(_LONG_NUMBER.findall(new))
+    digits = "".join(filter(str.isdigit, new))
+    lost = [number for number in old_numbers if number not in digits]
+    if lost and any(number.isascii() and number not in "".join(filter(str.isdigit, old)) for number in new_numbers):
+        raise Refused(f"the number {brief(lost[0], 20)} changed")
+
+
+def _check_size(old: int, new: int) -> None:
+    """In UTF-8 bytes, in which no language is much shorter than another."""
+    if old >= 40 and new < old / 4 or (old >= 8 and new == 0):
+        raise Refused("most of it is missing")
+    if new > 4 * old + 60:
+        raise Refused("it says far more than the source")

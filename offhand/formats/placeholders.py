@@ -1,0 +1,136 @@
+"""The parts of a message that a translation must leave alone, in every common framework."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+_PRINTF = r"%(?:\d+\$)?[-+#0,]?\d*(?:\.[\d*]+)?(?:hh|ll|[hlqz])?[sdifuxXeEgcrp@]"
+_URL = r"https?://[\w./?=&#~+%:@-]*[\w/]"
+_MARK = re.compile(
+    rf"""\{{\{{\{{?[^{{}}]{{1,120}}\}}\}}\}}? | \{{%[^{{}}]{{1,300}}%\}} | [%$]\{{[^{{}}]{{1,120}}\}}
+    | \$t\([^()]{{1,120}}\) | (?P<percent>%%) | %<\w+>[\d.]*[a-z]? | %\(\w+\)[-+\#0]?\d*(?:\.\d+)?[a-zA-Z]
+    | %(?:\d\$)?\#@\w+@ | %arg\b | %[a-z_]{{3,}}% | \$[A-Z][A-Z_\d]+\$ | OFFHAND_MASK_\d+_ | @(?:\.\w+)?:[\w.]*\w
+    | {_URL} | (?P<printf>(?<![\d%]){_PRINTF}|(?<=\d)%\d\$[sd@])
+    | (?P<tag></?[a-zA-Z\d][\w:.-]*)(?P<attributes>\s(?:"[^"]*"|[^<>"]){{0,600}}?)?/?>
+    | (?P<brace>\{{\s*(?P<argument>[^\s{{}},:!]{{0,60}})\s*(?:[,:!][^{{}}]{{0,80}})?\}})""",
+    re.X | re.A,
+)
+_MARKDOWN_MARK = re.compile(
+    r"(?<!`)(`+)(?!`)[\s\S]*?(?<!`)\1(?!`)|\]\(\s*(<[^>]*>|(?:[^\s()]|\([^\s()]*\))*)|\]\[[^\[\]]+\]|\[\^[^\]]+\]"
+)
+# These are placeholders only where the source has them, since a translation may well say "$5" or "Note:this".
+_LITERAL = re.compile(
+    r"(?<![^\s(\"'])(?::[a-z][a-z_]{2,}(?![\w:/])|\$[a-z_]\w+)|(?<![\d%])%L?[1-9](?![\d$.,a-zA-Z])|__[a-zA-Z]+__"
+    r"|(?<=>)[^<>%{]+(?=</xliff:g>)|[\w.+-]+@[\w-]+\.[a-z]{2,}(?<!example\.com)\b|\$1(?![\d.,]\d|\d)",
+    re.A,
+)
+_CHOICE = re.compile(r"\{\s*\w+\s*,\s*(?:plural|selectordinal|select)\s*,")
+_ADDRESS = re.compile(r"""\b(?:href|src|class|id|name|to)=("[^"]*"|'[^']*'|\{[^{}]*\})""")
+_DATE_FIELD = re.compile(r"%[-_0^]?([a-zA-Z])(?![a-z]{2})")
+_DATE_FIELDS = {"year": "YyFD", "month": "mBbhFD", "day": "deFD", "hour": "HIklRT", "minute": "MRT", "weekday": "aA"}
+
+
+class Choice(NamedTuple):
+    """An ICU plural or select."""
+
+    name: str
+    type: str
+    branches: dict[str, str]  # The text of each, with its arguments in braces.
+
+
+class Marks(NamedTuple):
+    named: frozenset[str]  # Each counts once, since a language may repeat it.
+    positional: dict[int, str]  # printf's conversions, by the argument that each takes.
+    counted: Counter[str]  # Tags, and other marks of which there must be as many.
+    choices: list[Choice]
+    wording: str  # What is left for a translator.
+    mixes_numbering: bool  # As in `%1$s %s`, which most printf refuse.
+
+
+def is_icu(text: str) -> bool:
+    return bool(_CHOICE.search(text))
+
+
+@lru_cache(maxsize=512)
+def marks_of(text: str, markdown: bool = False) -> Marks:
+    """Raises ValueError for an ICU message that does not parse."""
+    named: set[str] = set()
+    choices: list[Choice] = []
+    if markdown:
+        named.update(" ".join(mark[0].split()) for mark in _MARKDOWN_MARK.finditer(text))
+        text = _MARKDOWN_MARK.sub(" ", text)
+    elif is_icu(text):
+        text = _flattened(_parse_icu(text), choices)
+    conversions = []
+    counted: Counter[str] = Counter()
+    for mark in _MARK.finditer(text):
+        if mark["printf"] and not markdown:
+            conversions.append(mark[0])
+        elif mark["tag"]:
+            addresses = [address[1:-1] for address in _ADDRESS.findall(mark["attributes"] or "")]
+            counted[" ".join([mark["tag"], *addresses]) + ">"] += 1
+        elif mark["brace"] and not mark["argument"]:
+            counted["{}"] += 1
+        elif mark["brace"]:
+            named.add(f"{{{mark['argument']}}}")
+        elif not mark["percent"]:
+            named.add("".join(mark[0].split()))
+    mixes_numbering = len({"$" in conversion for conversion in conversions}) > 1
+    return Marks(frozenset(named), _by_argument(conversions), counted, choices, _MARK.sub(" ", text), mixes_numbering)
+
+
+def literals(source: str) -> list[str]:
+    return _LITERAL.findall(source)
+
+
+def date_fields(text: str) -> set[str]:
+    """What a strftime pattern shows."""
+    letters = set(_DATE_FIELD.findall(text))
+    return {field for field, codes in _DATE_FIELDS.items() if letters.intersection(codes)}
+
+
+def is_date_pattern(text: str) -> bool:
+    return "%" in text and bool(set(_DATE_FIELD.findall(text)) & set("YyBbHIMm"))
+
+
+def _by_argument(conversions: list[str]) -> dict[int, str]:
+    """Numbering them is how a translation reorders."""
+    found: dict[int, str] = {}
+    unnumbered = 0
+    for conversion in conversions:
+        number, dollar, _ = conversion[1:].partition("$")
+        if not dollar:
+            unnumbered += 1
+        place = int(number) if dollar else unnumbered
+        letter = "%" + conversion.lstrip("%$0123456789-+#,.*").replace("i", "d")
+        known = found.get(place, letter)
+        found[place] = letter if known == letter else f"{known} and {letter}"
+    return found
+
+
+def _parse_icu(text: str) -> list[Any]:
+    from pyicumessageformat import Parser
+
+    try:
+        parsed: list[Any] = Parser({"require_other": False}).parse(text.replace("'", "’"))
+    except SyntaxError as error:
+        raise ValueError(f"not a valid ICU message: {error}") from None
+    return parsed
+
+
+def _flattened(nodes: list[Any], choices: list[Choice]) -> str:
+    return "".join(_pieces(nodes, choices))
+
+
+def _pieces(nodes: list[Any], choices: list[Choice]) -> Iterator[str]:
+    for node in nodes:
+        if isinstance(node, str):
+            yield node
+        elif "options" in node:
+            branches = {key: _flattened(inner, choices) for key, inner in node["options"].items()}
+            choices.append(Choice(node["name"], node["type"], branches))
+            yield " ".join(branches.values())
+        else:
+            yield f"{{{node['name']}}}"

@@ -1,0 +1,210 @@
+"""Judge by the syntax tree whether two Python modules differ in more than docstrings, comments, hints and layout."""
+
+import ast
+import builtins
+import sys
+from collections.abc import Iterator
+from importlib import import_module
+
+from offhand.core.finding import Finding
+from offhand.core.wording import brief, some
+from offhand.formats.format import first_difference
+
+FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+_TYPE_MAKERS = ("TypeVar", "ParamSpec", "TypeVarTuple")
+_HOLDS_FIELDS = ("data", "attr", "define", "model", "named", "typed", "settings", "struct")
+_TYPE_MODULES = ("typing", "collections.abc")
+
+
+def behaviour_changes(old: ast.Module, new: ast.Module) -> list[Finding]:
+    """Both trees are used up."""
+    findings = _hint_changes(dict(_hints(old)), dict(_hints(new)))
+    for fault in sorted(_import_faults(new) - _import_faults(old)):
+        findings.append(Finding(f"the module would no longer import: {fault}"))
+    spare = _only_for_hints(old, new)
+    before = ast.unparse(_Bare(spare).visit(old)).split("\n")
+    foreign = _foreign_imports(new, spare)
+    after = ast.unparse(_Bare(spare).visit(new)).split("\n")
+    if foreign:
+        findings.append(Finding(f"it now imports {some(foreign, 3)}, and nothing has run that", blocks=False))
+    return first_difference(before, after) + findings
+
+
+class _Bare(ast.NodeTransformer):
+    """Strips what cannot change behaviour. `spare` names exist only for the hints' sake."""
+
+    def __init__(self, spare: set[str]) -> None:
+        self.spare = spare
+        self.hints_declare_fields = False
+
+    def generic_visit(self, node: ast.AST) -> ast.AST:
+        outer = self.hints_declare_fields
+        if isinstance(node, ast.ClassDef):
+            lineage = " ".join(map(ast.unparse, node.decorator_list + node.bases)).lower()
+            self.hints_declare_fields = any(word in lineage for word in _HOLDS_FIELDS)
+        elif isinstance(node, FUNCTIONS):
+            self.hints_declare_fields = False
+            node.returns = None
+        elif isinstance(node, ast.arg) and not _runs_code(node.annotation):
+            node.annotation = None
+        elif isinstance(node, ast.Constant):
+            node.kind = None
+        super().generic_visit(node)
+        self.hints_declare_fields = outer
+        return node
+
+    def visit_Expr(self, node: ast.Expr) -> ast.AST | None:
+        return None if isinstance(node.value, ast.Constant) else self.generic_visit(node)
+
+    def visit_Pass(self, node: ast.Pass) -> None:
+        return None
+
+    def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.AST | None:
+        if self.hints_declare_fields or _runs_code(node.annotation):
+            return self.generic_visit(node)
+        if node.value is None:
+            return None
+        return self.visit_Assign(ast.Assign([node.target], node.value, lineno=0))
+
+    def visit_Assign(self, node: ast.Assign) -> ast.AST | None:
+        makes_a_type = isinstance(node.value, ast.Call) and ast.unparse(node.value.func).endswith(_TYPE_MAKERS)
+        if makes_a_type and ast.unparse(node.targets[0]) in self.spare:
+            return None
+        return self.generic_visit(node)
+
+    def visit_If(self, node: ast.If) -> ast.AST | None:
+        return None if _is_for_checkers(node) and not node.orelse else self.generic_visit(node)
+
+    def visit_Import(self, node: ast.Import | ast.ImportFrom) -> ast.AST | None:
+        if getattr(node, "module", "") in _TYPE_MODULES:
+            return None  # Hints come and go with these. A name that is used but no longer imported is found apart.
+        needed = [alias for alias in node.names if _bound(alias) not in self.spare]
+        node.names = sorted(needed, key=lambda alias: alias.name)
+        return node if needed else None
+
+    visit_ImportFrom = visit_Import
+
+
+def _runs_code(hint: ast.expr | None) -> bool:
+    """Frameworks act on `Annotated[User, Depends(auth)]`."""
+    return hint is not None and any(isinstance(node, ast.Call) for node in ast.walk(hint))
+
+
+def _is_for_checkers(node: ast.AST) -> bool:
+    return isinstance(node, ast.If) and ast.unparse(node.test).endswith("TYPE_CHECKING")
+
+
+def _bound(alias: ast.alias) -> str:
+    return alias.asname or alias.name.partition(".")[0]
+
+
+def _used_names(tree: ast.AST) -> set[str]:
+    return {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+
+
+def _bound_names(tree: ast.AST) -> set[str]:
+    found = set()
+    for node in ast.walk(tree):
+        if isinstance(node, ast.alias):
+            found.add(_bound(node))
+        elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+            found.add(node.id)
+        elif isinstance(node, ast.arg):
+            found.add(node.arg)
+        elif isinstance(getattr(node, "name", None), str):
+            found.add(vars(node)["name"])
+    return found
+
+
+def _only_for_hints(old: ast.Module, new: ast.Module) -> set[str]:
+    quoted = {word for _, hint in _hints(new) for word in hint.replace("[", " ").replace("]", " ").split()}
+    mentioned = _used_names(new) | {word.strip(",").partition(".")[0] for word in quoted} | {"annotations"}
+    return (_bound_names(new) - _bound_names(old) - _used_names(old)) & mentioned
+
+
+def _foreign_imports(tree: ast.Module, names: set[str]) -> list[str]:
+    """Modules outside the standard library that are imported for these names. That may fail, or be circular."""
+    modules = []
+    for node in tree.body:
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            wanted = [alias for alias in node.names if _bound(alias) in names]
+            modules += [getattr(node, "module", None) or alias.name for alias in wanted]
+    return [module for module in modules if module.partition(".")[0] not in sys.stdlib_module_names]
+
+
+def _hints(node: ast.AST, scope: str = "") -> Iterator[tuple[str, str]]:
+    for child in ast.iter_child_nodes(node):
+        if isinstance(child, ast.expr):
+            continue
+        name = getattr(child, "name", None) or getattr(child, "arg", None)
+        if isinstance(child, ast.AnnAssign):
+            name = ast.unparse(child.target)
+        place = f"{scope}.{name}".lstrip(".") if name else scope
+        hint = getattr(child, "annotation", None) or getattr(child, "returns", None)
+        if hint:
+            yield place, ast.unparse(hint).replace("'", "")
+        yield from _hints(child, place)
+
+
+def _hint_changes(old: dict[str, str], new: dict[str, str]) -> list[Finding]:
+    dropped = [f"{place}: {brief(hint, 50)}" for place, hint in old.items() if place not in new]
+    if dropped:
+        return [Finding(f"existing hints were dropped: {some(dropped, 3)}")]
+    changed = [place for place, hint in old.items() if new[place] != hint]
+    return [Finding(f"existing hints were changed: {some(changed, 3)}", blocks=False)] if changed else []
+
+
+def _import_faults(tree: ast.Module) -> set[str]:
+    """Why importing the module would raise, as far as names tell."""
+    faults: set[str] = set()
+    lazy_hints = False
+    for node in ast.walk(tree):
+        if isinstance(node, ast.ImportFrom) and node.module in _TYPE_MODULES and not node.level:
+            absent = [alias.name for alias in node.names if not hasattr(import_module(node.module), alias.name)]
+            faults.update(f"{node.module} has no `{name}`" for name in absent)
+        elif isinstance(node, ast.ImportFrom) and node.module == "__future__":
+            lazy_hints = lazy_hints or any(alias.name == "annotations" for alias in node.names)
+    bound = _bound_names(tree)
+    if "*" in bound:
+        return faults
+    unknown = _used_names(tree) - bound - set(dir(builtins))
+    faults.update(f"`{name}` is never imported or defined" for name in unknown)
+    if not lazy_hints:
+        faults.update(_early_hints(tree.body, set(dir(builtins)) | unknown))
+    return faults
+
+
+def _early_hints(statements: list[ast.stmt], known: set[str]) -> Iterator[str]:
+    """A hint is evaluated where its function is defined, so it can use only the names that exist by then."""
+    for node in statements:
+        if isinstance(node, ast.ClassDef):
+            yield from _early_hints(node.body, known | _type_parameters(node))
+        for hint in _evaluated_hints(node):
+            for name in _used_names(hint) - known - _type_parameters(node):
+                yield f"the hint `{name}` is not defined at that point, so put it in quotes"
+            if any(map(_joins_a_quoted_hint, ast.walk(hint))):
+                yield f"`{ast.unparse(hint)}` must be quoted as a whole"
+        if isinstance(node, (*FUNCTIONS, ast.ClassDef)):
+            known.add(node.name)
+        elif isinstance(node, ast.If) and _is_for_checkers(node):
+            known.update(*map(_bound_names, node.orelse))
+        else:
+            known.update(_bound_names(node))
+
+
+def _type_parameters(node: ast.stmt) -> set[str]:
+    return {parameter.name for parameter in getattr(node, "type_params", [])}
+
+
+def _evaluated_hints(node: ast.stmt) -> list[ast.expr]:
+    if isinstance(node, ast.AnnAssign):
+        return [node.annotation]
+    if not isinstance(node, FUNCTIONS):
+        return []
+    hints = [argument.annotation for argument in ast.walk(node.args) if isinstance(argument, ast.arg)]
+    return [hint for hint in [*hints, node.returns] if hint]
+
+
+def _joins_a_quoted_hint(node: ast.AST) -> bool:
+    sides = (node.left, node.right) if isinstance(node, ast.BinOp) else ()
+    return any(isinstance(side, ast.Constant) and isinstance(side.value, str) for side in sides)

@@ -1,0 +1,106 @@
+"""Whether a text is in the language that it should be in."""
+
+import re
+from functools import cache
+from typing import Any
+
+from offhand.formats.languages import Language
+
+ENOUGH_TO_TELL = 40  # Letters. On fewer, CLD2 errs too often.
+_WORD = re.compile(r"[^\W\d_]+(?:['’][^\W\d_]+)?")
+_NOT_A_WORD = re.compile(r"\S*[\w][./_\\=@][\w]\S*|--?\w+")  # A path, an address or an option.
+# CLD2 spells some codes in its own way, and cannot tell these neighbours apart reliably.
+_FAMILIES = ("no nb nn da", "hr bs sr sr-ME sl", "id in ms", "he iw", "zh zh-Hant yue", "es gl ast", "fil tl", "cs sk")
+
+
+def words_in(wording: str) -> list[str]:
+    return _WORD.findall(_NOT_A_WORD.sub(" ", wording))
+
+
+def ordinary_words(wording: str) -> int:
+    """Those that are no names: in lower case, or in a script that has no case."""
+    return sum(len(word) > 1 and not any(map(str.isupper, word)) for word in words_in(wording))
+
+
+def is_sentence(wording: str) -> bool:
+    """Unlike a name, an address or a short label, no other language would say it the same way."""
+    if len(words_in(wording)) >= 3 and ordinary_words(wording) >= 2:
+        return True
+    return len(wording) >= 12 and not wording.isascii() and len(_letters_outside(("Latn",)).findall(wording)) >= 8
+
+
+def wrong_script(source: str, text: str, language: Language) -> str | None:
+    scripts = language.scripts()
+    if not scripts or (text.isascii() and "Latn" in scripts):
+        return None
+    foreign = [letter for letter in _letters_outside((*scripts, "Latn")).findall(text) if letter not in source]
+    if len(foreign) > 1 or (foreign and foreign[0] >= "\u3040"):
+        return f"it has letters of another script ({''.join(foreign[:8])})"
+    if "Latn" in scripts or _letters_outside(("Latn",)).search(text):
+        return None
+    known = "".join(words_in(source)).casefold()
+    new_words = [word for word in words_in(text) if len(word) > 3 and word.casefold() not in known]
+    if any(word[1:].islower() for word in new_words):
+        return f"it is not in the script of {language.name}"
+    return None
+
+
+def can_tell(language: Language) -> bool:
+    return _detector() is not None and bool(_family(language) & _known_codes())
+
+
+def other_language(wording: str, language: Language) -> str | None:
+    """The name of the language that a text is clearly in, if that is not the right one."""
+    if not can_tell(language) or sum(map(str.isalpha, wording)) < ENOUGH_TO_TELL:
+        return None
+    family = _family(language)
+    hint = language.base if language.base in _known_codes() else min(family & _known_codes())
+    reliable, _, guesses = _detector().detect(_printable(wording), isPlainText=True, hintLanguage=hint)
+    name, code, share, _ = guesses[0]
+    if not reliable or code == "un" or share < 80 or any(guess[1] in family for guess in guesses):
+        return None
+    return str(name).title()
+
+
+def is_clearly_in(wording: str, language: Language) -> bool:
+    if "Latn" not in language.scripts():
+        return bool(_letters_outside(("Latn",)).search(wording)) and not wrong_script("", wording, language)
+    if not can_tell(language):
+        return False
+    reliable, _, guesses = _detector().detect(_printable(wording), isPlainText=True)
+    return bool(reliable) and guesses[0][1] in _family(language)
+
+
+def _printable(text: str) -> str:
+    """CLD2 refuses control characters."""
+    return text if text.isprintable() else "".join(letter if letter.isprintable() else " " for letter in text)
+
+
+@cache
+def _family(language: Language) -> set[str]:
+    families = map(str.split, _FAMILIES)
+    return next((set(codes) for codes in families if language.base in codes), {language.base})
+
+
+@cache
+def _detector() -> Any:
+    """None on a platform for which pycld2 has no wheel."""
+    try:
+        import pycld2
+    except ImportError:
+        return None
+    return pycld2
+
+
+@cache
+def _known_codes() -> set[str]:
+    detected = set(_detector().DETECTED_LANGUAGES)
+    return {code for name, code in _detector().LANGUAGES if name in detected}
+
+
+@cache
+def _letters_outside(scripts: tuple[str, ...]) -> Any:
+    import regex
+
+    allowed = "".join(rf"\p{{Script={script}}}" for script in (*scripts, "Common", "Inherited"))
+    return regex.compile(rf"[^\P{{Letter}}{allowed}]")
