@@ -21,8 +21,8 @@ def imports(path):
 
 
 def test_imports_point_down():
-    for path in (path for path in SOURCES if path.parent.name in LAYERS):
-        own = path.parent.name
+    for path in (REPOSITORY / "offhand").glob("*/**/*.py"):
+        own = path.relative_to(REPOSITORY / "offhand").parts[0]
         for package, part, *_ in (name for name in imports(path) if len(name) > 1):
             if package == "offhand" and part not in (own, "bundled", "__version__"):
                 assert LAYERS[part] < LAYERS[own], f"{path} imports {part}"
