@@ -1,1 +1,1 @@
-"""What the ledger says: the savings, as text and as a page."""
+"""Where the agents' quota went and what offhand saved, as text, as JSON and as a page."""

@@ -1,0 +1,129 @@
+"""Find offhand in a thread: where each call stood, and what it added to the bill."""
+
+import re
+from collections.abc import Iterator, Sequence
+from datetime import date
+
+from msgspec import Struct
+
+from offhand.core.credit import TOKEN_BYTES, Place
+from offhand.reports.carry import Priced
+from offhand.reports.prices import WRITE_FACTOR, Prices
+from offhand.reports.transcripts.conversation import Action, Step
+
+EXPLORE_PROMPT_TOKENS = 10_000  # Claude Code 2.1.358 starts the subagent with 28 kB.
+_CACHE_SECONDS = 300
+_NO_RESULT_SECONDS = 3600  # How long a call may have run whose result is not in the transcript.
+_FILE_NAME = re.compile(r"[\w-]{1,100}(?:\.[\w-]{1,30})*\.[A-Za-z]\w{0,9}")
+
+
+class Sighting(Struct, array_like=True):
+    started: float
+    ended: float
+    day: date
+    place: Place
+    overhead_usd: float = 0
+    read_anyway_usd: float = 0  # What the agent read of the same files, before or after.
+    replaced_usd: float = 0  # What an Explore subagent costs, whatever it finds.
+    used: bool = True  # False if the agent ran Explore after all.
+
+
+def sightings(requests: Sequence[Priced], prices: Prices, token: float) -> list[Sighting]:
+    found = []
+    watch = _ReadWatch(token)
+    for request, following in zip(requests, [*requests[1:], None], strict=True):
+        watch.start_turn(request)
+        calls = sum(step.action is Action.OFFHAND for step in request.turn.steps)
+        for step in request.turn.steps:
+            if step.action is Action.OFFHAND and request.billed:
+                found.append(_call(step, request, following, calls, token))
+                watch.add_call(step, request, found[-1])
+            elif step.action is Action.EXPLORE and request.billed:
+                found.append(_explore(step, request, prices, token))
+            else:
+                watch.add_step(step, request)
+    return found
+
+
+def standing_costs(requests: Sequence[Priced], tool_list: float, reminder: float, token: float) -> Iterator[float]:
+    """For each request, what the tool list cost in it, and its reminders and hints from there on.
+
+    `reminder` is the size of one to imagine at each prompt.
+    """
+    previous = None
+    for request in requests:
+        turn = request.turn
+        added = (turn.reminders + (reminder if turn.prompt else 0)) / token
+        if previous:
+            yield tool_list * request.held_price + added * previous.carry * request.billed
+        else:
+            yield tool_list * request.fresh_price + added * max(request.carry, request.fresh_price) * request.billed
+        previous = request
+
+
+def _ended(step: Step) -> float:
+    return step.ended or step.started + _NO_RESULT_SECONDS
+
+
+def _call(step: Step, request: Priced, following: Priced | None, calls: int, token: float) -> Sighting:
+    place = Place(request.size, request.read_price, request.output_price, request.carry, token)
+    turn_usd = place.round_trip_usd
+    if following and step.ended - step.started > _CACHE_SECONDS:  # The cache ran out while the agent waited.
+        turn_usd += following.miss_usd
+    text_usd = place.text_usd(step.sent / TOKEN_BYTES, step.received / TOKEN_BYTES)
+    # Calls made at once share a request, and so might the turns that they spared.
+    shared = place._replace(size=place.size / calls)
+    return Sighting(step.started, _ended(step), request.day, shared, turn_usd / calls + text_usd)
+
+
+def _explore(step: Step, request: Priced, prices: Prices, token: float) -> Sighting:
+    """The agent asks and reads an answer either way. What is spared is the subagent's own conversation."""
+    rates = prices.of(step.model or request.model)
+    entry = rates.input * WRITE_FACTOR / 1e6
+    place = Place(EXPLORE_PROMPT_TOKENS, rates.cached / 1e6, rates.output / 1e6, entry, token)
+    replaced_usd = EXPLORE_PROMPT_TOKENS * entry + step.received / token * place.output
+    return Sighting(step.started, _ended(step), request.day, place, replaced_usd=replaced_usd, used=step.by_offhand)
+
+
+class _ReadWatch:
+    """Charges a call for the reading that it was meant to spare. Files are told apart by name alone."""
+
+    def __init__(self, token: float) -> None:
+        self.token = token
+        self.read: dict[str, float] = {}  # The tokens of each file that are in the context.
+        self.named_by: dict[str, Sighting] = {}
+        self.latest: Sighting | None = None  # Until the agent moves on, a diff or a check doubts this call.
+
+    def start_turn(self, request: Priced) -> None:
+        if request.turn.compacted:
+            self.read.clear()
+            self.named_by.clear()
+        if request.turn.prompt:
+            self.latest = None
+
+    def add_call(self, step: Step, request: Priced, sighting: Sighting) -> None:
+        self.latest = sighting
+        for name in set(_FILE_NAME.findall(step.subject)):
+            self.named_by[name] = sighting
+            sighting.read_anyway_usd += self.read.pop(name, 0) * request.carry
+
+    def add_step(self, step: Step, request: Priced) -> None:
+        if step.action is Action.READ:
+            self._add_read(step, request)
+        elif step.action in (Action.HISTORY, Action.CHECK) and self.latest:
+            self._charge(self.latest, step, request)
+        elif step.action is Action.EDIT:
+            self.latest = None
+
+    def _add_read(self, step: Step, request: Priced) -> None:
+        names = _FILE_NAME.findall(step.subject)
+        callers = [self.named_by[name] for name in names if name in self.named_by]
+        if callers:
+            self._charge(callers[0], step, request)
+        elif names:
+            self.read[names[-1]] = self.read.get(names[-1], 0) + step.received / self.token
+
+    def _charge(self, sighting: Sighting, step: Step, request: Priced) -> None:
+        round_trip = request.size * request.read_price / len(request.turn.steps)
+        typed = step.sent * request.output_price
+        sighting.read_anyway_usd += round_trip + (typed + (step.sent + step.received) * request.carry) / self.token

@@ -1,0 +1,283 @@
+"""Claude Code's transcripts: a file for each conversation, and a folder beside it for its subagents."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from offhand.core.loose_json import dig, parse_json
+from offhand.reports.transcripts.conversation import (
+    MARK,
+    Action,
+    Conversation,
+    Step,
+    Thread,
+    Turn,
+    is_offhand_tool,
+    shell_action,
+)
+from offhand.reports.transcripts.rows import Count, Row, read_rows
+
+_USED = {"assistant", "user", "system", "attachment", "progress"}
+_IGNORED = {
+    *("agent-color", "agent-name", "agent-setting", "ai-title", "api-request", "api-request-blob"),
+    *("api-request-route", "api-request-shape", "atis-latch", "bridge-session", "call-started", "cost-state"),
+    *("custom-title", "file-history-delta", "file-history-snapshot", "last-prompt", "mode", "permission-mode"),
+    *("pr-link", "queue-operation", "summary", "tag", "tools-used"),
+}
+_ACTIONS = {
+    "Read": Action.READ,
+    **dict.fromkeys(("Grep", "Glob", "LS", "LSP"), Action.SEARCH),
+    **dict.fromkeys(("Edit", "MultiEdit", "Write", "NotebookEdit"), Action.EDIT),
+    **dict.fromkeys(("TaskOutput", "BashOutput", "Monitor"), Action.WAIT),
+    **dict.fromkeys(("TodoWrite", "TaskCreate", "TaskUpdate", "TaskList", "TaskGet"), Action.PLAN),
+    **dict.fromkeys(("Agent", "Task", "Workflow"), Action.AGENT),
+}
+_SHELLS = ("Bash", "PowerShell")
+_IMAGE_SIZE = 4000  # Characters that cost about as much as a screenshot.
+_HOOK_PREAMBLE = 80  # Room for what the client puts around a hook's text.
+# Explore runs on the main model in this version. Earlier ones that were seen ran it on the cheapest.
+_EXPLORE_ON_MAIN_MODEL = (2, 1, 358)
+_CHEAPEST = "claude-haiku-4-5"
+
+
+class _Writes(Struct, gc=False):
+    ephemeral_1h_input_tokens: Count | None = 0
+
+
+class _Usage(Struct, gc=False):
+    input_tokens: Count = 0
+    cache_creation_input_tokens: Count | None = 0
+    cache_read_input_tokens: Count | None = 0
+    output_tokens: Count = 0
+    cache_creation: _Writes | None = None
+    speed: str | None = None
+
+
+class _Block(Struct, gc=False):
+    type: str = ""
+    text: str = ""
+    thinking: str = ""
+    id: str = ""
+    name: str = ""
+    input: Any = None
+    tool_use_id: str = ""
+    content: "str | list[_Block] | _Block | None" = None
+
+
+class _Message(Struct, gc=False):
+    id: str = ""
+    model: str = ""
+    content: str | list[_Block] = ""
+    usage: _Usage | None = None
+
+
+class _Attachment(Struct, rename="camel", gc=False):
+    type: str = ""
+    content: Any = None
+    added_names: list[str] | None = None
+
+
+class _Progress(Struct, rename="camel", gc=False):
+    agent_id: str = ""
+    message: "_Row | str | None" = None
+
+
+class _Row(Row, rename="camel", gc=False):
+    subtype: str | None = None
+    version: str = ""
+    is_sidechain: bool = False
+    is_meta: bool = False
+    message: _Message | None = None
+    attachment: _Attachment | None = None
+    data: _Progress | None = None
+    parentToolUseID: str | None = None
+
+
+def find() -> list[list[Path]]:
+    """Each conversation's files."""
+    projects = Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude", "projects").expanduser()
+    conversations = defaultdict(list)
+    for folder, _, names in os.walk(projects):
+        parent = Path(folder)
+        owner = parent.relative_to(projects).parts[:2]
+        for name in names:
+            if name.endswith(".jsonl"):
+                key = (*owner, name.removesuffix(".jsonl"))[:2]
+                conversations[key].append(parent / name)
+    return list(conversations.values())
+
+
+def read(files: Sequence[Path]) -> Conversation:
+    conversation = Conversation()
+    main = _ThreadReader(conversation)
+    subagents: dict[str, _ThreadReader] = {}
+    copied: dict[str, _ThreadReader] = {}
+    # A subagent's own file comes first, so that the copies of its rows in the main file can be left out.
+    for path in sorted(files, key=lambda path: (not _is_subagent(path), path)):
+        reader = main
+        if _is_subagent(path):
+            reader = subagents[path.stem.removeprefix("agent-")] = _ThreadReader(conversation, subagent=True)
+            reader.thread.explore = _agent_type(path) == "Explore"
+        for row in read_rows(path, _Row, _USED, _IGNORED, conversation):
+            if row.type == "progress":
+                _add_copy(row, main, subagents, copied)
+            elif row.is_sidechain and reader is main:  # Early versions keep a subagent's rows in the main file.
+                _subagent("", copied, conversation).add(row)
+            else:
+                reader.add(row)
+    readers = [main, *subagents.values(), *copied.values()]
+    conversation.threads = [reader.thread for reader in readers if reader.thread.turns]
+    return conversation
+
+
+def _is_subagent(path: Path) -> bool:
+    return path.name.startswith("agent-") or "subagents" in path.parts[-4:-1]
+
+
+def _agent_type(path: Path) -> object:
+    with suppress(OSError):
+        return dig(parse_json(path.with_suffix(".meta.json").read_bytes()), "agentType")
+    return None
+
+
+class _ThreadReader:
+    def __init__(self, conversation: Conversation, subagent: bool = False) -> None:
+        self.conversation = conversation
+        self.thread = Thread(subagent=subagent)
+        self.turns: dict[str, Turn] = {}
+        self.steps: dict[str, Step] = {}
+        self.coming = Turn()  # Gathers what arrives before the next request.
+
+    def add(self, row: _Row) -> None:
+        if row.type == "assistant":
+            self._add_reply(row)
+        elif row.type == "user" and row.message:
+            self._add_input(row, row.message)
+        elif row.attachment:
+            self._add_attachment(row.attachment)
+        elif row.subtype == "compact_boundary":
+            self.coming.compacted = True
+
+    def _add_reply(self, row: _Row) -> None:
+        """A request has a row for each block of its reply, and each repeats the usage so far."""
+        message = row.message
+        if message and message.model == "<synthetic>":  # The client wrote it.
+            return
+        time = row.time
+        if not (message and message.usage and time):
+            self.conversation.damaged_lines += 1
+            return
+        turn = self.turns.get(message.id) or self._start_turn(message, time)
+        if message.usage.output_tokens >= turn.output:
+            _set_usage(turn, message.usage)
+        for block in _blocks(message.content):
+            turn.text += len(block.text)
+            turn.thinking += len(block.thinking)
+            if block.type == "tool_use" and block.id not in self.steps:
+                step = self.steps[block.id] = _step(block, row.version)
+                self.conversation.add_step(turn, step, time)
+
+    def _start_turn(self, message: _Message, time: float) -> Turn:
+        turn = self.coming
+        turn.id = message.id or str(time)
+        turn.time = time
+        turn.model = message.model
+        self.turns[turn.id] = turn
+        self.thread.turns.append(turn)
+        self.coming = Turn()
+        return turn
+
+    def _add_input(self, row: _Row, message: _Message) -> None:
+        for block in _blocks(message.content):
+            step = self.steps.get(block.tool_use_id)
+            if step:
+                _add_result(step, _blocks(block.content), row)
+            elif not (row.is_meta or block.tool_use_id):
+                self.coming.prompt += _size(block)
+
+    def _add_attachment(self, attachment: _Attachment) -> None:
+        if attachment.type.startswith("hook_") and attachment.type != "hook_system_message":  # Only a person sees that.
+            texts = attachment.content if isinstance(attachment.content, list) else [attachment.content]
+            for text in map(str, texts):
+                if text.startswith(MARK):
+                    self.coming.reminders += len(text) + _HOOK_PREAMBLE
+                    self.conversation.has_offhand = True
+        elif attachment.type == "mcp_instructions_delta" and "offhand" in str(attachment.added_names):
+            self.conversation.has_offhand = True
+
+
+def _subagent(agent: str, readers: dict[str, _ThreadReader], conversation: Conversation) -> _ThreadReader:
+    if agent not in readers:
+        readers[agent] = _ThreadReader(conversation, subagent=True)
+    return readers[agent]
+
+
+def _add_copy(
+    row: _Row, main: _ThreadReader, subagents: dict[str, _ThreadReader], copied: dict[str, _ThreadReader]
+) -> None:
+    """Some versions copy a subagent's rows into the main file. They count if its own file is gone."""
+    if not (row.data and isinstance(row.data.message, _Row)):
+        return
+    reader = subagents.get(row.data.agent_id)
+    if not reader:
+        reader = _subagent(row.data.agent_id, copied, main.conversation)
+        reader.add(row.data.message)
+    call = main.steps.get(row.parentToolUseID or "")
+    if call and call.action is Action.EXPLORE:
+        reader.thread.explore = True
+
+
+def _set_usage(turn: Turn, usage: _Usage) -> None:
+    turn.input = usage.input_tokens
+    turn.cache_write = usage.cache_creation_input_tokens or 0
+    turn.cache_read = usage.cache_read_input_tokens or 0
+    turn.output = usage.output_tokens
+    turn.fast = usage.speed == "fast"
+    if usage.cache_creation:
+        turn.hour_write = min(usage.cache_creation.ephemeral_1h_input_tokens or 0, turn.cache_write)
+
+
+def _blocks(content: str | list[_Block] | _Block | None) -> list[_Block]:
+    if isinstance(content, str):
+        return [_Block("text", content)]
+    return content if isinstance(content, list) else []
+
+
+def _size(block: _Block) -> int:
+    return _IMAGE_SIZE if block.type == "image" else len(block.text)
+
+
+def _step(block: _Block, version: str) -> Step:
+    arguments = block.input if isinstance(block.input, dict) else {}
+    typed = " ".join(map(str, arguments.values()))
+    size = len(typed) + len(block.name) + sum(map(len, arguments))
+    if block.name in _SHELLS:
+        command = str(arguments.get("command"))
+        return Step(shell_action(command), size, subject=command)
+    if is_offhand_tool(block.name):
+        return Step(Action.OFFHAND, size, subject=typed)
+    if arguments.get("subagent_type") == "Explore":
+        return Step(Action.EXPLORE, size, model=_explore_model(arguments, version))
+    return Step(_ACTIONS.get(block.name, Action.OTHER), size, subject=str(arguments.get("file_path", "")))
+
+
+def _explore_model(arguments: dict[str, Any], version: str) -> str:
+    release = tuple(map(int, re.findall(r"\d{1,9}", version)))
+    if release < _EXPLORE_ON_MAIN_MODEL or arguments.get("model"):
+        return _CHEAPEST
+    return ""
+
+
+def _add_result(step: Step, blocks: list[_Block], row: _Row) -> None:
+    step.received = sum(map(_size, blocks))
+    step.ended = row.time or step.started
+    if step.action in (Action.OFFHAND, Action.EXPLORE):
+        text = " ".join(block.text for block in blocks)
+        step.by_offhand = MARK in text[:_HOOK_PREAMBLE]
+        step.subject += f" {text}"

@@ -1,0 +1,102 @@
+"""A conversation as the bill sees it. Sizes are in characters, and usage in tokens as logged."""
+
+from collections import Counter
+from enum import Enum, auto
+
+from msgspec import Struct, field
+
+from offhand.core.shell_commands import Purpose, purpose_of
+
+MARK = "offhand:"  # How a reminder, a hint or a hook's answer starts.
+
+
+class Action(Enum):
+    READ = auto()
+    SEARCH = auto()
+    HISTORY = auto()
+    EDIT = auto()
+    CHECK = auto()
+    SHELL = auto()
+    WAIT = auto()  # A poll of a running command.
+    PLAN = auto()  # A to-do list.
+    AGENT = auto()
+    EXPLORE = auto()
+    OFFHAND = auto()
+    OTHER = auto()
+
+    __hash__ = object.__hash__  # Enum's own is written in Python, and these are looked up for every step.
+
+
+class Step(Struct, gc=False):
+    """One call of a tool."""
+
+    action: Action
+    sent: int
+    received: int = 0
+    subject: str = ""  # The path or command; for offhand, the arguments and the reply. It is never stored.
+    started: float = 0
+    ended: float = 0
+    by_offhand: bool = False  # A hook answered in the tool's place.
+    model: str = ""  # What a subagent runs on, if not its parent's model.
+
+
+class Turn(Struct, gc=False):
+    """One request to the model."""
+
+    id: str = ""
+    time: float = 0
+    model: str = ""
+    fast: bool = False
+    input: int = 0  # Without the cached tokens.
+    cache_write: int = 0
+    hour_write: int = 0  # The part of `cache_write` that is kept for an hour.
+    cache_read: int = 0
+    output: int = 0
+    text: int = 0
+    thinking: int = 0
+    steps: list[Step] = []
+    # What came between the previous request and this one.
+    prompt: int = 0
+    reminders: int = 0
+    compacted: bool = False
+
+
+class Thread(Struct):
+    """Requests that share a context: the main agent's, or one subagent's."""
+
+    turns: list[Turn] = []
+    subagent: bool = False
+    explore: bool = False
+
+
+class Conversation(Struct):
+    threads: list[Thread] = []
+    has_offhand: bool = False
+    unknown_rows: Counter[str] = field(default_factory=Counter)
+    damaged_lines: int = 0
+    unreadable_files: int = 0
+
+    def add_step(self, turn: Turn, step: Step, time: float) -> None:
+        step.started = time
+        turn.steps.append(step)
+        if step.action is Action.OFFHAND:
+            self.has_offhand = True
+
+
+_SHELL_ACTIONS = {
+    Purpose.SEARCH: Action.SEARCH,
+    Purpose.READ: Action.READ,
+    Purpose.HISTORY: Action.HISTORY,
+    Purpose.EDIT: Action.EDIT,
+    Purpose.CHECK: Action.CHECK,
+    Purpose.OFFHAND: Action.OFFHAND,
+}
+
+
+def shell_action(command: str) -> Action:
+    return _SHELL_ACTIONS.get(purpose_of(command), Action.SHELL)
+
+
+def is_offhand_tool(name: str) -> bool:
+    """As registered by setup, or by the plugin."""
+    return name.startswith(("mcp__offhand", "mcp__plugin_offhand"))

@@ -1,0 +1,80 @@
+"""Decode a transcript a line at a time. What cannot be used is counted."""
+
+import json
+import re
+from collections.abc import Collection, Iterator
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated, TypeVar
+
+import msgspec
+
+from offhand.core.loose_json import dig, parse_json
+from offhand.reports.transcripts.conversation import Conversation
+
+_BUFFER_BYTES = 1 << 20
+_NAME = re.compile(r"[A-Za-z][\w.\[\]-]{0,47}", re.ASCII)
+
+Count = Annotated[int, msgspec.Meta(ge=0, le=10**12)]
+LATEST_TIME = 3e10  # Windows has no local time past the year 3000.
+
+
+class Row(msgspec.Struct, gc=False):
+    """A subclass declares the fields that it needs. The rest of a line is skipped, which is most of the speed."""
+
+    type: str
+    timestamp: Annotated[datetime, msgspec.Meta(tz=True)] | None = None
+
+    @property
+    def time(self) -> float:
+        """Zero if it has none that can be right."""
+        seconds = self.timestamp.timestamp() if self.timestamp else 0
+        return seconds if 0 < seconds < LATEST_TIME else 0
+
+
+R = TypeVar("R", bound=Row)
+
+
+def printable_name(name: str) -> str:
+    """The name of a model or of a kind of row, unless it is some other text, which may be private."""
+    return name if _NAME.fullmatch(name) else "other"
+
+
+def mended(line: bytes) -> bytes:
+    """Without what only a strict reader refuses: a byte-order mark, or half a surrogate pair from a text cut short."""
+    return json.dumps(json.loads(line), ensure_ascii=False).encode(errors="replace")
+
+
+def read_rows(
+    path: Path, shape: type[R], used: Collection[str], ignored: Collection[str], conversation: Conversation
+) -> Iterator[R]:
+    """Yield the rows whose type is in `used`."""
+    decode = msgspec.json.Decoder(shape).decode
+    try:
+        with path.open("rb", buffering=_BUFFER_BYTES) as lines:
+            for line in lines:
+                try:
+                    row: R | None = decode(line)
+                except (ValueError, RecursionError):
+                    row = _decode_loosely(line, shape, used, conversation)
+                if row is None or row.type in ignored:
+                    continue
+                if row.type in used:
+                    yield row
+                else:
+                    conversation.unknown_rows[printable_name(row.type)] += 1
+    except OSError:
+        conversation.unreadable_files += 1
+
+
+def _decode_loosely(line: bytes, shape: type[R], used: Collection[str], conversation: Conversation) -> R | None:
+    """A row of another type may have any fields."""
+    kind = dig(parse_json(line), "type")
+    if isinstance(kind, str) and kind not in used:
+        return shape(kind)
+    try:
+        return msgspec.json.decode(mended(line), type=shape)
+    except (ValueError, RecursionError):
+        if line.strip():
+            conversation.damaged_lines += 1
+        return None
