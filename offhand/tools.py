@@ -19,7 +19,7 @@ async def run(call: Call) -> Receipt:
 
             return await implement(call)
         case Tool.SAVINGS:
-            from offhand.reports.savings import report
+            from offhand.reports.savings_text import report
 
             return await report(call.settings)
 

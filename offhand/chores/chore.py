@@ -65,11 +65,14 @@ async def _write(asker: Asker, project: Project, inputs: Inputs, targets: Sequen
 
     async def run(job: FileJob) -> None:
         try:
-            outcome.written.append(await job.run(asker, outcome.job))
+            written = await job.run(asker, outcome.job)
         except (DelegateError, OSError) as error:
             outcome.failures[job.target.name] = error
             return
-        for path in job.worked_from() - credited:
+        outcome.written.append(written)
+        if not (written.added or written.removed):
+            return
+        for path in job.worked_from() - credited - {job.path}:
             credited.add(path)
             asker.call.credit_read(inputs.read[path].shown)
 

@@ -122,7 +122,7 @@ class FileJob:
         if not self.before or data != self.current.data:
             landing.land(job, [Change(self.path, expected, Content(data, mode))])
         added, removed = line_changes(self.current.text, data.decode("utf-8-sig"))
-        asker.call.written_tokens += tokens("\n".join(added))
+        asker.call.credit_change(self.current.text, data.decode("utf-8-sig"))
         return Written(self.target.name, len(added), len(removed), self.gate.checks(), lost)
 
     async def _ask(self, asker: Asker, material: str, order: str, gate: Gate, piece: bool = False) -> str:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from offhand.cli.arguments import AddCommand, folder
-from offhand.core import config
+from offhand.core import config, ledger
 from offhand.core.errors import DelegateError
 from offhand.models import catalogue
 from offhand.project import consent, landing
@@ -74,6 +74,8 @@ def undo(args: argparse.Namespace) -> int:
         raise DelegateError(f"Nothing to undo in {root}.")
     job, *earlier = jobs
     undone, refusals = landing.undo(job)
+    if undone or not refusals:
+        _cancel_credit(job)
     for change in undone:
         print("restored" if change.after else "removed", change.path)
     for refusal in refusals:
@@ -85,3 +87,10 @@ def undo(args: argparse.Namespace) -> int:
     if earlier:
         print(f"For the job before it, run: offhand undo {earlier[0]}")
     return 1
+
+
+def _cancel_credit(job: str) -> None:
+    try:
+        ledger.record_undo(config.load(), job)
+    except (DelegateError, OSError) as error:  # The files are back, and that must still be told.
+        print(f"The ledger keeps its credit for this job: {error}", file=sys.stderr)

@@ -3,6 +3,8 @@
 import argparse
 import json
 import sys
+from collections.abc import Sequence
+from datetime import date
 from pathlib import Path
 
 from offhand.cli.arguments import AddCommand, positive
@@ -19,17 +21,30 @@ def add_commands(add_command: AddCommand) -> None:
 
 def show_savings(args: argparse.Namespace) -> int:
     """show what delegating saved or lost"""
-    from offhand.reports import savings
+    from offhand.reports import savings, savings_text
 
     settings = config.load()
-    summary = savings.summarise(settings, args.ledgers, args.days)
+    summary = savings.summarise(settings, args.ledgers, _first_day(args.days), parallel=True)
     if args.html:
-        from offhand.reports.page import write_page
+        from offhand.reports import savings_page
 
-        write_page(summary, args.html)
-        print(f"Wrote {args.html}.", file=sys.stderr)
+        _write_page("savings", savings_page.parts(summary, settings), args.html)
     if args.json:
         print(json.dumps(savings.as_json(summary), indent=2))
     else:
-        print(savings.as_text(summary, settings))
+        print(savings_text.as_text(summary, settings))
     return 0
+
+
+def _first_day(days: int | None) -> date:
+    """The start of the last so many days, today included."""
+    if not days:
+        return date.min
+    return date.fromordinal(max(date.today().toordinal() - days + 1, 1))
+
+
+def _write_page(name: str, parts: Sequence[str], path: Path) -> None:
+    from offhand.reports.page import write_page
+
+    write_page(name, parts, path)
+    print(f"Wrote {path}.", file=sys.stderr)

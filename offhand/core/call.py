@@ -1,12 +1,14 @@
 """One call from start to finish: its request, its progress, what it used and what it saved."""
 
 import math
+from collections import Counter
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
 from offhand.core.budget import Budget
 from offhand.core.config import Rates, Settings
+from offhand.core.credit import TOKEN_BYTES, Credit, is_records
 from offhand.core.request import Request
 
 # Cost caps must hold for a model with no known price too. The ledger never uses these.
@@ -17,7 +19,7 @@ CALL_CREDIT_TOKENS = 150_000  # and of all files together.
 
 def tokens(text: str) -> int:
     """An estimate: four bytes to a token."""
-    return math.ceil(len(text.encode(errors="replace")) / 4)
+    return math.ceil(len(text.encode(errors="replace")) / TOKEN_BYTES)
 
 
 class Billing(StrEnum):
@@ -52,6 +54,20 @@ class Usage:
 
 
 @dataclass
+class Work:
+    """What was done in the agent's place. All but `turns` are tokens."""
+
+    turns: int = 0
+    results: int = 0  # What the worker's tools showed it.
+    files: int = 0
+    written: int = 0
+
+    @property
+    def credit(self) -> Credit:
+        return Credit(self.turns, max(self.results, self.files), self.written)  # The results may hold the files.
+
+
+@dataclass
 class Call:
     settings: Settings
     request: Request
@@ -60,8 +76,7 @@ class Call:
     activity: str = "working"  # With `done` and `total`, what a progress report shows.
     done: int = 0
     total: int = 0
-    read_tokens: int = 0
-    written_tokens: int = 0
+    work: Work = field(default_factory=Work)
     usage: dict[str, Usage] = field(default_factory=dict)
     budget: Budget = field(init=False)
 
@@ -79,7 +94,7 @@ class Call:
         usage.out_tok += used.output
         usage.seconds += seconds
         if usd is None:
-            usage.unpriced += 1
+            usage.unpriced += billing != Billing.LOCAL
             usd = ASSUMED_RATES.price(*used)
         else:
             usage.usd += usd
@@ -87,8 +102,29 @@ class Call:
             self.budget.charge(usd)
 
     def credit_read(self, text: str) -> None:
-        credit = min(tokens(text), FILE_CREDIT_TOKENS)
-        self.read_tokens = min(self.read_tokens + credit, CALL_CREDIT_TOKENS)
+        """An input from which an answer, or a file that changed, was made."""
+        if not is_records(text):
+            credit = min(tokens(text), FILE_CREDIT_TOKENS)
+            self.work.files = min(self.work.files + credit, CALL_CREDIT_TOKENS)
+
+    def credit_change(self, before: str, after: str) -> None:
+        """A file that landed. The agent would have read it, and typed the old lines and the new, or else all of it."""
+        old = Counter(before.splitlines())
+        new = Counter(after.splitlines())
+        changed = (old - new) + (new - old)  # A moved line is neither, which keeps this linear and the credit low.
+        typed = tokens("\n".join(changed.elements()))
+        if typed and after:
+            self.credit_read(before)
+            self.work.written += min(typed, tokens(after))
+
+    def credit_turn(self, results: str) -> None:
+        """A turn of the tool loop."""
+        self.work.turns += 1
+        self.work.results += tokens(results)
+
+    def forfeit(self) -> None:
+        """The agent will have to do the work after all."""
+        self.work = Work()
 
     @property
     def spent(self) -> float:

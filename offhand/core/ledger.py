@@ -1,22 +1,27 @@
 """Write the ledger: one line of metadata for each call, failures included."""
 
+import errno
 import json
 import os
 import stat
 import time
 from collections.abc import Awaitable
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
 from offhand.core.call import Call, Usage, tokens
+from offhand.core.config import Settings
+from offhand.core.credit import TOKEN_BYTES, TOOL_LIST_SIZE, Credit, default_place, spared
 from offhand.core.errors import DelegateError
 from offhand.core.receipt import Receipt
 from offhand.core.request import Request, Tool
 from offhand.core.status import Status
 from offhand.core.storage import open_privately, private_dir
 
-VERSION = 1
+VERSION = 2
+UNDO = "undo"  # The kind of the line that takes back a job's credit.
 
 
 async def recorded(call: Call, work: Awaitable[Receipt]) -> Receipt:
@@ -28,14 +33,21 @@ async def recorded(call: Call, work: Awaitable[Receipt]) -> Receipt:
     except (DelegateError, OSError) as error:
         receipt = Receipt.of_error(error)
     finally:
-        record(call, receipt, time.monotonic() - started)
+        receipt = record(call, receipt, time.monotonic() - started)
     return receipt
 
 
-def record(call: Call, receipt: Receipt, seconds: float = 0) -> None:
-    if not call.settings.no_log:
-        with suppress(OSError):  # `savings` says why nothing is recorded.
-            _append(call.settings.ledger, _row(call, receipt, seconds))
+def record(call: Call, receipt: Receipt, seconds: float = 0) -> Receipt:
+    """Return the receipt, with a note if the call could not be recorded."""
+    try:
+        _append(call.settings, _row(call, receipt, seconds))
+    except OSError as error:
+        return replace(receipt, notes=[*receipt.notes, f"not recorded in the ledger: {error.strerror}"])
+    return receipt
+
+
+def record_undo(settings: Settings, job: str) -> None:
+    _append(settings, {"kind": UNDO, "job": job})
 
 
 def open_ledger(path: Path) -> BinaryIO:
@@ -44,23 +56,24 @@ def open_ledger(path: Path) -> BinaryIO:
 
 
 def _row(call: Call, receipt: Receipt, seconds: float) -> dict[str, object]:
-    reading_price = call.settings.premium_input_usd / 1e6
-    typing_price = call.settings.premium_output_usd / 1e6
+    """The dollars are by the low defaults. A report that finds the call in a transcript works them out anew."""
+    kind = _kind(call.request)
+    done = call.work.credit if receipt.delivered else Credit()
     typed = tokens(json.dumps(call.typed, ensure_ascii=False))
-    read_back = tokens(receipt.text)
-    avoided = call.read_tokens * reading_price + call.written_tokens * typing_price
-    overhead = typed * typing_price + read_back * reading_price
+    reply = tokens(receipt.text)
+    place = default_place(call.settings)
+    overhead = place.round_trip_usd + place.text_usd(typed, reply + TOOL_LIST_SIZE / TOKEN_BYTES)
     return {
-        "v": VERSION,
-        "ts": int(time.time()),
-        "kind": _kind(call.request),
+        "kind": kind,
         "ok": receipt.delivered,
+        "job": receipt.job if done.written else "",
         "seconds": round(seconds, 3),
-        "read_tok": call.read_tokens,
-        "written_tok": call.written_tokens,
+        "turns": done.turns,
+        "read_tok": done.read,
+        "written_tok": done.written,
         "typed_tok": typed,
-        "reply_tok": read_back,
-        "avoided_usd": round(avoided, 8),
+        "reply_tok": reply,
+        "avoided_usd": round(place.avoided_usd(spared(kind, done, reply)), 8),
         "overhead_usd": round(overhead, 8),
         "spent_usd": round(call.spent, 8),
         "models": [_rounded(usage) for usage in call.usage.values()],
@@ -79,16 +92,21 @@ def _rounded(usage: Usage) -> dict[str, object]:
     return vars(usage) | {"usd": round(usage.usd, 8), "seconds": round(usage.seconds, 3)}
 
 
-def _append(path: Path, row: dict[str, object]) -> None:
+def _append(settings: Settings, fields: dict[str, object]) -> None:
+    if settings.no_log or settings.log == os.devnull:
+        return
+    row = {"v": VERSION, "ts": round(time.time(), 3)} | fields
     line = json.dumps(row, separators=(",", ":")).encode() + b"\n"
-    with open_ledger(path) as file:
+    with open_ledger(settings.ledger) as file:
         info = os.fstat(file.fileno())
-        if not stat.S_ISREG(info.st_mode):
-            return
+        if not stat.S_ISREG(info.st_mode):  # It could be the stream that carries the protocol.
+            raise OSError(errno.EINVAL, "It is not a plain file")
         if info.st_size:
             file.seek(-1, os.SEEK_END)
             if file.read(1) != b"\n":  # A crash tore the last line; this one must not join it.
                 line = b"\n" + line
-        file.write(line)  # One append, so that lines from many processes never mix.
+        if file.write(line) != len(line):  # One append, so that lines from many processes never mix.
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
         if info.st_mode & 0o077:
-            path.chmod(0o600)
+            with suppress(OSError):  # It may be another user's.
+                settings.ledger.chmod(0o600)

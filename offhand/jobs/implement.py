@@ -45,9 +45,7 @@ async def implement(call: Call) -> Receipt:
                 return Receipt(Status(job.verdict["status"]), answer=job.verdict["text"])
             running = _start(call, job)
     except DelegateError as error:
-        refusal = Receipt.of_error(error)
-        ledger.record(call, refusal)
-        return refusal
+        return ledger.record(call, Receipt.of_error(error))
     return await _wait_for(running, _patience(call.client))
 
 

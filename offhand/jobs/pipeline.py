@@ -4,7 +4,7 @@ import time
 
 from offhand.core import ledger
 from offhand.core.budget import Budget
-from offhand.core.call import Call, tokens
+from offhand.core.call import Call
 from offhand.core.errors import DelegateError
 from offhand.core.receipt import Receipt
 from offhand.core.storage import replace_file
@@ -22,7 +22,6 @@ from offhand.project.merging import deliver, merged, patch
 from offhand.project.private_copy import Changes, private_copy
 from offhand.project.rules import Project
 from offhand.project.sandbox import Sandbox
-from offhand.project.text import line_changes
 from offhand.workers.roster import default_workers, workers_named
 
 
@@ -124,8 +123,5 @@ class _Run:
             job.doubts.append(f"merged with edits made meanwhile, and not checked since: {some(mixed)}")
         self.landed = job.done
         job.done = []
-        for change in self.landed:  # The agent would have read each file that it changed, and typed the new lines.
-            before, after = change.texts
-            added, _ = line_changes(before, after)
-            self.call.credit_read(before)
-            self.call.written_tokens += tokens("\n".join(added))
+        for change in self.landed:
+            self.call.credit_change(*change.texts)

@@ -46,14 +46,13 @@ async def research(call: Call) -> Receipt:
     answered = await work_down(call, await models_for(call, LANE), _Inquiry(call, reader).attempt)
     checked = answered.value.checked
     cited = set[str]().union(*checked.cited[:MAX_LINES])
-    for name in cited:
-        call.credit_read("\n".join(reader.lines(name)))
     notes = [LANE.signature(answered), call.cost]
     if len(checked.lines) > MAX_LINES:
         notes.append(f"{len(checked.lines) - MAX_LINES} more lines cut: ask a narrower question")
     if not cited:
         notes.append("unverified: no citation")
     if not cited or _NOT_FOUND.match(checked.lines[0]):
+        call.forfeit()
         patterns = [f"`{pattern}`" for pattern in dict.fromkeys(reader.searched)]
         notes.append(f"searched for {some(patterns, 8) or 'nothing'}; read {len(reader.opened)} files")
     answer = "\n".join(checked.lines[:MAX_LINES])

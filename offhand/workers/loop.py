@@ -86,6 +86,7 @@ class Conversation:
             results.append({"role": "tool", "tool_call_id": call_id, "content": result})
         self.messages.append(message | {"role": "assistant", "tool_calls": echoed})
         self.messages += results
+        self.call.credit_turn("".join(result["content"] for result in results))
 
 
 def _arguments(tool_call: Any) -> dict[str, Any] | None:

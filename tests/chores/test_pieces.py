@@ -8,7 +8,7 @@ import polib
 import pytest
 import yaml
 from support.chores import german, shown, translate
-from support.product import call, ledger_rows, write
+from support.product import call, write
 from support.provider import refuse
 
 pytestmark = pytest.mark.usefixtures("project")
@@ -82,11 +82,6 @@ def test_a_log_beyond_the_window_is_read_whole_in_parts(provider):
     provider.play(lambda request: f"lines={request.text.count('served')}")
     assert "read in 9 parts" in summarise_a_long_log().text
     assert sum(map(int, re.findall(r"lines=(\d+)", provider.requests[-1].text))) == 140_000
-
-
-def test_the_credit_for_a_long_log_has_a_cap(provider):
-    summarise_a_long_log()
-    assert ledger_rows()[0]["read_tok"] == 25_000
 
 
 def test_one_unread_part_of_a_log_fails_the_call(provider):

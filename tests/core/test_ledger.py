@@ -1,10 +1,11 @@
 """The ledger holds only metadata, and never breaks a call."""
 
+import resource
 import subprocess
 import sys
 
 import pytest
-from support.product import REPOSITORY, call, configure, ledger_rows, savings
+from support.product import REPOSITORY, call, configure, ledger_rows, offhand, savings
 from support.provider import refuse, say
 
 from offhand.core import config
@@ -82,3 +83,19 @@ for _ in range(200):
     figures = savings()
     assert figures["calls"] == 800
     assert figures["skipped_lines"] == 0
+
+
+@pytest.mark.parametrize("written", [0, 10], ids=["nothing fits", "a part fits"])
+def test_the_reply_says_that_a_call_was_not_recorded_on_a_full_disk(provider, written):
+    def fill_the_disk():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (written, written))
+
+    provider.play("The answer")
+    done = offhand("delegate", "hello", preexec_fn=fill_the_disk)
+    assert done.stdout.startswith("The answer")
+    assert "not recorded in the ledger" in done.stdout
+
+
+def test_a_ledger_that_is_no_plain_file_is_not_written_to(provider, monkeypatch):
+    monkeypatch.setenv("DELEGATE_LOG", "/dev/full")
+    assert "not recorded in the ledger: It is not a plain file" in call("delegate", task="hello").text

@@ -2,10 +2,9 @@
 
 import asyncio
 import shutil
-from pathlib import Path
 
 import pytest
-from support.product import call_with, connect, ledger_rows, offhand
+from support.product import call_with, connect, offhand
 from support.provider import refuse, use
 from support.research import GOOD, research, use_tools
 
@@ -19,12 +18,6 @@ def search_then_answer(request):
 def test_the_worker_is_shown_the_projects_files(provider):
     research(provider, GOOD)
     assert "src/cart.py" in provider.requests[0].body["messages"][0]["content"]
-
-
-def test_only_cited_files_are_credited(provider):
-    turn = use(("search", {"pattern": "def total"}), ("read_file", {"path": "src/big.py"}), ("list_files", {}))
-    research(provider, turn, GOOD)
-    assert ledger_rows()[0]["read_tok"] == len(Path("src/cart.py").read_text()) // 4
 
 
 def test_not_found_says_what_was_searched(provider):

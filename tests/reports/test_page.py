@@ -49,7 +49,7 @@ def test_the_page_shows_the_total_the_models_and_the_billing(page):
 
 
 def test_the_page_names_the_kinds_that_lose_money(page):
-    assert page.texts[page.texts.index("These lose money: ") + 1] == "Chores: pasted input"
+    assert "These lose money: Chores: pasted input." in page.texts
 
 
 def test_ledger_text_stays_text_and_nothing_is_fetched():

@@ -3,7 +3,10 @@
 import json
 
 import pytest
+from support.ledgers import row, write_ledger
 from support.product import call, offhand, savings
+
+from offhand.core.call import Usage
 
 
 @pytest.fixture
@@ -13,12 +16,25 @@ def pasted_call(provider):
 
 
 def test_pasted_input_shows_as_a_loss(pasted_call):
-    assert savings()["net_saved_usd"] == pytest.approx(-(2000 * 20 + 50 * 4) / 1e6, rel=0.02)
     assert "(a loss)" in call("savings").text
 
 
-def test_a_request_without_a_price_is_counted_as_unpriced(pasted_call):
-    assert "1 unpriced" in call("savings").text
+def test_without_a_transcript_a_call_is_charged_its_text_the_tool_list_and_a_round_trip(pasted_call):
+    expected = 2000 * 20 + (2000 + 50 + 900) * 4 + 30_000 * 0.2
+    assert savings()["overhead_usd"] == pytest.approx(expected / 1e6, rel=0.02)
+
+
+def test_the_report_says_that_it_used_defaults(pasted_call):
+    assert "Estimated from low defaults, with no transcript: 1 call" in call("savings").text
+
+
+def test_a_local_model_is_free(pasted_call):
+    assert "Money spent: $0.0000\n" in call("savings").text
+
+
+def test_a_hosted_model_without_a_price_is_counted_as_unpriced():
+    write_ledger(row(models=[vars(Usage("flash", "paid", requests=1, unpriced=1))]))
+    assert "plus 1 unpriced" in call("savings").text
 
 
 def test_the_report_is_short(pasted_call):

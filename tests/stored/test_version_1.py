@@ -47,6 +47,11 @@ def test_the_ledger_opens():
     assert figures["spent_usd"] == 0.00024
 
 
+def test_the_ledger_keeps_the_amounts_that_it_recorded():
+    figures = json.loads(offhand("savings", "--json").stdout)
+    assert figures["net_saved_usd"] == pytest.approx(0.000168 - 0.003748 - 0.00024)
+
+
 def test_an_undo_record_takes_its_job_back():
     write({"note.txt": "Hello there, all of you\n"})
     Path("note.txt").chmod(0o644)

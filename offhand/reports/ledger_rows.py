@@ -1,0 +1,117 @@
+"""A line of a ledger: of version 1 or 2, or Cheaplane's."""
+
+from contextlib import suppress
+from typing import Annotated, Literal
+
+import msgspec
+
+from offhand.core.call import Billing, Usage
+from offhand.core.config import Settings
+from offhand.core.credit import TOKEN_BYTES, Credit, spared
+from offhand.reports.totals import Totals
+from offhand.reports.transcripts.rows import LATEST_TIME, Count, mended
+
+Amount = Annotated[float, msgspec.Meta(ge=0, le=1e12)]
+Time = Annotated[float, msgspec.Meta(ge=0, le=LATEST_TIME)]
+
+
+class Row(msgspec.Struct, gc=False):
+    v: Literal[1, 2]
+    ts: Time
+    kind: str
+    ok: bool
+    read_tok: Count
+    written_tok: Count
+    avoided_usd: Amount
+    overhead_usd: Amount
+    spent_usd: Amount
+    models: list[Usage]
+    seconds: Amount = 0
+    reply_tok: Count = 0
+    turns: Count = 0
+    job: str = ""
+
+    @property
+    def started(self) -> float:
+        return self.ts - self.seconds
+
+    def credit(self, kind: str) -> Credit:
+        done = Credit(self.turns, self.read_tok, self.written_tok)
+        return done if self.v == 1 else spared(kind, done, self.reply_tok)
+
+    def totals(self, undone: bool) -> Totals:
+        """As it was recorded, by the defaults of the time."""
+        totals = Totals(1, int(not self.ok), int(undone), overhead_usd=self.overhead_usd, spent_usd=self.spent_usd)
+        for worker in self.models:
+            if worker.unpriced and worker.billing == Billing.PAID:
+                totals.unpriced = 1
+        if not undone:
+            credit = self.credit(self.kind)
+            totals.offloaded_tokens = credit.read + credit.written
+            totals.avoided_usd = self.avoided_usd
+        return totals
+
+
+class Undo(msgspec.Struct):
+    v: Literal[2]
+    ts: Time
+    kind: Literal["undo"]
+    job: str
+
+
+class _CheaplaneRow(msgspec.Struct):
+    ts: Time
+    alias: str
+    task_chars: Count
+    out_chars: Count
+    in_tok: Count | None = None
+    out_tok: Count | None = None
+
+
+_decode_row = msgspec.json.Decoder(Row).decode
+_decode_undo = msgspec.json.Decoder(Undo).decode
+_decode_cheaplane = msgspec.json.Decoder(_CheaplaneRow).decode
+
+
+def parse(line: bytes, settings: Settings) -> Row | Undo | None:
+    """None for a line that is none of these."""
+    row = _decoded(line)
+    if isinstance(row, _CheaplaneRow):
+        return _from_cheaplane(row, settings)
+    if isinstance(row, Row):
+        for worker in row.models:
+            if min(worker.requests, worker.unpriced, worker.in_tok, worker.out_tok, worker.usd, worker.seconds) < 0:
+                return None
+            if worker.billing == Billing.LOCAL:  # Version 1 called a local model's requests unpriced.
+                worker.unpriced = 0
+    return row
+
+
+def _decoded(line: bytes) -> Row | Undo | _CheaplaneRow | None:
+    with suppress(ValueError, RecursionError):
+        return _decode_row(line)
+    with suppress(ValueError, RecursionError):
+        line = mended(line)
+    for decode in (_decode_cheaplane, _decode_undo, _decode_row):
+        with suppress(ValueError, RecursionError):
+            return decode(line)
+    return None
+
+
+def _from_cheaplane(row: _CheaplaneRow, settings: Settings) -> Row:
+    """Cheaplane takes only pasted input and records no price, so each of its calls is all overhead."""
+    typing = row.task_chars * settings.premium_output_usd
+    reading = row.out_chars * settings.premium_input_usd
+    usage = Usage(row.alias, Billing.PAID, requests=1, unpriced=1, in_tok=row.in_tok or 0, out_tok=row.out_tok or 0)
+    return Row(
+        v=1,
+        ts=row.ts,
+        kind="pasted",
+        ok=True,
+        read_tok=0,
+        written_tok=0,
+        avoided_usd=0,
+        overhead_usd=(typing + reading) / TOKEN_BYTES / 1e6,
+        spent_usd=0,
+        models=[usage],
+    )
