@@ -1,4 +1,4 @@
-"""`offhand savings`."""
+"""`offhand usage` and `offhand savings`."""
 
 import argparse
 import json
@@ -12,11 +12,37 @@ from offhand.core import config
 
 
 def add_commands(add_command: AddCommand) -> None:
-    option = add_command("savings", show_savings)
-    option("ledgers", nargs="*", type=Path, metavar="LEDGER", help="ledgers to sum (default: your own)")
-    option("--days", type=positive, metavar="N", help="only the last N days")
-    option("--json", action="store_true", help="print the figures as JSON")
-    option("--html", type=Path, metavar="FILE", help="write a self-contained page")
+    usage_option = add_command("usage", show_usage)
+    savings_option = add_command("savings", show_savings)
+    savings_option("ledgers", nargs="*", type=Path, metavar="LEDGER", help="ledgers to sum (default: your own)")
+    for option in (usage_option, savings_option):
+        option("--days", type=positive, metavar="N", help="only the last N days")
+        option("--json", action="store_true", help="print the figures as JSON")
+        option("--html", type=Path, metavar="FILE", help="write a self-contained page")
+
+
+def show_usage(args: argparse.Namespace) -> int:
+    """show where Claude Code's and Codex's quota went; needs no set-up"""
+    from offhand.reports import digests, prices, usage, usage_text
+
+    settings = config.load()
+    table = prices.load(settings)
+    since = _first_day(args.days)
+    bill = usage.bill_of(digests.load(table, parallel=True).present, table, since)
+    if args.html:
+        from offhand.reports import savings, savings_page, usage_page
+
+        parts = usage_page.parts(bill)
+        summary = savings.summarise(settings, since=since)
+        if summary.total.calls:
+            parts += savings_page.parts(summary, settings)
+        _write_page("usage", parts, args.html)
+    if args.json:
+        print(json.dumps(usage.as_json(bill), indent=2))
+    else:
+        has_blocks = sys.stdout.encoding.lower().startswith("utf")
+        print(usage_text.as_text(bill, usage_text.BLOCKS if has_blocks else usage_text.ASCII))
+    return 0
 
 
 def show_savings(args: argparse.Namespace) -> int:
