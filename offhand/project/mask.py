@@ -1,26 +1,20 @@
-"""Hide keys and tokens inside text before it is sent, and put them back before it is written."""
+"""Hide secrets inside text before it is sent, and put them back before it is written."""
 
 import re
+from collections.abc import Callable, Iterable, Iterator
 
 from offhand.core.errors import Rejected
 from offhand.core.finding import Finding
+from offhand.project.mask_files import is_named
+from offhand.project.mask_search import Span, secrets_in, unlabelled_in
+from offhand.project.mask_values import is_mixed
 
-_PRIVATE_KEY = re.compile(r"(-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----)((?:(?!-----)[\s\S]){0,16000})")
-# A long run of base64, or the short one that ends a key, whether its lines are real or written as \n.
-_KEY_MATERIAL = re.compile(
-    r"(?:(?<=\\n)|(?<![\\\w+/]))(?:[A-Za-z0-9+/]{20,}={0,2}|[A-Za-z0-9+/]+={0,2}(?=(?:\\[nr]|\W){0,40}\Z))"
-)
-_LABELLED = re.compile(r"""(?i)(secret_?access_?key["']? {0,3}[=:] {0,3}["']?)([\w+/]{40})""")
-_TOKEN = re.compile(
-    r"""(?<![A-Za-z0-9])(?: sk-(?=[\w-]{0,200}[A-Z\d])[\w-]{20,} | [sr]k_(?:live|test)_\w{16,}
-    | (?:AKIA|ASIA)[A-Z0-9]{16} | gh[pousr]_\w{30,} | github_pat_\w{30,} | glpat-[\w-]{20,} | xox[abeprs]-[\w-]{10,}
-    | AIza[\w-]{35} | ya29\.[\w-]{20,} | (?:hf|npm|gsk|whsec)_[A-Za-z0-9]{30,} | (?:pypi|xai)-[\w-]{50,}
-    | SG\.[\w-]{20,40}\.[\w-]{20,} | eyJ[\w-]{10,2000}\.eyJ[\w-]{10,}\.[\w-]{10,} )
-    | (?<=://)[\w.%-]{0,64}:(?![$%{<])[^\s/@:'"]{6,128}(?=@)""",
-    re.X | re.A,
-)
+STAND_IN = "withheld-by-offhand"
+MAX_REMEMBERED = 100  # Each costs a pass over every text, and a log may hold thousands of tokens.
 _MASK = re.compile(r"OFFHAND_MASK_\d+_")
 _MASK_LIKE = re.compile(r"OFFHAND_MASK\w*", re.I)
+_STRING = re.compile(r""""(?:[^"\\\n]|\\.)*+"|(?<!\w\w)'[^'\n]*+'|`[^`\n]*+`""")
+_DEPENDS_ON_QUOTES = re.compile(r"""[\\'"`$#{}]|: |^[!&*@%\[|>]""")
 
 
 class Masks:
@@ -28,16 +22,24 @@ class Masks:
 
     def __init__(self) -> None:
         self._masks: dict[str, str] = {}
+        self._remembered: set[str] = set()  # Secrets that are masked wherever they turn up again.
         self._literal: set[str] = set()  # Text that only looks like a mask, and was in a file already.
 
-    def hide(self, text: str) -> str:
-        def mask(found: re.Match[str], group: int = 0) -> str:
-            return self._masks.setdefault(found[group], f"OFFHAND_MASK_{len(self._masks) + 1}_")
+    def hide(self, text: str, name: str = "") -> str:
+        """Mask a whole file, given its path in the project, or any other text, such as a diff or a log."""
+        spans = secrets_in(text, name)
+        for start, end in spans:
+            if len(self._remembered) < MAX_REMEMBERED and end - start >= 8 and is_mixed(text[start:end]):
+                self._remembered.add(text[start:end])
+        for secret in tuple(self._remembered):
+            spans += _occurrences(text, secret)
+        if "offhand_mask" in text.lower():
+            self._literal.update(_MASK_LIKE.findall(text))
+            spans += [found.span() for found in _MASK.finditer(text)]
+        return _replaced(text, spans, self._mask_of)
 
-        self._literal.update(_MASK_LIKE.findall(text))
-        text = _MASK.sub(mask, text)
-        text = _PRIVATE_KEY.sub(lambda key: key[1] + _KEY_MATERIAL.sub(mask, key[2]), text)
-        return _TOKEN.sub(mask, _LABELLED.sub(lambda found: found[1] + mask(found, 2), text))
+    def _mask_of(self, secret: str) -> str:
+        return self._masks.setdefault(secret, f"OFFHAND_MASK_{len(self._masks) + 1}_")
 
     def reveal(self, text: str, origin: str, required: str = "") -> str:
         """Put back the secrets of `origin`, the masked text of the file being written. No other's may go there.
@@ -55,4 +57,48 @@ class Masks:
         if lost or mangled:
             first = (lost + mangled)[0]
             raise Rejected([Finding(f"{first} stands for a secret: copy each such mask exactly, in its place")])
+        for mask, _ in sorted(_quoting(text) - _quoting(origin)):
+            if _DEPENDS_ON_QUOTES.search(secrets.get(mask, "")):
+                raise Rejected([Finding(f"other quotes would change what {mask} stands for: keep them as they were")])
         return revealed
+
+
+def without_secrets(data: bytes, name: str) -> bytes:
+    """A git-ignored file as a private copy gets it. Settings still load, but no command can print their secrets."""
+    if not is_named("personal", name):
+        return data
+    text = data.decode(errors="surrogateescape")
+    spans = [*secrets_in(text, name), *unlabelled_in(text)]
+    return _replaced(text, spans, lambda _: STAND_IN).encode(errors="surrogateescape")
+
+
+def _occurrences(text: str, secret: str) -> Iterator[Span]:
+    start = text.find(secret)
+    while start >= 0:
+        yield start, start + len(secret)
+        start = text.find(secret, start + len(secret))
+
+
+def _replaced(text: str, spans: Iterable[Span], replacement: Callable[[str], str]) -> str:
+    merged: list[Span] = []
+    for start, end in sorted(spans):
+        if merged and start < merged[-1][1]:
+            merged[-1] = (merged[-1][0], max(end, merged[-1][1]))
+        else:
+            merged.append((start, end))
+    parts = []
+    done = 0
+    for start, end in merged:
+        parts += [text[done:start], replacement(text[start:end])]
+        done = end
+    return "".join(parts) + text[done:]
+
+
+def _quoting(text: str) -> set[tuple[str, str]]:
+    """Each mask, with each kind of quote that it stands in."""
+    found = set()
+    for line in text.split("\n"):
+        if "OFFHAND_MASK" in line:
+            found |= {(mask, string[0]) for string in _STRING.findall(line) for mask in _MASK.findall(string)}
+            found |= {(mask, "") for mask in _MASK.findall(_STRING.sub("", line))}
+    return found

@@ -1,0 +1,69 @@
+"""What masking does to real projects: the lines that it masks, and its speed.
+
+    python bench/masking.py FOLDER... [--list]
+
+Every masked line is counted, the rightly masked ones too, so the rate is an upper bound on wrong masks.
+"""
+
+import argparse
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+
+from offhand.project.mask import Masks  # noqa: E402
+from offhand.project.mask_files import Kind, kind_of  # noqa: E402
+
+
+def texts(folder: Path) -> Iterator[tuple[str, str]]:
+    for path in sorted(folder.rglob("*")):
+        name = path.relative_to(folder).as_posix()
+        if path.is_file() and not name.startswith(".git/"):
+            try:
+                yield name, path.read_text(encoding="utf-8")
+            except UnicodeDecodeError:
+                continue
+
+
+def measure(folder: Path, listed: bool) -> None:
+    lines = 0
+    masked = 0
+    refused = 0
+    size = 0
+    seconds = 0.0
+    for name, text in texts(folder):
+        if kind_of(name, text) is Kind.SECRET:
+            refused += 1
+            if listed:
+                print(f"{name}: never read")
+            continue
+        started = time.process_time()
+        hidden = Masks().hide(text, name)
+        seconds += time.process_time() - started
+        size += len(text.encode())
+        for number, (before, after) in enumerate(zip(text.split("\n"), hidden.split("\n"), strict=True), 1):
+            lines += 1
+            masked += before != after
+            if listed and before != after:
+                column = max(after.index("OFFHAND_MASK") - 70, 0)
+                print(f"{name}:{number}: {before[column : column + 130].strip()}")
+    megabytes = size / 1e6
+    print(
+        f"{folder.name}: {masked:,} of {lines:,} lines masked (one in {lines // max(masked, 1):,}), "
+        f"{refused} files never read, {megabytes:.1f} MB at {seconds / megabytes:.3f} s a MB"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folders", nargs="+", type=Path)
+    parser.add_argument("--list", action="store_true", help="print each masked line, to judge it")
+    args = parser.parse_args()
+    for folder in args.folders:
+        measure(folder, args.list)
+
+
+if __name__ == "__main__":
+    main()

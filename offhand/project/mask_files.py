@@ -1,0 +1,63 @@
+"""What kind of file a text is, which decides what counts as a secret in it."""
+
+import re
+from enum import Enum, auto
+
+from offhand.project.mask_rules import FILES, compiled
+from offhand.project.mask_values import is_random, is_reference, is_sentence
+
+SAMPLE_CHARS = 20_000
+_VALUE = re.compile(r"""(?:["\w] ?[:=][ \t]*+(?![\[{])|<\w[^<>\n]{0,200}>(?=[^<\s]))["']?([^"'<\n]+)""")
+# An Android layout, a WPF window or a JSON schema.
+_DESCRIPTION = re.compile(r'xmlns:android=|/winfx/\d+/xaml|"\$schema": ?"https?://json-schema\.org/')
+_MANIFEST = re.compile(r"^kind: \w+", re.M)
+
+
+class Kind(Enum):
+    SECRET = auto()  # Every value is one.
+    MESSAGES = auto()  # A locale, where "password" labels the word for it.
+    CODE = auto()
+    SETTINGS = auto()
+    TEXT = auto()  # Prose, logs and commands' output, which may quote any of the others.
+
+
+def is_named(kind: str, name: str) -> bool:
+    return bool(compiled(FILES[kind]).search(name.lower()))
+
+
+def needs_content(name: str) -> bool:
+    """Whether only its content can tell if this is a file of secrets."""
+    return is_named("doubtful", name) and not is_named("code", name) and not is_named("prose", name)
+
+
+def kind_of(name: str, text: str) -> Kind:
+    sample = text[:SAMPLE_CHARS]
+    if is_named("secret", name) or (needs_content(name) and _holds_secrets(name, sample)):
+        return Kind.SECRET
+    if is_named("messages", name):
+        return Kind.MESSAGES
+    if is_named("code", name):
+        return Kind.CODE
+    if is_named("settings", name):
+        return Kind.MESSAGES if _is_mostly_sentences(_VALUE.findall(text, 0, 1000)) else Kind.SETTINGS
+    return Kind.TEXT
+
+
+def _holds_secrets(name: str, sample: str) -> bool:
+    """A file with a doubtful name does, unless its content shows it to be something else."""
+    if not sample.strip() or _DESCRIPTION.search(sample) or _MANIFEST.search(sample):
+        return False  # Masks cover a Kubernetes manifest.
+    values = [value.strip() for value in _VALUE.findall(sample)]
+    literals = [value for value in values if not is_reference(value)]
+    if any(map(is_random, literals)):
+        return True
+    if is_named("messages", name):
+        return False
+    if not values:
+        return True
+    return bool(literals) and not _is_mostly_sentences(literals)
+
+
+def _is_mostly_sentences(values: list[str]) -> bool:
+    sentences = [value for value in values if is_sentence(value) and not value[0].islower()]
+    return len(sentences) * 2 > len(values)

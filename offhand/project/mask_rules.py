@@ -1,0 +1,53 @@
+"""The rules in mask_rules.toml, as objects. A pattern is compiled only once a text needs it."""
+
+import re
+import tomllib
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+_TABLES = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+
+
+class Bar(IntEnum):
+    """What a value must look like to count as a secret."""
+
+    ANY = 0
+    LITERAL = 1
+    MIXED = 2
+    RANDOM = 3
+
+
+@dataclass(frozen=True)
+class Rule:
+    name: str
+    at: tuple[bytes, ...] = ()
+    before: str = ""
+    label: str = ""
+    pattern: str = ""
+    each: str = ""
+    bar: Bar = Bar.LITERAL
+    stricter: bool = False
+    bare: bool = False
+    settings_only: bool = False
+
+
+@cache
+def compiled(pattern: str) -> re.Pattern[str]:
+    for name, piece in reversed(_TABLES["pieces"].items()):
+        pattern = pattern.replace(f"<{name}>", piece)
+    return re.compile(pattern, re.VERBOSE | re.MULTILINE | re.ASCII)
+
+
+def _rule(row: dict[str, Any]) -> Rule:
+    typed = {"at": tuple(hint.encode() for hint in row.get("at", ())), "bar": Bar[row.get("bar", "literal").upper()]}
+    return Rule(**row | typed)
+
+
+SHAPES = "|".join(_TABLES["shapes"].values())
+LABELS: dict[str, str] = _TABLES["labels"]
+FILES: dict[str, str] = _TABLES["files"]
+LABELLED = [_rule(row) for row in _TABLES["labelled"]]
+PLACES = [_rule(row) for row in _TABLES["places"]]

@@ -1,0 +1,253 @@
+"""Find the secrets in a text, by the rules in mask_rules.toml."""
+
+import csv
+import re
+import string
+from collections.abc import Iterator
+
+from offhand.project import mask_rules
+from offhand.project.mask_files import Kind, is_named, kind_of
+from offhand.project.mask_rules import Bar, Rule, compiled
+from offhand.project.mask_values import bar_of, clears, decoded, is_mixed, is_name, is_random, is_reference, words
+
+Span = tuple[int, int]
+LOOK_BACK = 320
+_LABEL_CHARACTERS = string.ascii_letters + string.digits + "_.-"
+_DIFF_HEADER = re.compile(r'^diff --(?:git "?a/.* "?b/|cc )(.*?)"?$(?:\n(?!@@|diff --).*)*', re.M)
+# With every character of a token made an x, looking for long words is a plain search, which is many times quicker.
+_AS_X = bytes(ord("x") if chr(byte) in f"{_LABEL_CHARACTERS}$+/~:,=" else ord(" ") for byte in range(256))
+_LONG_WORD = re.compile(b"x" * 16 + b"x*")
+_UNLIKE_A_NAME = re.compile(r"\d|[A-Z]{3}|[a-z]{16}")
+_ASSIGNED = re.compile(r"""[=:][ \t>]{0,9}+["']?([\w+/-]{8,20000}+={0,2})(?![^\s"',;])""", re.A)
+_ASSIGNED_LITERAL = re.compile(r"""[=:][ \t>]{0,9}+(?:"([^\s"\\/]{8,400})"|'([^\s'\\/]{8,400})')""")
+_PUBLIC_LABEL = re.compile(r"id|hash|sha|sum|digest|integrity|etag|pub|cert|nonce|rev|commit|version|name|path|finger")
+_ANY_VALUE = re.compile(r"""^[-+ \t]*+(?!@@)(?:(?:export )?["']?[\w.-]{1,80}["']?[ \t]*[=:](?![=\n]))?[ \t]*(\S.*)""", re.M)
+_EXPRESSION = re.compile(r"[\w$@:.>?!&*-]*+[(\[{<]|[A-Za-z_$@][\w$]*(?:(?:\??\.|->|::)[A-Za-z_]+)+\W*$|[a-z_\d]+[,)]+:?$")
+_COMMENT = re.compile(r"(?:^|\s)(?:#|//|/?\*|<!--)")
+_TABLE = re.compile(r"""\A[\w "-]{0,60}(?:[,;\t][\w "-]{1,60})+\r?(?:\n.+)+|^ ?\|?[\w ]+\|.*\n[-+|: ]{5,}\r?(?:\n.*\|.*)+""", re.M)
+_SECRET_KIND = re.compile(r"""kind["']?: ?["']?Secret\b""")
+_DOCUMENT_END = re.compile(r"^[+-]?---\s*$", re.M)
+_DATA_BLOCK = re.compile(
+    r"""^[+-]?(\ *)(?:data|stringData):[ \t\r]*((?:\n(?:[+-]?\1\ .*|\r?$))+)
+    | (?:"data"|stringData"?|\sdata):\ ?\{([^{}]*)""",
+    re.M | re.X,
+)
+_DATA_VALUE = re.compile(r"""[\w"]: ?+(?![|>][-+]?\s)(?:"([^"\n]+)"|'([^'\n]+)'|(\S.*?)[ \t\r]*$)|^[+-]? +([^\s:]+)$""", re.M)
+
+
+def secrets_in(text: str, name: str) -> list[Span]:
+    """Where the secrets are, in no order. Spans may overlap, and none crosses a line's end."""
+    headers = list(_DIFF_HEADER.finditer(text)) if "diff --" in text and kind_of(name, text) is Kind.TEXT else []
+    starts = [0, *(header.end() for header in headers)]
+    ends = [*(header.start() for header in headers), len(text)]
+    names = [name, *(header[1] for header in headers)]
+    spans = []
+    for start, end, part_name in zip(starts, ends, names, strict=True):
+        spans += [(start + left, start + right) for left, right in _Search(text[start:end], part_name).spans()]
+    return spans
+
+
+def unlabelled_in(text: str) -> Iterator[Span]:
+    """For a person's own settings: every quoted value that looks like a password."""
+    for found in _ASSIGNED_LITERAL.finditer(text):
+        if clears(Bar.MIXED, _value(found)):
+            yield _span(found)
+
+
+def _value(found: re.Match[str]) -> str:
+    return found[found.lastindex or 0]
+
+
+def _span(found: re.Match[str]) -> Span:
+    return found.span(found.lastindex or 0)
+
+
+class _Search:
+    def __init__(self, text: str, name: str) -> None:
+        self.text = text
+        self.name = name
+        self.kind = kind_of(name, text)
+        self.ascii = text.encode("ascii", "replace").lower()  # One byte for each character.
+
+    def spans(self) -> Iterator[Span]:
+        if self.kind is Kind.SECRET:
+            yield from map(_span, _ANY_VALUE.finditer(self.text))
+            return
+        yield from self._shapes()
+        yield from self._places()
+        yield from self._labelled()
+        yield from self._generated()
+        yield from self._kubernetes_secrets()
+        yield from self._columns()
+        if is_named("private", self.name) and self.kind is Kind.CODE:
+            yield from unlabelled_in(self.text)
+
+    def _shapes(self) -> Iterator[Span]:
+        shapes = compiled(rf"(?:(?<![A-Za-z0-9])|(?<=\\[nt])|(?<=%[23][0DA]))(?:{mask_rules.SHAPES})")
+        for word in _LONG_WORD.finditer(self.ascii.translate(_AS_X)):
+            if _UNLIKE_A_NAME.search(self.text, *word.span()):
+                yield from (found.span() for found in shapes.finditer(self.text, *word.span()))
+
+    def _places(self) -> Iterator[Span]:
+        for rule in mask_rules.PLACES:
+            for hint in rule.at:
+                at = self.ascii.find(hint)
+                while at >= 0:
+                    found = self._match(rule, at, at)
+                    if found:
+                        yield from (span for span in self._values(rule, found) if self._counts_in_place(rule, span))
+                    at = self.ascii.find(hint, at + 1)
+
+    def _counts_in_place(self, rule: Rule, span: Span) -> bool:
+        value = self.text[slice(*span)]
+        if rule.bar is Bar.LITERAL and (value.lower() in ("pass", "password", "token") or self.kind is Kind.MESSAGES):
+            return is_mixed(value) and not is_reference(value)
+        return clears(rule.bar, value)
+
+    def _match(self, rule: Rule, start: int, end: int) -> re.Match[str] | None:
+        """Match a rule round the label or hint between these two places."""
+        after = compiled(rule.pattern).match(self.text, end)
+        if not after or not rule.before:
+            return after
+        before = compiled(rf"(?:{rule.before})\Z").search(self.text, self._line_start(start), start)
+        if before and rule.pattern:
+            return after
+        return before
+
+    def _values(self, rule: Rule, found: re.Match[str]) -> list[Span]:
+        if rule.each:
+            return [_span(inner) for inner in compiled(rule.each).finditer(self.text, *_span(found))]
+        return [_span(found)]
+
+    def _line_start(self, at: int) -> int:
+        earliest = max(at - LOOK_BACK, 0)
+        return max(self.text.rfind("\n", earliest, at) + 1, earliest)
+
+    def _label_start(self, at: int) -> int:
+        earliest = max(at - 80, 0)
+        head = self.text[earliest:at]
+        return at - len(head.removeprefix(head.rstrip(_LABEL_CHARACTERS)).lstrip(".-"))
+
+    def _labelled(self) -> Iterator[Span]:
+        hints = compiled(rf"(?:{mask_rules.LABELS['hints']})[\wñ-]{{0,80}}+(?![;,)]|\.(?!equals))")
+        lower = self.text.replace("İ", "I").lower()  # The one letter whose lower case is longer.
+        for hint in hints.finditer(lower):
+            start = self._label_start(hint.start())
+            label = self.text[start : hint.end()]
+            bar = bar_of(label)
+            if bar is None:
+                continue
+            if self.kind is Kind.MESSAGES:
+                bar = max(bar, Bar.MIXED)
+            for rule in mask_rules.LABELLED:
+                if bar + rule.stricter > Bar.RANDOM:
+                    continue
+                if rule.settings_only and self.kind is not Kind.SETTINGS:
+                    continue
+                found = self._match(rule, start, hint.end())
+                if found and compiled(rule.label).search(label):
+                    for span in self._values(rule, found):
+                        yield from self._judged(rule, Bar(bar + rule.stricter), (start, hint.end()), span)
+                    break
+
+    def _judged(self, rule: Rule, bar: Bar, label_span: Span, span: Span) -> Iterator[Span]:
+        start, end = span
+        label = self.text[slice(*label_span)]
+        value = self.text[start:end]
+        is_quoted = self.text[start - 1] in "\"'`" and self.text[end : end + 1] in "\"'`\\"
+        if rule.bare and not is_quoted and not rule.settings_only:
+            if not self._is_bare_value(label_span, start, value):
+                return
+            value = _without_closers(value)
+        if clears(bar, value) and not self._is_code(label, value, is_quoted):
+            yield start, start + len(value)
+
+    def _is_code(self, label: str, value: str, is_quoted: bool) -> bool:
+        """An expression, a field's name as in PASSWORD = "password", or a message's key."""
+        if self.kind is Kind.CODE and not is_quoted and _EXPRESSION.match(value):
+            return not is_random(value)
+        if is_name(value) and (self.kind is Kind.CODE or value.istitle() or value == label):
+            return words(value) in words(label) or value.count(".") > 1
+        return False
+
+    def _is_bare_value(self, label_span: Span, start: int, value: str) -> bool:
+        """Whether what follows a label without quotes is its value, and not code or the next word of a sentence."""
+        if _EXPRESSION.match(value) and not (is_random(value) and "(" not in value):
+            return False
+        label = self.text[slice(*label_span)]
+        joint = self.text[label_span[1] : start]
+        line = self.text[self._line_start(label_span[0]) : label_span[0]]
+        ends_line = self.text[start + len(value) : start + len(value) + 1] in ("", "\n", "\r")
+        is_in_string = any((line + joint).count(quote) % 2 for quote in "\"'`")
+        if self.kind is Kind.CODE and not is_in_string:
+            stands_alone = ends_line and not re.search(r"[_.]|[;,]$", value) and not bar_of(value)
+            return is_mixed(value) and (stands_alone or bool(_COMMENT.search(line)))
+        if (joint == ":" and "=" in value) or self.text.startswith(" = ", start + len(value)):
+            return False
+        if not is_name(_without_closers(value)):
+            return True
+        if line.endswith("-") and line.strip("+-"):  # An option. In prose, the next word is not its value.
+            return not value.isupper() and (joint == "=" or self.kind is Kind.SETTINGS or " -" in line[:-2])
+        if joint == "=" or (self.kind is Kind.SETTINGS and line.endswith((", ", "{", "{ ")) and joint == ": "):
+            return True
+        is_setting = not line.strip("+- \t") and not label.istitle() and self.kind is not Kind.CODE
+        return ends_line and (is_setting or label.isupper())
+
+    def _generated(self) -> Iterator[Span]:
+        """Under any label: a generated key, and base64 that hides a secret."""
+        for found in _ASSIGNED.finditer(self.text):
+            value = found[1]
+            if len(value) < 20 or not is_random(value):
+                continue
+            plain = decoded(value)
+            if plain and secrets_in(plain, ""):
+                yield found.span(1)
+            elif len(value) <= 100 and value != value.lower() and value != value.upper() and not plain:
+                head = self.text[max(found.start() - 40, 0) : found.start()].rstrip("\"' ")
+                label = head.removeprefix(head.rstrip(_LABEL_CHARACTERS))
+                if label.isupper() and not _PUBLIC_LABEL.search(label.lower()):
+                    yield found.span(1)
+
+    def _kubernetes_secrets(self) -> Iterator[Span]:
+        if not _SECRET_KIND.search(self.text):
+            return
+        borders = [0, *(found.end() for found in _DOCUMENT_END.finditer(self.text)), len(self.text)]
+        for start, end in zip(borders, borders[1:], strict=False):
+            if _SECRET_KIND.search(self.text, start, end):
+                for block in _DATA_BLOCK.finditer(self.text, start, end):
+                    values = _DATA_VALUE.finditer(self.text, *_span(block))
+                    yield from (_span(found) for found in values if not is_reference(_value(found)))
+
+    def _columns(self) -> Iterator[Span]:
+        """The cells of a table, under a heading that is a secret's label."""
+        if self.kind is not Kind.TEXT:
+            return
+        for table in _TABLE.finditer(self.text):
+            heading, *rows = table[0].split("\n")
+            delimiter = max(",;\t|", key=heading.count)
+            bars = [bar_of(cell.strip()) if cell.count(" ") < 40 else None for cell in _cells(heading, delimiter)]
+            at = table.start() + len(heading) + 1
+            for row in rows if any(bars) else ():
+                left = 0
+                cells = _cells(row, delimiter)
+                for bar, cell in zip(bars, cells, strict=False):
+                    written = cell.strip(" `").replace('"', '""') if f'{delimiter}"' in row else cell.strip(" `")
+                    left = max(row.find(written, left), left)
+                    if bar and len(cells) == len(bars) and clears(bar, written) and row.startswith(written, left):
+                        yield at + left, at + left + len(written)
+                    left += len(written)
+                at += len(row) + 1
+
+
+def _cells(row: str, delimiter: str) -> list[str]:
+    try:
+        return next(csv.reader([row], delimiter=delimiter))
+    except csv.Error:
+        return []
+
+
+def _without_closers(value: str) -> str:
+    """Without the punctuation of the text around it."""
+    if re.search(r"[(\[{]", value):
+        return value.rstrip(",;")
+    return value.rstrip(",;)]}")
