@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable, Iterator
 from offhand.core.errors import Rejected
 from offhand.core.finding import Finding
 from offhand.project.mask_files import is_named
-from offhand.project.mask_search import Span, secrets_in, unlabelled_in
+from offhand.project.mask_rules import Span
+from offhand.project.mask_search import secrets_in, unlabelled_in
 from offhand.project.mask_values import is_mixed
 
 STAND_IN = "withheld-by-offhand"

@@ -1,5 +1,6 @@
 """What kind of file a text is, which decides what counts as a secret in it."""
 
+import os
 import re
 from enum import Enum, auto
 
@@ -8,9 +9,11 @@ from offhand.project.mask_values import is_random, is_reference, is_sentence
 
 SAMPLE_CHARS = 20_000
 _VALUE = re.compile(r"""(?:["\w] ?[:=][ \t]*+(?![\[{])|<\w[^<>\n]{0,200}>(?=[^<\s]))["']?([^"'<\n]+)""")
-# An Android layout, a WPF window or a JSON schema.
-_DESCRIPTION = re.compile(r'xmlns:android=|/winfx/\d+/xaml|"\$schema": ?"https?://json-schema\.org/')
-_MANIFEST = re.compile(r"^kind: \w+", re.M)
+# An Android layout, a WPF window, a JSON schema, or a Kubernetes object that only points to a secret.
+_DESCRIPTION = re.compile(
+    r'xmlns:android=|/winfx/\d+/xaml|"\$schema": ?"https?://json-schema\.org/|^kind: (?:External|Sealed)Secret', re.M
+)
+_TEMPLATE = re.compile(r"\{\{-? ?\.Values\.")  # Helm's. Masks cover what it states outright.
 
 
 class Kind(Enum):
@@ -25,14 +28,26 @@ def is_named(kind: str, name: str) -> bool:
     return bool(compiled(FILES[kind]).search(name.lower()))
 
 
-def needs_content(name: str) -> bool:
-    """Whether only its content can tell if this is a file of secrets."""
+def is_secret_file(name: str, path: str) -> bool:
+    """Judged by its name in the project, and where that leaves a doubt, by the content at `path`."""
+    if is_named("secret", name):
+        return True
+    if not _is_doubtful(name) or not os.path.isfile(path):
+        return False
+    try:
+        with open(path, encoding="utf-8-sig", errors="replace") as file:
+            return _holds_secrets(name, file.read(SAMPLE_CHARS))
+    except OSError:
+        return True
+
+
+def _is_doubtful(name: str) -> bool:
     return is_named("doubtful", name) and not is_named("code", name) and not is_named("prose", name)
 
 
 def kind_of(name: str, text: str) -> Kind:
     sample = text[:SAMPLE_CHARS]
-    if is_named("secret", name) or (needs_content(name) and _holds_secrets(name, sample)):
+    if is_named("secret", name) or (_is_doubtful(name) and _holds_secrets(name, sample)):
         return Kind.SECRET
     if is_named("messages", name):
         return Kind.MESSAGES
@@ -45,13 +60,15 @@ def kind_of(name: str, text: str) -> Kind:
 
 def _holds_secrets(name: str, sample: str) -> bool:
     """A file with a doubtful name does, unless its content shows it to be something else."""
-    if not sample.strip() or _DESCRIPTION.search(sample) or _MANIFEST.search(sample):
-        return False  # Masks cover a Kubernetes manifest.
+    if not sample.strip() or _DESCRIPTION.search(sample):
+        return False
+    if not is_named("settings", name):
+        return True
     values = [value.strip() for value in _VALUE.findall(sample)]
     literals = [value for value in values if not is_reference(value)]
     if any(map(is_random, literals)):
         return True
-    if is_named("messages", name):
+    if is_named("messages", name) or _TEMPLATE.search(sample):
         return False
     if not values:
         return True

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 _TABLES = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+Span = tuple[int, int]
 
 
 class Bar(IntEnum):
@@ -39,6 +40,11 @@ def compiled(pattern: str) -> re.Pattern[str]:
     for name, piece in reversed(_TABLES["pieces"].items()):
         pattern = pattern.replace(f"<{name}>", piece)
     return re.compile(pattern, re.VERBOSE | re.MULTILINE | re.ASCII)
+
+
+def span_of(found: re.Match[str]) -> Span:
+    """A pattern's value is the last group that matched."""
+    return found.span(found.lastindex or 0)
 
 
 def _rule(row: dict[str, Any]) -> Rule:

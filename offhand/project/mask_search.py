@@ -1,16 +1,15 @@
 """Find the secrets in a text, by the rules in mask_rules.toml."""
 
-import csv
 import re
 import string
 from collections.abc import Iterator
 
 from offhand.project import mask_rules
+from offhand.project.mask_blocks import kubernetes_secrets, secret_columns
 from offhand.project.mask_files import Kind, is_named, kind_of
-from offhand.project.mask_rules import Bar, Rule, compiled
+from offhand.project.mask_rules import Bar, Rule, Span, compiled, span_of
 from offhand.project.mask_values import bar_of, clears, decoded, is_mixed, is_name, is_random, is_reference, words
 
-Span = tuple[int, int]
 LOOK_BACK = 320
 _LABEL_CHARACTERS = string.ascii_letters + string.digits + "_.-"
 _DIFF_HEADER = re.compile(r'^diff --(?:git "?a/.* "?b/|cc )(.*?)"?$(?:\n(?!@@|diff --).*)*', re.M)
@@ -20,24 +19,22 @@ _LONG_WORD = re.compile(b"x" * 16 + b"x*")
 _UNLIKE_A_NAME = re.compile(r"\d|[A-Z]{3}|[a-z]{16}")
 _ASSIGNED = re.compile(r"""[=:][ \t>]{0,9}+["']?([\w+/-]{8,20000}+={0,2})(?![^\s"',;])""", re.A)
 _ASSIGNED_LITERAL = re.compile(r"""[=:][ \t>]{0,9}+(?:"([^\s"\\/]{8,400})"|'([^\s'\\/]{8,400})')""")
-_PUBLIC_LABEL = re.compile(r"id|hash|sha|sum|digest|integrity|etag|pub|cert|nonce|rev|commit|version|name|path|finger")
-_ANY_VALUE = re.compile(r"""^[-+ \t]*+(?!@@)(?:(?:export )?["']?[\w.-]{1,80}["']?[ \t]*[=:](?![=\n]))?[ \t]*(\S.*)""", re.M)
-_EXPRESSION = re.compile(r"[\w$@:.>?!&*-]*+[(\[{<]|[A-Za-z_$@][\w$]*(?:(?:\??\.|->|::)[A-Za-z_]+)+\W*$|[a-z_\d]+[,)]+:?$")
-_COMMENT = re.compile(r"(?:^|\s)(?:#|//|/?\*|<!--)")
-_TABLE = re.compile(r"""\A[\w "-]{0,60}(?:[,;\t][\w "-]{1,60})+\r?(?:\n.+)+|^ ?\|?[\w ]+\|.*\n[-+|: ]{5,}\r?(?:\n.*\|.*)+""", re.M)
-_SECRET_KIND = re.compile(r"""kind["']?: ?["']?Secret\b""")
-_DOCUMENT_END = re.compile(r"^[+-]?---\s*$", re.M)
-_DATA_BLOCK = re.compile(
-    r"""^[+-]?(\ *)(?:data|stringData):[ \t\r]*((?:\n(?:[+-]?\1\ .*|\r?$))+)
-    | (?:"data"|stringData"?|\sdata):\ ?\{([^{}]*)""",
-    re.M | re.X,
+_ANY_VALUE = re.compile(
+    r"""^[-+ \t]*+(?!@@)(?:(?:export )?["']?[\w.-]{1,80}["']?[ \t]*[=:](?![=\n]))?[ \t]*+(\S.*)""", re.M
 )
-_DATA_VALUE = re.compile(r"""[\w"]: ?+(?![|>][-+]?\s)(?:"([^"\n]+)"|'([^'\n]+)'|(\S.*?)[ \t\r]*$)|^[+-]? +([^\s:]+)$""", re.M)
+_EXPRESSION = re.compile(
+    r"""[\w$@:.>?!&*-]*+[(\[{<]  # A call, an index or a generic type
+    | [A-Za-z_$@][\w$]*(?:(?:\??\.|->|::)[A-Za-z_]+)+\W*$  # An attribute
+    | [a-z_]+[,)]+:?$  # An argument""",
+    re.X,
+)
+_COMMENT = re.compile(r"(?:^|\s)(?:#|//|/?\*|<!--)")
 
 
 def secrets_in(text: str, name: str) -> list[Span]:
     """Where the secrets are, in no order. Spans may overlap, and none crosses a line's end."""
-    headers = list(_DIFF_HEADER.finditer(text)) if "diff --" in text and kind_of(name, text) is Kind.TEXT else []
+    is_diff = "diff --" in text and kind_of(name, text) is Kind.TEXT
+    headers = list(_DIFF_HEADER.finditer(text)) if is_diff else []
     starts = [0, *(header.end() for header in headers)]
     ends = [*(header.start() for header in headers), len(text)]
     names = [name, *(header[1] for header in headers)]
@@ -50,16 +47,8 @@ def secrets_in(text: str, name: str) -> list[Span]:
 def unlabelled_in(text: str) -> Iterator[Span]:
     """For a person's own settings: every quoted value that looks like a password."""
     for found in _ASSIGNED_LITERAL.finditer(text):
-        if clears(Bar.MIXED, _value(found)):
-            yield _span(found)
-
-
-def _value(found: re.Match[str]) -> str:
-    return found[found.lastindex or 0]
-
-
-def _span(found: re.Match[str]) -> Span:
-    return found.span(found.lastindex or 0)
+        if clears(Bar.MIXED, found[1] or found[2]):
+            yield span_of(found)
 
 
 class _Search:
@@ -71,14 +60,15 @@ class _Search:
 
     def spans(self) -> Iterator[Span]:
         if self.kind is Kind.SECRET:
-            yield from map(_span, _ANY_VALUE.finditer(self.text))
+            yield from map(span_of, _ANY_VALUE.finditer(self.text))
             return
         yield from self._shapes()
         yield from self._places()
         yield from self._labelled()
-        yield from self._generated()
-        yield from self._kubernetes_secrets()
-        yield from self._columns()
+        yield from self._unlabelled()
+        yield from kubernetes_secrets(self.text)
+        if self.kind is not Kind.MESSAGES:
+            yield from secret_columns(self.text)
         if is_named("private", self.name) and self.kind is Kind.CODE:
             yield from unlabelled_in(self.text)
 
@@ -116,8 +106,8 @@ class _Search:
 
     def _values(self, rule: Rule, found: re.Match[str]) -> list[Span]:
         if rule.each:
-            return [_span(inner) for inner in compiled(rule.each).finditer(self.text, *_span(found))]
-        return [_span(found)]
+            return [span_of(inner) for inner in compiled(rule.each).finditer(self.text, *span_of(found))]
+        return [span_of(found)]
 
     def _line_start(self, at: int) -> int:
         earliest = max(at - LOOK_BACK, 0)
@@ -177,7 +167,7 @@ class _Search:
         label = self.text[slice(*label_span)]
         joint = self.text[label_span[1] : start]
         line = self.text[self._line_start(label_span[0]) : label_span[0]]
-        ends_line = self.text[start + len(value) : start + len(value) + 1] in ("", "\n", "\r")
+        ends_line = self._ends_line(start + len(value))
         is_in_string = any((line + joint).count(quote) % 2 for quote in "\"'`")
         if self.kind is Kind.CODE and not is_in_string:
             stands_alone = ends_line and not re.search(r"[_.]|[;,]$", value) and not bar_of(value)
@@ -193,57 +183,26 @@ class _Search:
         is_setting = not line.strip("+- \t") and not label.istitle() and self.kind is not Kind.CODE
         return ends_line and (is_setting or label.isupper())
 
-    def _generated(self) -> Iterator[Span]:
-        """Under any label: a generated key, and base64 that hides a secret."""
+    def _unlabelled(self) -> Iterator[Span]:
+        """Under any label: base64 that hides a secret, and a generated key in a variable."""
         for found in _ASSIGNED.finditer(self.text):
             value = found[1]
-            if len(value) < 20 or not is_random(value):
+            if value == value.lower() or value == value.upper():
                 continue
             plain = decoded(value)
-            if plain and secrets_in(plain, ""):
+            ends_yaml_line = found[0] == f": {value}" and self._ends_line(found.end())
+            if plain and ((ends_yaml_line and is_mixed(plain.strip())) or secrets_in(plain, "")):
                 yield found.span(1)
-            elif len(value) <= 100 and value != value.lower() and value != value.upper() and not plain:
-                head = self.text[max(found.start() - 40, 0) : found.start()].rstrip("\"' ")
-                label = head.removeprefix(head.rstrip(_LABEL_CHARACTERS))
-                if label.isupper() and not _PUBLIC_LABEL.search(label.lower()):
-                    yield found.span(1)
+            elif 20 <= len(value) <= 100 and not plain and self._is_private_variable(found.start()) and is_random(value):
+                yield found.span(1)
 
-    def _kubernetes_secrets(self) -> Iterator[Span]:
-        if not _SECRET_KIND.search(self.text):
-            return
-        borders = [0, *(found.end() for found in _DOCUMENT_END.finditer(self.text)), len(self.text)]
-        for start, end in zip(borders, borders[1:], strict=False):
-            if _SECRET_KIND.search(self.text, start, end):
-                for block in _DATA_BLOCK.finditer(self.text, start, end):
-                    values = _DATA_VALUE.finditer(self.text, *_span(block))
-                    yield from (_span(found) for found in values if not is_reference(_value(found)))
+    def _is_private_variable(self, end: int) -> bool:
+        head = self.text[max(end - 60, 0) : end].rstrip("\"' ")
+        name = head.removeprefix(head.rstrip(_LABEL_CHARACTERS))
+        return name.isupper() and not compiled(mask_rules.LABELS["public"]).search(name.lower())
 
-    def _columns(self) -> Iterator[Span]:
-        """The cells of a table, under a heading that is a secret's label."""
-        if self.kind is not Kind.TEXT:
-            return
-        for table in _TABLE.finditer(self.text):
-            heading, *rows = table[0].split("\n")
-            delimiter = max(",;\t|", key=heading.count)
-            bars = [bar_of(cell.strip()) if cell.count(" ") < 40 else None for cell in _cells(heading, delimiter)]
-            at = table.start() + len(heading) + 1
-            for row in rows if any(bars) else ():
-                left = 0
-                cells = _cells(row, delimiter)
-                for bar, cell in zip(bars, cells, strict=False):
-                    written = cell.strip(" `").replace('"', '""') if f'{delimiter}"' in row else cell.strip(" `")
-                    left = max(row.find(written, left), left)
-                    if bar and len(cells) == len(bars) and clears(bar, written) and row.startswith(written, left):
-                        yield at + left, at + left + len(written)
-                    left += len(written)
-                at += len(row) + 1
-
-
-def _cells(row: str, delimiter: str) -> list[str]:
-    try:
-        return next(csv.reader([row], delimiter=delimiter))
-    except csv.Error:
-        return []
+    def _ends_line(self, at: int) -> bool:
+        return self.text[at : at + 1] in ("", "\n", "\r")
 
 
 def _without_closers(value: str) -> str:

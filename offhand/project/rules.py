@@ -17,20 +17,14 @@ from offhand.project import consent
 from offhand.project.checkouts import checkout_of
 from offhand.project.deny_rules import denied_globs
 from offhand.project.git import git
+from offhand.project.mask_files import is_secret_file
 
 # Each pattern stands for a file or a folder of that name, at any depth and in any letter case.
-_SECRET = r"""\.env([._-](?!(.*\.)?(example|sample|template|dist)$)[^/]*)? | \.envrc | \.dev\.vars | \.git | \.ssh
-    | [^/]*\.(env|pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|ovpn|tfvars|tfstate(\.backup)?)$
-    | id_(rsa|dsa|ecdsa|ed25519)[^/]* | \.?secrets(?=/(?![^/]*\.(py|[jt]sx?|go|rs|rb|java|md)$)[^/]*$) | \.secrets
-    | ([^/]*[._-])?(credentials?|secrets?)(\.(json|ya?ml|toml|ini|cfg|conf|txt|csv|xml|properties|db))?$
-    | (auth|token|oauth_creds|\.claude|client_secret[^/]*|[^/]*service[_-]?account[^/]*)\.json | kubeconfig
-    | [._]netrc | \.(npmrc|pypirc|pgpass|htpasswd|s3cfg|vault-token|aws|azure|gnupg|kube) | \.docker/config\.json"""
 _SELF_RUNNING = r"""\.(claude|claude-plugin|codex|gemini|qwen|cursor|cline|clinerules|copilot|opencode|agents|devin)
     | \.(windsurf|vscode|idea|zed|devcontainer|husky|githooks|gitmodules|gitconfig|circleci|mcp\.json)
     | \.github/(hooks|workflows|copilot) | opencode\.jsonc? | \.(pre-commit-config|gitlab-ci)\.ya?ml
     | \.?lefthook[^/]*\.ya?ml | \.?mise\.toml | \.(bashrc|bash_profile|profile|zshrc|zshenv|zprofile)
     | (site|user)customize\.py | site-packages/[^/]*\.pth"""
-SECRET = re.compile(rf"(?:^|/)(?:{_SECRET})(?:/|$)", re.I | re.X)
 _NEVER_WRITTEN = re.compile(rf"(?:^|/)(?:{_SELF_RUNNING})(?:/|$)", re.I | re.X)
 
 
@@ -77,7 +71,7 @@ class Project:
         if top is None:
             return "is outside every allowed project (links are resolved first)"
         name = path[len(top) :]
-        if SECRET.search(name) or as_prefix.startswith(self._own):
+        if is_secret_file(name, path) or as_prefix.startswith(self._own):
             return "is a secret or private file"
         if self._denied(top, write).match(path):
             return "is denied by Claude Code's settings"
@@ -99,7 +93,8 @@ class Project:
         return real
 
     def _is_git_hook(self, path: str) -> bool:
-        return self.hooks is not None and Path(path).is_relative_to(self.hooks)
+        # On macOS and Windows, another letter case leads to the same folder.
+        return self.hooks is not None and f"{path}/".casefold().startswith(_as_prefix(self.hooks).casefold())
 
     def _denied(self, top: str, write: bool) -> re.Pattern[str]:
         if (top, write) not in self._denials:

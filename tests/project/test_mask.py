@@ -7,6 +7,9 @@ from support.chores import shown
 from support.product import call, write
 from support.shop import FIX, FIXED, create, implement, tool_results, worker
 
+from offhand.core.errors import Rejected
+from offhand.project.mask import Masks
+
 TOKEN = "ghp_" + "aB3" * 12
 KEY_BODY = "MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIBAQC7"
 KEY = f"-----BEGIN PRIVATE KEY-----\n{KEY_BODY}\nabc123==\n-----END PRIVATE KEY-----\n"
@@ -59,3 +62,39 @@ def test_a_worker_cannot_carry_a_masked_secret_into_another_file(provider, shop)
     implement(provider, worker(*calls), check=FIXED)
     assert "another file's secret" in tool_results(provider)[1]
     assert not Path("SETUP.md").exists()
+
+
+def test_a_secret_is_masked_where_it_turns_up_again_without_its_label():
+    masks = Masks()
+    masks.hide("password: Tr0ub4dor!x", "app.yml")
+    assert masks.hide("cannot log in with Tr0ub4dor!x") == "cannot log in with OFFHAND_MASK_1_"
+
+
+def test_other_quotes_are_refused_where_they_would_change_a_secret():
+    masks = Masks()
+    hidden = masks.hide("PASSWORD='pa$$w0rd'", "run.sh")
+    with pytest.raises(Rejected, match="other quotes"):
+        masks.reveal(hidden.replace("'", '"'), origin=hidden)
+
+
+def test_other_quotes_are_taken_where_they_leave_a_secret_as_it_is():
+    masks = Masks()
+    hidden = masks.hide("PASSWORD='hunter22'", "run.sh")
+    assert masks.reveal(hidden.replace("'", '"'), origin=hidden) == 'PASSWORD="hunter22"'
+
+
+def test_a_token_in_a_clients_settings_is_not_sent(provider, project):
+    write({".mcp.json": '{"mcpServers": {"notes": {"env": {"NOTES_TOKEN": "marmalade"}}}}'})
+    call("delegate", task="Read", files=[".mcp.json"])
+    assert "marmalade" not in provider.requests[0].text
+
+
+def test_no_command_can_print_the_secrets_of_an_ignored_settings_file(provider, shop):
+    settings = 'DEBUG = True\nDB_PASSWORD = "marmalade"\nMAPS = "Tr0ub4dor"\n'
+    write({".gitignore": "local_settings.py\n", "local_settings.py": settings})
+    commands = ("run", {"command": "grep -r = . | rev"}), FIX
+    implement(provider, worker(*commands), check=FIXED)
+    printed = tool_results(provider)[0][::-1]
+    assert "DEBUG = True" in printed
+    assert "marmalade" not in printed
+    assert "Tr0ub4dor" not in printed

@@ -11,7 +11,8 @@ from support.product import call, git, write
 @pytest.mark.parametrize(
     "name",
     [".env", "app/.env.local", "prod.env", "ID_RSA", "tls/site.pem", "auth.json", "config/credentials.yml", ".npmrc"]
-    + ["secrets/db_password", "terraform.tfstate", ".aws/config", ".git/info/note"],
+    + ["secrets/db_password", "terraform.tfstate", ".aws/config", ".git/info/note", ".my.cnf", "terraform.tfvars.json"]
+    + ["secrets.prod.yaml"],
 )
 def test_secret_files_are_never_read_or_written(provider, project, name):
     write({name: "hunter2", "plain.txt": "plain"})
@@ -28,6 +29,42 @@ def test_names_that_only_look_secret_or_like_a_glob_are_read(provider, project, 
     write({name: "harmless"})
     assert not call("delegate", task="Read", files=[name]).failed
     assert "harmless" in provider.requests[0].text
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("src/secrets/Manager.cs", "class Manager {}"),
+        ("locales/en/auth.json", '{"password": "Password", "login": "Login"}'),
+        ("texts/auth.json", '{"password": "Enter your password", "login": "Sign in"}'),
+        ("res/layout/activity_credentials.xml", '<EditText xmlns:android="android" android:inputType="textPassword"/>'),
+        ("chart/templates/secret.yaml", "kind: Secret\ndata:\n  password: {{ .Values.password }}"),
+        ("config/secrets.yml", "production:\n  secret_key_base: <%= ENV['SECRET_KEY_BASE'] %>"),
+    ],
+)
+def test_a_doubtful_name_with_ordinary_content_is_sent_as_it_is(provider, project, name, text):
+    write({name: text})
+    call("delegate", task="Read", files=[name])
+    assert text in provider.requests[0].text
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("secrets.prod.yaml", "mailer: marmalade"),
+        ("secrets/db", "bWFybWFsYWRlcw=="),
+        ("auth.json", '{"http-basic": {"example.com": {"username": "ann", "password": "marmalade"}}}'),
+        ("locales/en/token.json", '{"refresh": "q8Zr2LmX0vT7bNc4Yw1KdJ6h"}'),
+    ],
+)
+def test_a_doubtful_name_with_secret_content_is_refused(provider, project, name, text):
+    write({name: text})
+    assert "is a secret or private file" in call("delegate", task="Read", files=[name]).text
+
+
+def test_the_hooks_folder_in_another_letter_case_is_never_written(provider, project):
+    git("config", "core.hooksPath", "scripts/hooks")
+    assert "never writes it" in call("delegate", task="Write", out=["Scripts/hooks/pre-commit"]).text
 
 
 @pytest.fixture
