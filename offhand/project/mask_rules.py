@@ -54,6 +54,7 @@ def _rule(row: dict[str, Any]) -> Rule:
 
 SHAPES = "|".join(_TABLES["shapes"].values())
 LABELS: dict[str, str] = _TABLES["labels"]
+VALUES: dict[str, str] = _TABLES["values"]
 FILES: dict[str, str] = _TABLES["files"]
 LABELLED = [_rule(row) for row in _TABLES["labelled"]]
 PLACES = [_rule(row) for row in _TABLES["places"]]

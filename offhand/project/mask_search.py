@@ -121,35 +121,40 @@ class _Search:
     def _labelled(self) -> Iterator[Span]:
         hints = compiled(rf"(?:{mask_rules.LABELS['hints']})[\wñ-]{{0,80}}+(?![;,)]|\.(?!equals))")
         lower = self.text.replace("İ", "I").lower()  # The one letter whose lower case is longer.
+        read_up_to = 0
         for hint in hints.finditer(lower):
-            start = self._label_start(hint.start())
-            label = self.text[start : hint.end()]
-            bar = bar_of(label)
-            if bar is None:
+            if hint.start() < read_up_to:
                 continue
-            if self.kind is Kind.MESSAGES:
-                bar = max(bar, Bar.MIXED)
-            for rule in mask_rules.LABELLED:
-                if bar + rule.stricter > Bar.RANDOM:
-                    continue
-                if rule.settings_only and self.kind is not Kind.SETTINGS:
-                    continue
-                found = self._match(rule, start, hint.end())
-                if found and compiled(rule.label).search(label):
-                    for span in self._values(rule, found):
-                        yield from self._judged(rule, Bar(bar + rule.stricter), (start, hint.end()), span)
-                    break
+            label = self._label_start(hint.start()), hint.end()
+            for span in self._under_label(label):
+                read_up_to = span[1]
+                yield span
 
-    def _judged(self, rule: Rule, bar: Bar, label_span: Span, span: Span) -> Iterator[Span]:
+    def _under_label(self, label: Span) -> Iterator[Span]:
+        name = self.text[slice(*label)]
+        bar = bar_of(name)
+        if bar is None:
+            return
+        if self.kind is Kind.MESSAGES:
+            bar = max(bar, Bar.MIXED)
+        for rule in mask_rules.LABELLED:
+            if bar + rule.stricter > Bar.RANDOM or (rule.settings_only and self.kind is not Kind.SETTINGS):
+                continue
+            found = self._match(rule, *label)
+            if found and compiled(rule.label).search(name):
+                for span in self._values(rule, found):
+                    yield from self._judged(rule, Bar(bar + rule.stricter), label, span)
+                return
+
+    def _judged(self, rule: Rule, bar: Bar, label: Span, span: Span) -> Iterator[Span]:
         start, end = span
-        label = self.text[slice(*label_span)]
         value = self.text[start:end]
         is_quoted = self.text[start - 1] in "\"'`" and self.text[end : end + 1] in "\"'`\\"
         if rule.bare and not is_quoted and not rule.settings_only:
-            if not self._is_bare_value(label_span, start, value):
+            if not self._is_bare_value(label, start, value):
                 return
             value = _without_closers(value)
-        if clears(bar, value) and not self._is_code(label, value, is_quoted):
+        if clears(bar, value) and not self._is_code(self.text[slice(*label)], value, is_quoted):
             yield start, start + len(value)
 
     def _is_code(self, label: str, value: str, is_quoted: bool) -> bool:
@@ -190,10 +195,12 @@ class _Search:
             if value == value.lower() or value == value.upper():
                 continue
             plain = decoded(value)
-            ends_yaml_line = found[0] == f": {value}" and self._ends_line(found.end())
-            if plain and ((ends_yaml_line and is_mixed(plain.strip())) or secrets_in(plain, "")):
-                yield found.span(1)
-            elif 20 <= len(value) <= 100 and not plain and self._is_private_variable(found.start()) and is_random(value):
+            if plain:
+                ends_yaml_line = found[0] == f": {value}" and self._ends_line(found.end())
+                is_secret = (ends_yaml_line and is_mixed(plain.strip())) or bool(secrets_in(plain, ""))
+            else:
+                is_secret = 20 <= len(value) <= 100 and self._is_private_variable(found.start()) and is_random(value)
+            if is_secret:
                 yield found.span(1)
 
     def _is_private_variable(self, end: int) -> bool:

@@ -4,24 +4,14 @@ import base64
 import re
 from functools import lru_cache
 
-from offhand.project.mask_rules import LABELS, Bar, compiled
+from offhand.project.mask_rules import LABELS, VALUES, Bar, compiled
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-zñ]+|\d+|[^\W\da-zA-Z_]+")
-# It stands for a secret that is kept elsewhere, or for none.
-_REFERENCE = re.compile(
-    r"""[$\#%]\{ | \$\( | \{\{ | \{% | <[%?] | \{[\w.\[\]'"]*\} | %\(\w+\) | OFFHAND_MASK
-    | ^(?: \$+(?:[A-Z_][A-Z\d_]*|[A-Za-z_:]+|\d) | %\w+% | %[-\d.]*[a-z] | <.*> | \[[A-Za-z _]*\] | @[\w.]+@ | __\w+__
-        | [\W_]+ | [xX*.-]+ | [A-Z]+(?:_[A-Z]+)+ | (?:npm:)?[\^~v]?\d+\.\d+\.[\dx]+ | ["']?\ ?[+.&]\ ?[$\w].*[+.&]\ ?["']? )$
-    | ^(?: (?:~|\.{0,2})/[\w.-]+(?:/[\w.-]+)*(?<![A-Z\d])/?$ | [A-Z]:\\ | \w+:// | os\.environ/ | (?:env|file|vault|arn): | ENC[\[(]
-        | ![A-Za-z]+\s | @\+?(?:string|id)/ )
-    | (?i: ^(?:your|insert|enter|replace)[-_\ ] | [-_]here$ | x{6} | \*{4} | \.{3}$
-        | ^(?: true|false|yes|no|on|off|none|null|nil|undefined|required|optional|redacted|filtered|hidden|todo|empty
-            | str|string!?|bool|boolean|int|integer|number|bytes|text|any|include|omit|same-origin|inherit|write|read )$ )""",
-    re.X,
-)
 _PLAIN_WORD = re.compile(r"\W*[^\W\d_]+(?:['’/-][^\W\d_]+)*\W*")
 _NAME = re.compile(r"[:@$*&-]*[A-Za-z]+(?:(?:[-_.:/]+|#(?=[a-z_]+$))[A-Za-z]+)*(?:-\d)?[-_.:,;?]?|[a-z]+!")
-_SPEAKABLE = re.compile(r"(?<![a-z])[A-Z]?(?=[a-z]{3})(?:[b-df-hj-np-tv-xz]{0,3}[aeiouy]{1,2})+[b-df-hj-np-tv-xz]{0,3}(?![a-z])")
+_SPEAKABLE = re.compile(
+    r"(?<![a-z])[A-Z]?(?=[a-z]{3})(?:[b-df-hj-np-tv-xz]{0,3}[aeiouy]{1,2})+[b-df-hj-np-tv-xz]{0,3}(?![a-z])"
+)
 _CHANGE = re.compile(r"(?=[A-Za-z]\d|\d[A-Za-z]|[a-z][A-Z](?![a-z]{2})|\w[!@#%^&*|~]|[!@#%^&*|~]\w)")
 _BASE64 = re.compile(r"(?:[A-Za-z0-9+/]{4})+(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?")
 
@@ -44,6 +34,7 @@ def bar_of(label: str) -> Bar | None:
     return None
 
 
+@lru_cache(maxsize=64)  # Several rules may find the same value.
 def clears(bar: Bar, value: str) -> bool:
     if bar is Bar.ANY:
         return True
@@ -66,7 +57,7 @@ def _is_noise(value: str) -> bool:
 
 
 def is_reference(value: str) -> bool:
-    return bool(_REFERENCE.search(value))
+    return bool(compiled(VALUES["reference"]).search(value))
 
 
 def is_sentence(value: str) -> bool:
@@ -93,6 +84,7 @@ def is_mixed(value: str) -> bool:
     return is_random(value) or (has_letters and bool(re.search(r"[\d!@#%^&*]", value)))
 
 
+@lru_cache(maxsize=64)
 def is_random(value: str) -> bool:
     """Letters, digits and cases change far more often in a generated key than in any name."""
     if len(value) < 12 or " " in value or "\\u" in value or not value.isascii():
