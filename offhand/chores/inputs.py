@@ -61,4 +61,4 @@ def _read_all(project: Project, inputs: Inputs) -> None:
         except (DelegateError, OSError) as error:
             inputs.unreadable[path] = str(error)
         else:
-            inputs.read[path] = Input(name, file, inputs.masks.hide(file.text))
+            inputs.read[path] = Input(name, file, inputs.masks.hide(file.text, name))

@@ -63,7 +63,7 @@ class FileJob:
         languages = [{part[:2] for part in _locales(name)} for name in (target.name, self.source.name)]
         same_language = self.in_place or bool(languages[0]) and languages[0] == languages[1]
         self.gate = Gate.of(self.kind, self.source.shown, target.intent, same_language)
-        self.origin = masks.hide(self.current.text)  # A secret goes back only here, or into this file's translation.
+        self.origin = masks.hide(self.current.text, target.name)  # A secret goes back only here, or to a translation.
         if target.intent == "translate":
             self.origin += self.source.shown
         self.pieces = self._split()

@@ -8,7 +8,7 @@ from offhand.project.mask_rules import FILES, compiled
 from offhand.project.mask_values import is_random, is_reference, is_sentence
 
 SAMPLE_CHARS = 20_000
-_VALUE = re.compile(r"""(?:["\w] ?[:=][ \t]*+(?![\[{])|<\w[^<>\n]{0,200}>(?=[^<\s]))["']?([^"'<\n]+)""")
+_VALUE = re.compile(r"""(?:["\w] ?[:=][ \t]*+(?![\[{])|<\w[^<>\n]{0,200}>(?=[^<\s]))["']?(<%|[^"'<\n]+)""")
 # An Android layout, a WPF window, a JSON schema, or a Kubernetes object that only points to a secret.
 _DESCRIPTION = re.compile(
     r'xmlns:android=|/winfx/\d+/xaml|"\$schema": ?"https?://json-schema\.org/|^kind: (?:External|Sealed)Secret', re.M

@@ -48,8 +48,9 @@ def span_of(found: re.Match[str]) -> Span:
 
 
 def _rule(row: dict[str, Any]) -> Rule:
-    typed = {"at": tuple(hint.encode() for hint in row.get("at", ())), "bar": Bar[row.get("bar", "literal").upper()]}
-    return Rule(**row | typed)
+    row["at"] = tuple(hint.encode() for hint in row.get("at", ()))
+    row["bar"] = Bar[row.get("bar", "literal").upper()]
+    return Rule(**row)
 
 
 SHAPES = "|".join(_TABLES["shapes"].values())

@@ -22,6 +22,7 @@ from offhand.core.wording import some
 from offhand.project.change import Change, Content
 from offhand.project.git import DEPENDENCY_FOLDERS, ignored_among, list_ignored
 from offhand.project.globs import readable_files
+from offhand.project.mask import without_secrets
 from offhand.project.rules import Project
 
 Changes = dict[str, Content | None]  # By name below the root, against the copy as first made. None is a deletion.
@@ -133,7 +134,10 @@ class Copy:
             if offset + info.st_size > MAX_COPY_BYTES:
                 raise DelegateError(f"The project is over the limit of {MAX_COPY_BYTES // 10**9} GB for a copy.")
             with open(source, "rb", buffering=0) as file:
-                content = Content(file.read(), plain_mode(info.st_mode))
+                data = file.read()
+            if name not in self._unignored:
+                data = without_secrets(data, name)
+            content = Content(data, plain_mode(info.st_mode))
             self._originals.write(content.data)
             self._first[name] = _Original(offset, len(content.data), content.mode, info.st_mtime_ns)
             self._put(name, content, as_first=True)

@@ -25,7 +25,8 @@ class Editor:
         name, file = self._open(path)
         if file is NEW_FILE:
             raise DelegateError(f"{path} does not exist. Use write_file to create it.")
-        edited = replace_once(self.masks.hide(file.text), old.replace("\r\n", "\n"), new.replace("\r\n", "\n"))
+        shown = self.masks.hide(file.text, name)
+        edited = replace_once(shown, old.replace("\r\n", "\n"), new.replace("\r\n", "\n"))
         return self._save(name, file, edited)
 
     async def write_file(self, path: str, content: str) -> str:
@@ -45,7 +46,7 @@ class Editor:
         return name, TextFile.read(self.copy.root / name, path)
 
     def _save(self, name: str, before: TextFile, text: str) -> str:
-        revealed = self.masks.reveal(text, origin=self.masks.hide(before.text))
+        revealed = self.masks.reveal(text, origin=self.masks.hide(before.text, name))
         path = self.copy.root / name
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(before.encode(revealed))

@@ -61,7 +61,7 @@ class Reader:
         text = TextFile.read(self.root / self.name_of(str(self.project.root / name)), self.show(name)).text
         if only and "PRIVATE KEY" not in text:  # The one secret that a line alone does not give away.
             text = "\n".join(line if number in only else "" for number, line in enumerate(text.split("\n"), 1))
-        return self.masks.hide(text).removesuffix("\n").split("\n")
+        return self.masks.hide(text, name).removesuffix("\n").split("\n")
 
     def _below(self, path: str) -> list[str]:
         top = self.name_of(path or ".")
