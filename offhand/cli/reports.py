@@ -30,12 +30,12 @@ def show_usage(args: argparse.Namespace) -> int:
     since = _first_day(args.days)
     bill = usage.bill_of(digests.load(table, parallel=True).present, table, since)
     if args.html:
-        from offhand.reports import savings, savings_page, usage_page
+        from offhand.reports import page, savings, savings_page, usage_page
 
         parts = usage_page.parts(bill)
         summary = savings.summarise(settings, since=since)
         if summary.total.calls:
-            parts += savings_page.parts(summary, settings)
+            parts += [page.divider("savings"), *savings_page.parts(summary, settings)]
         _write_page("usage", parts, args.html)
     if args.json:
         print(json.dumps(usage.as_json(bill), indent=2))

@@ -19,11 +19,12 @@ _HEAD = """<meta name="viewport" content="width=device-width">
   --gain: #4cc79a; --loss: #fb923c; --cost: #6ea3ea } }
 body { font: 15px/1.5 system-ui, sans-serif; color: var(--ink); background: var(--page); max-width: 56rem;
   margin: 2rem auto; padding: 0 1rem; font-variant-numeric: tabular-nums; overflow-wrap: break-word }
-h1 { font-size: 2rem; margin: 0 } p + h1 { margin-top: 0 } h1 ~ h1 { margin-top: 3rem }
+h1 { font-size: 2rem; margin: 0 } hr { border: 0; border-top: 1px solid var(--rule); margin: 3rem 0 2rem }
 h2 { font-size: 1.1rem; margin: 2rem 0 .5rem } p, small { color: var(--soft) }
 section { overflow-x: auto } table { border-collapse: collapse; width: 100% }
 th, td { text-align: right; padding: .35rem .6rem; border-bottom: 1px solid var(--rule); white-space: nowrap }
-th { color: var(--soft); font-weight: 500 } tr > :first-child { text-align: left; padding-left: 0; white-space: normal }
+th { color: var(--soft); font-weight: 500 }
+tr > :first-child { text-align: left; padding-left: 0; white-space: normal; min-width: 8.5rem }
 svg { width: 100%; display: block } text { fill: var(--soft); font-size: 12px } line { stroke: var(--rule) }
 .gain { fill: var(--gain) } .loss { fill: var(--loss); color: var(--loss) } .cost { fill: var(--cost) }
 .bar { display: grid; grid-template-columns: 16rem 1fr 6rem 3.5rem; align-items: center; gap: 0 .5rem; margin: .3rem 0 }
@@ -42,6 +43,11 @@ def heading(text: str) -> str:
 
 def paragraph(text: str) -> str:
     return f"<p>{_with_code(text)}</p>"
+
+
+def divider(name: str) -> str:
+    """Starts another report on the same page."""
+    return f"<hr><p>offhand {name}</p>"
 
 
 def table(title: str, columns: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

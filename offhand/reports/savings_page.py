@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from offhand.core.call import Billing, Usage
 from offhand.core.config import Settings
+from offhand.core.wording import plural
 from offhand.reports import page, savings_text
 from offhand.reports.money import dollars
 from offhand.reports.savings import UPKEEP, Summary
@@ -44,10 +45,10 @@ def _headline(total: Totals) -> list[str]:
     outcome = "lost" if total.net_saved_usd < 0 else "saved"
     account = (
         f"{dollars(total.avoided_usd)} of premium cost avoided, less {dollars(total.overhead_usd)} of overhead "
-        f"and {dollars(total.spent_usd)} spent, in {total.calls:,} calls."
+        f"and {dollars(total.spent_usd)} spent, in {plural(total.calls, 'call')}."
     )
     if total.unpriced:
-        account += f" {total.unpriced:,} calls had no known price, so their cost is missing."
+        account += f" The cost of {plural(total.unpriced, 'call')} with no known price is missing."
     return [page.heading(f"{dollars(abs(total.net_saved_usd))} {outcome}"), page.paragraph(account)]
 
 

@@ -27,7 +27,7 @@ def as_text(summary: Summary, settings: Settings) -> str:
         outcomes += f", {total.undone:,} undone"
     spent = dollars(total.spent_usd)
     if total.unpriced:
-        spent += f", plus {total.unpriced:,} unpriced calls"
+        spent += f", plus {plural(total.unpriced, 'unpriced call')}"
     net = dollars(total.net_saved_usd)
     if total.net_saved_usd < 0:
         net += " (a loss)"
@@ -69,13 +69,14 @@ def basis(summary: Summary, settings: Settings) -> Iterator[str]:
 def remarks(summary: Summary) -> Iterator[str]:
     pasted = summary.sums.kinds.get("pasted")
     if pasted:
-        yield f"Pasted input lost {dollars(-pasted.net_saved_usd)} in {pasted.calls:,} calls: pass paths instead."
+        calls = plural(pasted.calls, "call")
+        yield f"Pasted input lost {dollars(-pasted.net_saved_usd)} in {calls}: pass paths instead."
     subscription = sum(usage.requests for usage in summary.billed(Billing.SUBSCRIPTION))
     local = sum(usage.requests for usage in summary.billed(Billing.LOCAL))
     if subscription or local:
         yield f"Not paid by the token: {subscription:,} subscription and {local:,} local runs"
     if summary.skipped:
-        yield f"Skipped {summary.skipped:,} unreadable lines."
+        yield f"Skipped {plural(summary.skipped, 'unreadable line')}."
 
 
 def _last_week(summary: Summary) -> str:

@@ -1,6 +1,5 @@
 """Find offhand in a thread: where each call stood, and what it added to the bill."""
 
-import re
 from collections.abc import Iterator, Sequence
 from datetime import date
 
@@ -14,7 +13,6 @@ from offhand.reports.transcripts.conversation import Action, Step
 EXPLORE_PROMPT_TOKENS = 10_000  # Claude Code 2.1.358 starts the subagent with 28 kB.
 _CACHE_SECONDS = 300
 _NO_RESULT_SECONDS = 3600  # How long a call may have run whose result is not in the transcript.
-_FILE_NAME = re.compile(r"[\w-]{1,100}(?:\.[\w-]{1,30})*\.[A-Za-z]\w{0,9}")
 
 
 class Sighting(Struct, array_like=True):
@@ -103,7 +101,7 @@ class _ReadWatch:
 
     def add_call(self, step: Step, request: Priced, sighting: Sighting) -> None:
         self.latest = sighting
-        for name in set(_FILE_NAME.findall(step.subject)):
+        for name in step.files:
             self.named_by[name] = sighting
             sighting.read_anyway_usd += self.read.pop(name, 0) * request.carry
 
@@ -116,7 +114,7 @@ class _ReadWatch:
             self.latest = None
 
     def _add_read(self, step: Step, request: Priced) -> None:
-        names = _FILE_NAME.findall(step.subject)
+        names = step.files
         callers = [self.named_by[name] for name in names if name in self.named_by]
         if callers:
             self._charge(callers[0], step, request)

@@ -96,7 +96,7 @@ def remarks(bill: Bill) -> Iterator[str]:
     if bill.days:
         yield f"List prices of {bill.prices.date}."
     if bill.total.unlogged_usd:
-        yield f"About {dollars(bill.total.unlogged_usd)} more was not logged."
+        yield f"About {dollars(bill.total.unlogged_usd)} more was billed but not logged."
     if bill.unknown_models:
         assumed = bill.prices.assumed
         counts = [f"{model} ({bill.total.models[model].requests:,})" for model in bill.unknown_models]

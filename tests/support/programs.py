@@ -30,6 +30,7 @@ PACKAGES = {
     "opencode": ["@opencode/cli@2.2.5"],
     "copilot": ["@github/copilot@1.0.102"],
     "cline": ["cline@3.0.76"],
+    "ccusage": ["ccusage@20.0.24"],  # The peer for token totals. 20.0.26 installs without a Linux binary.
 }
 HEADLESS = {  # The prompt comes next.
     "claude": ["-p"],

@@ -104,7 +104,7 @@ class VendorAPI:
         if not dialect or not request.body:
             return 404, {}, _error(404, f"{path} is not scripted")
         if not request.tools:
-            return 200, {}, dialect(request, Say(_side_answer(request)), _Usage(0, 0, 0))
+            return 200, {}, dialect(request, Say(_side_answer(request)), Usage(0, 0, 0))
         self.turns.append(request)
         try:
             reply = self._next(request)
@@ -114,7 +114,10 @@ class VendorAPI:
         if isinstance(reply, Fail):
             body = _error(reply.status, reply.body) if isinstance(reply.body, str) else reply.body
             return reply.status, reply.headers, body
-        return 200, {}, dialect(request, reply, _Usage(INPUT_TOKENS, CACHED_TOKENS, OUTPUT_TOKENS))
+        return 200, {"request-id": _id("req")}, dialect(request, reply, self.usage(request, reply))
+
+    def usage(self, request: Request, reply: Say | list[Call]) -> "Usage":
+        return Usage(INPUT_TOKENS, CACHED_TOKENS, OUTPUT_TOKENS)
 
     def _next(self, request: Request) -> Say | list[Call] | Fail:
         with self._lock:
@@ -264,25 +267,27 @@ def _strings(value: Any) -> Iterator[str]:
 
 
 @dataclass(frozen=True)
-class _Usage:
+class Usage:
     input: int
     cached: int
     output: int
+    written: int = 0  # The part of `input` that goes into the cache. Only Anthropic's dialect reports it.
 
 
 def _id(prefix: str) -> str:
     return f"{prefix}_{uuid.uuid4().hex[:24]}"
 
 
-def _messages(request: Request, reply: Say | list[Call], used: _Usage) -> Json | list[Json]:
+def _messages(request: Request, reply: Say | list[Call], used: Usage) -> Json | list[Json]:
     if isinstance(reply, Say):
         stop = "end_turn"
         blocks = [{"type": "text", "text": reply.text}]
     else:
         stop = "tool_use"
         blocks = [{"type": "tool_use", "id": _id("toolu"), "name": call.tool, "input": call.args} for call in reply]
-    usage = {"input_tokens": used.input - used.cached, "cache_read_input_tokens": used.cached}
-    usage |= {"cache_creation_input_tokens": 0, "output_tokens": used.output}
+    usage: Json = {"input_tokens": used.input - used.cached - used.written, "cache_read_input_tokens": used.cached}
+    usage |= {"cache_creation_input_tokens": used.written, "output_tokens": used.output}
+    usage["cache_creation"] = {"ephemeral_5m_input_tokens": used.written, "ephemeral_1h_input_tokens": 0}
     message = {"type": "message", "id": _id("msg"), "role": "assistant", "model": request.body["model"], "usage": usage}
     if not request.body.get("stream"):
         return message | {"content": blocks, "stop_reason": stop}
@@ -303,12 +308,14 @@ def _messages(request: Request, reply: Say | list[Call], used: _Usage) -> Json |
     return [*events, {"type": "message_stop"}]
 
 
-def _responses(request: Request, reply: Say | list[Call], used: _Usage) -> Json | list[Json]:
+def _responses(request: Request, reply: Say | list[Call], used: Usage) -> Json | list[Json]:
     if isinstance(reply, Say):
         content = [{"type": "output_text", "text": reply.text, "annotations": []}]
         items = [{"type": "message", "role": "assistant", "content": content}]
     else:
         items = [_response_call(call) | {"call_id": _id("call")} for call in reply]
+    if request.body["input"][-1:] == [{"type": "compaction_trigger"}]:
+        items.append({"type": "compaction", "encrypted_content": "a summary"})
     items = [item | {"id": _id("item"), "status": "completed"} for item in items]
     usage = {"input_tokens": used.input, "input_tokens_details": {"cached_tokens": used.cached}}
     usage |= {"output_tokens": used.output, "output_tokens_details": {"reasoning_tokens": 0}}
@@ -322,7 +329,7 @@ def _responses(request: Request, reply: Say | list[Call], used: _Usage) -> Json 
         place = {"output_index": index, "item_id": item["id"]}
         opened = item | {"content": []} if isinstance(reply, Say) else item
         events.append({"type": "response.output_item.added", "item": opened, **place})
-        if isinstance(reply, Say):
+        if isinstance(reply, Say) and not index:
             events.append({"type": "response.output_text.delta", "delta": reply.text, "content_index": 0, **place})
         events.append({"type": "response.output_item.done", "item": item, **place})
     return [*events, {"type": "response.completed", "response": response}]
@@ -338,7 +345,7 @@ def _response_call(call: Call) -> Json:
     return item | {"type": "function_call", "arguments": json.dumps(call.args)}
 
 
-def _chat(request: Request, reply: Say | list[Call], used: _Usage) -> Json | list[Json]:
+def _chat(request: Request, reply: Say | list[Call], used: Usage) -> Json | list[Json]:
     if isinstance(reply, Say):
         stop = "stop"
         message = {"role": "assistant", "content": reply.text}
@@ -359,7 +366,7 @@ def _chat(request: Request, reply: Say | list[Call], used: _Usage) -> Json | lis
     ]
 
 
-def _gemini(request: Request, reply: Say | list[Call], used: _Usage) -> Json | list[Json]:
+def _gemini(request: Request, reply: Say | list[Call], used: Usage) -> Json | list[Json]:
     if isinstance(reply, Say):
         parts = [{"text": reply.text}]
     else:

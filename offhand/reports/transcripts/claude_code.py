@@ -18,8 +18,9 @@ from offhand.reports.transcripts.conversation import (
     Step,
     Thread,
     Turn,
+    file_names,
     is_offhand_tool,
-    shell_action,
+    shell_step,
 )
 from offhand.reports.transcripts.rows import Count, Row, read_rows
 
@@ -31,7 +32,6 @@ _IGNORED = {
     *("pr-link", "queue-operation", "summary", "tag", "tools-used"),
 }
 _ACTIONS = {
-    "Read": Action.READ,
     **dict.fromkeys(("Grep", "Glob", "LS", "LSP"), Action.SEARCH),
     **dict.fromkeys(("Edit", "MultiEdit", "Write", "NotebookEdit"), Action.EDIT),
     **dict.fromkeys(("TaskOutput", "BashOutput", "Monitor"), Action.WAIT),
@@ -258,13 +258,14 @@ def _step(block: _Block, version: str) -> Step:
     typed = " ".join(map(str, arguments.values()))
     size = len(typed) + len(block.name) + sum(map(len, arguments))
     if block.name in _SHELLS:
-        command = str(arguments.get("command"))
-        return Step(shell_action(command), size, subject=command)
+        return shell_step(str(arguments.get("command")), size)
+    if block.name == "Read":
+        return Step(Action.READ, size, files=file_names(str(arguments.get("file_path"))))
     if is_offhand_tool(block.name):
-        return Step(Action.OFFHAND, size, subject=typed)
+        return Step(Action.OFFHAND, size, files=file_names(typed))
     if arguments.get("subagent_type") == "Explore":
         return Step(Action.EXPLORE, size, model=_explore_model(arguments, version))
-    return Step(_ACTIONS.get(block.name, Action.OTHER), size, subject=str(arguments.get("file_path", "")))
+    return Step(_ACTIONS.get(block.name, Action.OTHER), size)
 
 
 def _explore_model(arguments: dict[str, Any], version: str) -> str:
@@ -277,7 +278,7 @@ def _explore_model(arguments: dict[str, Any], version: str) -> str:
 def _add_result(step: Step, blocks: list[_Block], row: _Row) -> None:
     step.received = sum(map(_size, blocks))
     step.ended = row.time or step.started
-    if step.action in (Action.OFFHAND, Action.EXPLORE):
-        text = " ".join(block.text for block in blocks)
-        step.by_offhand = MARK in text[:_HOOK_PREAMBLE]
-        step.subject += f" {text}"
+    if step.action is Action.OFFHAND:
+        step.files += file_names(" ".join(block.text for block in blocks))
+    elif step.action is Action.EXPLORE:
+        step.by_offhand = any(MARK in block.text[:_HOOK_PREAMBLE] for block in blocks)

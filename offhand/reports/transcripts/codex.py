@@ -16,8 +16,9 @@ from offhand.reports.transcripts.conversation import (
     Step,
     Thread,
     Turn,
+    file_names,
     is_offhand_tool,
-    shell_action,
+    shell_step,
 )
 from offhand.reports.transcripts.rows import Count, Row, read_rows
 
@@ -124,7 +125,7 @@ class _Reader:
             step.received = len(text)
             step.ended = time
             if step.action is Action.OFFHAND:
-                step.subject += f" {text}"
+                step.files += file_names(text)
         elif item.type == "message":
             self._add_message(item.role, _text(item.content))
 
@@ -166,10 +167,9 @@ def _step(item: _Payload) -> Step:
     typed = str(item.arguments or item.input or "")
     names = _SCRIPTED_TOOL.findall(typed) if item.name == "exec" else [item.name or ""]
     if any(map(is_offhand_tool, [item.namespace or "", *names])):
-        return Step(Action.OFFHAND, len(typed), subject=typed)
+        return Step(Action.OFFHAND, len(typed), files=file_names(typed))
     if "apply_patch" not in names and any(name in _SHELLS for name in names):
-        command = _command(item.name, typed)
-        return Step(shell_action(command), len(typed), subject=command)
+        return shell_step(_command(item.name, typed), len(typed))
     actions = [_ACTIONS[name] for name in names if name in _ACTIONS]
     return Step(actions[0] if actions else Action.OTHER, len(typed))
 

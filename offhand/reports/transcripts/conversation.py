@@ -1,5 +1,6 @@
 """A conversation as the bill sees it. Sizes are in characters, and usage in tokens as logged."""
 
+import re
 from collections import Counter
 from enum import Enum, auto
 
@@ -8,6 +9,8 @@ from msgspec import Struct, field
 from offhand.core.shell_commands import Purpose, purpose_of
 
 MARK = "offhand:"  # How a reminder, a hint or a hook's answer starts.
+_FILE_NAME = re.compile(r"(?<![\w.-])[\w.-]{1,100}\.[A-Za-z]\w{0,9}")
+_LONGEST_REPLY = 20_000
 
 
 class Action(Enum):
@@ -33,7 +36,7 @@ class Step(Struct, gc=False):
     action: Action
     sent: int
     received: int = 0
-    subject: str = ""  # The path or command; for offhand, the arguments and the reply. It is never stored.
+    files: tuple[str, ...] = ()  # Those that it reads, or that a call of offhand names. They are never stored.
     started: float = 0
     ended: float = 0
     by_offhand: bool = False  # A hook answered in the tool's place.
@@ -93,8 +96,16 @@ _SHELL_ACTIONS = {
 }
 
 
-def shell_action(command: str) -> Action:
-    return _SHELL_ACTIONS.get(purpose_of(command), Action.SHELL)
+def shell_step(command: str, sent: int) -> Step:
+    action = _SHELL_ACTIONS.get(purpose_of(command), Action.SHELL)
+    if action is Action.READ or action is Action.OFFHAND:
+        return Step(action, sent, files=file_names(command))
+    return Step(action, sent)
+
+
+def file_names(text: str) -> tuple[str, ...]:
+    """Whatever looks like one, without its folder."""
+    return tuple(_FILE_NAME.findall(text[:_LONGEST_REPLY]))
 
 
 def is_offhand_tool(name: str) -> bool:
