@@ -8,14 +8,16 @@ from contextlib import AsyncExitStack
 from pathlib import Path
 
 from mcp import Client, StdioServerParameters
-from mcp.types import TextContent
+from mcp.types import Implementation, TextContent
 
-from offhand import bundled
-from offhand.core import config
+from offhand import __version__, bundled
+from offhand.core import config, ledger
 from offhand.core.errors import DelegateError
 from offhand.core.process import child_environment
 from offhand.core.wording import brief
 from offhand.models import catalogue
+
+IDENTITY = Implementation(name=ledger.PROBE, version=__version__)
 
 
 class Probe:
@@ -40,7 +42,8 @@ class Probe:
             try:
                 settings = config.load()
                 self.link = "handshake"
-                client = await stack.enter_async_context(Client(server, read_timeout_seconds=2 * settings.timeout + 30))
+                client = Client(server, read_timeout_seconds=2 * settings.timeout + 30, client_info=IDENTITY)
+                await stack.enter_async_context(client)
                 self.report(True, f"MCP {client.protocol_version}")
                 await self._try_tools(client)
                 size_before = _size(settings.ledger)

@@ -22,6 +22,7 @@ from offhand.core.storage import open_privately, private_dir
 
 VERSION = 2
 UNDO = "undo"  # The kind of the line that takes back a job's credit.
+PROBE = "probe"  # What probe.py calls itself, and the kind of its calls. No agent pays for them.
 
 
 async def recorded(call: Call, work: Awaitable[Receipt]) -> Receipt:
@@ -57,7 +58,7 @@ def open_ledger(path: Path) -> BinaryIO:
 
 def _row(call: Call, receipt: Receipt, seconds: float) -> dict[str, object]:
     """The dollars are by the low defaults. A report that finds the call in a transcript works them out anew."""
-    kind = _kind(call.request)
+    kind = PROBE if call.client == PROBE else _kind(call.request)
     done = call.work.credit if receipt.delivered else Credit()
     typed = tokens(json.dumps(call.typed, ensure_ascii=False))
     reply = tokens(receipt.text)
@@ -74,7 +75,7 @@ def _row(call: Call, receipt: Receipt, seconds: float) -> dict[str, object]:
         "typed_tok": typed,
         "reply_tok": reply,
         "avoided_usd": round(place.avoided_usd(spared(kind, done, reply)), 8),
-        "overhead_usd": round(overhead, 8),
+        "overhead_usd": 0 if kind == PROBE else round(overhead, 8),
         "spent_usd": round(call.spent, 8),
         "models": [_rounded(usage) for usage in call.usage.values()],
     }

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from offhand.core.call import Billing, Usage
 from offhand.core.config import Settings
+from offhand.core.ledger import PROBE
 from offhand.core.wording import plural
 from offhand.reports import page, savings_text
 from offhand.reports.money import dollars
@@ -16,6 +17,7 @@ KINDS = {
     "pasted": "Chores: pasted input",
     "research": "Research",
     "implement": "Code changes",
+    PROBE: "Checks by setup and the doctor",
     UPKEEP: "Tool list, reminders and hints",
 }
 BILLING = {
@@ -59,7 +61,7 @@ def _kinds(summary: Summary) -> list[str]:
         label = KINDS.get(kind, kind[:80])
         amounts = [totals.net_saved_usd, totals.avoided_usd, totals.overhead_usd, totals.spent_usd]
         rows.append([label, *map(dollars, amounts), f"{totals.calls:,}", f"{totals.failed:,}"])
-        if totals.net_saved_usd < 0 and kind != UPKEEP:
+        if totals.net_saved_usd < 0 and kind not in (PROBE, UPKEEP):
             losing.append(label)
     columns = ["Kind of call", "Net", "Avoided", "Overhead", "Spent", "Calls", "Failed"]
     verdict = f"These lose money: {'; '.join(losing)}." if losing else "No kind of call loses money."

@@ -9,13 +9,14 @@ from offhand.core.credit import DEFAULT_SIZE
 from offhand.core.ledger import open_ledger
 from offhand.core.receipt import Receipt
 from offhand.core.status import Status
-from offhand.core.threads import in_thread
 from offhand.core.wording import plural
 from offhand.reports.money import dollars, share
 from offhand.reports.savings import Summary, summarise
 
 
 async def report(settings: Settings) -> Receipt:
+    from offhand.core.threads import in_thread  # It brings asyncio, which the command does without.
+
     summary = await in_thread(lambda: summarise(settings))
     return Receipt(Status.OK, answer=as_text(summary, settings))
 

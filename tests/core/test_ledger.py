@@ -60,6 +60,11 @@ def test_the_ledger_can_be_turned_off(provider, monkeypatch):
     assert not config.load().ledger.exists()
 
 
+def test_the_probes_calls_cost_no_agent_anything(provider):
+    subprocess.run([sys.executable, REPOSITORY / "probe.py"], check=True)
+    assert {(row["kind"], row["overhead_usd"]) for row in ledger_rows()} == {("probe", 0)}
+
+
 def test_the_row_after_a_cut_off_line_is_whole(provider, tmp_path, monkeypatch):
     (tmp_path / "usage.jsonl").write_text('{"v":1,"ts')
     monkeypatch.setenv("DELEGATE_LOG", str(tmp_path / "usage.jsonl"))

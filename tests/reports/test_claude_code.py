@@ -33,6 +33,11 @@ def test_a_fork_is_billed_in_whole_once_its_parent_is_gone():
     assert bill()["requests"] == 3
 
 
+def test_a_copy_whose_usage_was_wiped_is_no_request():
+    Transcript(size=0).say().save()
+    assert bill()["requests"] == 0
+
+
 def test_a_reply_that_the_client_made_up_is_no_request():
     Transcript(model="<synthetic>").say().save()
     assert bill()["requests"] == 0

@@ -173,9 +173,13 @@ class _ThreadReader:
         if not (message and message.usage and time):
             self.conversation.damaged_lines += 1
             return
+        usage = message.usage
+        prompt = usage.input_tokens or usage.cache_read_input_tokens or usage.cache_creation_input_tokens
+        if not (prompt or usage.output_tokens):
+            return  # A fork's copy of a reply that a compaction kept.
         turn = self.turns.get(message.id) or self._start_turn(message, time)
-        if message.usage.output_tokens >= turn.output:
-            _set_usage(turn, message.usage)
+        if usage.output_tokens >= turn.output:
+            _set_usage(turn, usage)
         for block in _blocks(message.content):
             turn.text += len(block.text)
             turn.thinking += len(block.thinking)
