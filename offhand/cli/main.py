@@ -1,17 +1,14 @@
 """The command line: parse the arguments, run the command, and turn an expected failure into a message."""
 
 import argparse
-import asyncio
 import io
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
 from offhand import __version__
-from offhand.cli import cooldown, delegate, jobs, project, reports, research
-from offhand.cli.arguments import AddOption, Handler
-from offhand.cli.output import printable
-from offhand.cli.setup import add_setup_commands
+from offhand.cli import reports
+from offhand.cli.arguments import AddCommand, AddOption, Handler
 from offhand.core.errors import DelegateError
 from offhand.project import landing
 
@@ -23,7 +20,7 @@ class Parser(argparse.ArgumentParser):
         self.exit(1, f"{self.prog}: {message}\n{hint}\n")
 
 
-def build_parser() -> argparse.ArgumentParser:
+def build_parser(only_reports: bool = False) -> argparse.ArgumentParser:
     parser = Parser(prog="offhand", description="Hand chores to cheap models. With no command, serve MCP on stdio.")
     parser.add_argument("--version", action="version", version=f"offhand {__version__}")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
@@ -33,22 +30,34 @@ def build_parser() -> argparse.ArgumentParser:
         command.set_defaults(handler=handler)
         return command.add_argument
 
-    add_setup_commands(add_command)
-    for module in (project, delegate, research, jobs, cooldown, reports):
-        module.add_commands(add_command)
+    if not only_reports:
+        _add_other_commands(add_command)
+    reports.add_commands(add_command)
     return parser
+
+
+def _add_other_commands(add_command: AddCommand) -> None:
+    """They load asyncio and the HTTP client, which would be a third of a report's time."""
+    from offhand.cli import cooldown, delegate, jobs, project, research
+    from offhand.cli.setup import add_setup_commands
+
+    add_setup_commands(add_command)
+    for module in (project, delegate, research, jobs, cooldown):
+        module.add_commands(add_command)
 
 
 def main(arguments: Sequence[str]) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A verdict must print, whatever the terminal's encoding.
-    args = build_parser().parse_args(arguments)
+    args = build_parser(only_reports=arguments[0] in ("usage", "savings")).parse_args(arguments)
     try:
         landing.recover()
         return int(args.handler(args))
     except (DelegateError, OSError) as error:
+        from offhand.cli.output import printable
+
         print(printable(str(error)), file=sys.stderr)
         return 1
-    except (KeyboardInterrupt, asyncio.CancelledError):
+    except KeyboardInterrupt:
         print("Stopped.", file=sys.stderr)
         return 130

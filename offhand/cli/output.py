@@ -52,6 +52,8 @@ def with_progress(call: Call, work: Awaitable[Receipt]) -> Receipt:
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     try:
         return asyncio.run(watched())
+    except asyncio.CancelledError:
+        raise KeyboardInterrupt from None
     finally:
         if on_terminal:
             print(_CLEAR_LINE, end="", file=sys.stderr)

@@ -50,3 +50,11 @@ def test_the_page_has_the_bill_the_advice_and_the_ledger(transcripts):
 def test_an_unwritable_home_only_makes_it_slower(transcripts, home):
     (home / ".local").write_text("in the way, even for root")
     assert "File reads" in offhand("usage").stdout
+
+
+@pytest.mark.parametrize("command", ["usage", "savings"])
+def test_a_report_loads_neither_asyncio_nor_the_http_client(command):
+    env = os.environ | {"PYTHONPATH": str(REPOSITORY), "PYTHONPROFILEIMPORTTIME": "1"}
+    loaded = set(offhand(command, env=env).stderr.split())
+    assert "offhand.reports.digests" in loaded
+    assert not loaded & {"asyncio", "http.client"}
