@@ -19,6 +19,7 @@ from offhand.core.status import Status
 from offhand.core.threads import in_thread
 from offhand.core.wording import some
 from offhand.project import consent
+from offhand.project.cited_text import checked_against
 from offhand.project.job_folders import new_job_id
 from offhand.project.rules import Project, open_project
 
@@ -56,7 +57,8 @@ async def _answer(asker: Asker, project: Project, inputs: Inputs) -> Receipt:
     notes = [some(list(asker.signatures), 3), *inputs.withheld_note()]
     if inputs.unreadable:
         notes.append(f"not read (binary or not UTF-8): {some(list(map(project.show, inputs.unreadable)))}")
-    return Receipt(Status.OK, answer=answer, notes=notes)
+    answer, doubts = checked_against(answer, {file.name: file.shown for file in files}, asker.task)
+    return Receipt(Status.OK, answer=answer, doubts=doubts, notes=notes)
 
 
 async def _write(asker: Asker, project: Project, inputs: Inputs, targets: Sequence[Target]) -> Receipt:

@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from pathlib import Path
 
@@ -16,12 +16,18 @@ _OPTIONS = ("--no-pager", "--no-optional-locks", "-c", "core.fsmonitor=false", "
 
 
 async def git(
-    *arguments: str, cwd: Path, stdin: bytes = b"", timeout: float = 60, keep: int = 200_000_000
+    *arguments: str,
+    cwd: Path,
+    stdin: bytes = b"",
+    timeout: float = 60,
+    keep: int = 200_000_000,
+    variables: Mapping[str, str] | None = None,
 ) -> process.Finished:
     """No GIT_* variable is inherited, and no repository above the checkout is found."""
     env = process.child_environment()
     env["GIT_CEILING_DIRECTORIES"] = str(checkout_of(cwd).parent)
     env["LC_ALL"] = "C.UTF-8"
+    env |= variables or {}
     return await process.run(["git", *_OPTIONS, *arguments], cwd, timeout, env, stdin, keep)
 
 

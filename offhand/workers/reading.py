@@ -1,45 +1,96 @@
-"""A worker's read tools: list, search and read, within the path rules and with secrets masked."""
+"""A worker's read tools: list, search, outline, read and git, within the path rules and with secrets masked."""
 
 import os
+import re
 from collections import Counter
-from collections.abc import Collection
-from contextlib import suppress
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator
+from itertools import islice
 from pathlib import Path
 
+from offhand import formats
 from offhand.core.errors import DelegateError
-from offhand.core.process import CUT
+from offhand.core.threads import in_thread
 from offhand.core.wording import brief
-from offhand.project.git import git
+from offhand.project.history import History
 from offhand.project.mask import Masks
 from offhand.project.rules import Project, matcher
-from offhand.project.text import TextFile
+from offhand.project.text import decode_leniently, read_bytes
+from offhand.workers.search import Hit, Searcher
 from offhand.workers.toolbox import Tool
 
 MAX_RESULT_CHARS = 12_000
+MAX_LINE_CHARS = 1000
 MAX_HITS = 50
-SEARCH_SECONDS = 10
+_MASK = re.compile(r"OFFHAND_MASK_\d+_")
 
 
-@dataclass
 class Reader:
-    project: Project
-    root: Path  # The project's root, or a private copy of it. Paths are shown as if it were the project.
-    names: Collection[str]  # The files in view, relative to the root.
-    tracked: Collection[str] = ()  # What git's index lists, which is searched without walking the folders.
-    masks: Masks = field(default_factory=Masks)
-    searched: list[str] = field(default_factory=list)
-    opened: set[str] = field(default_factory=set)
-
-    def __post_init__(self) -> None:
-        self._here = self.project.folder.relative_to(self.project.root)
-        self._untracked = [name for name in self.names if name not in self.tracked]
+    def __init__(self, project: Project, root: Path, names: Collection[str], tracked: Collection[str] = ()) -> None:
+        """`root` is the project's root, or a private copy of it. `names` are the files in view, relative to it."""
+        self.project = project
+        self.root = root
+        self.names = names
+        self.masks = Masks()
+        self.searcher = Searcher(root, names, tracked)
+        self.history = History(project, self.masks)
+        self.searched: list[str] = []  # The patterns.
+        self.opened: set[str] = set()
+        self._here = project.folder.relative_to(project.root)
+        self._masked: dict[str, tuple[str, list[str]]] = {}  # By name: the text that was read, and its masked lines.
 
     def tools(self) -> list[Tool]:
-        return [self.list_files, self.search, self.read_file]
+        return [self.list_files, self.search, self.outline, self.read_file, self.git]
+
+    async def list_files(self, path: str = ".") -> str:
+        """List the files in a folder, or those that match a glob."""
+        return self.overview(path, room=200)
+
+    async def search(self, pattern: str, path: str = ".", skip: int = 0) -> str:
+        """Find lines that match a regular expression; a lower-case one ignores case. path: a folder, file or glob."""
+        self.searched.append(brief(pattern, 40))
+        skip = max(skip, 0)
+        hits, has_more = await self.searcher.find(pattern, self.name_of(path), set(self._below(path)))
+        page = list(islice(self._worded(hits, pattern), skip, skip + MAX_HITS + 1))
+        if has_more or len(page) > MAX_HITS:
+            page[MAX_HITS:] = [f"[there are more: narrow the search, or pass skip={skip + MAX_HITS}]"]
+        return "\n".join(page) or "No match."
+
+    async def outline(self, path: str) -> str:
+        """List the classes, functions or headings of a file, or of a folder's files, with their line numbers."""
+        names = self._below(path)
+        if not names:
+            raise DelegateError(f"There are no files at {path}. Use list_files.")
+        return await in_thread(lambda: self._outlines(names))
+
+    async def read_file(self, path: str, start: int = 1, end: int = 0) -> str:
+        """Read numbered lines of a file, from start to end."""
+        name = self.name_of(path)
+        lines = self.lines(name)
+        self.opened.add(name)
+        last = min(end, len(lines)) if end > 0 else len(lines)
+        shown = []
+        size = 0
+        for number in range(max(start, 1), last + 1):
+            if size > MAX_RESULT_CHARS:
+                shown.append(f"[the file has {len(lines)} lines: pass start={number} for more]")
+                break
+            shown.append(f"{number}: {_within_limit(lines[number - 1])}")
+            size += len(shown[-1])
+        return "\n".join(shown) or f"Nothing in that range. The file has {len(lines)} lines."
+
+    async def git(self, args: str) -> str:
+        """Read the project's history with git log, show, diff, blame or status, as in "log -5 --stat -- src"."""
+        output = await self.history.run(args)
+        if len(output) > MAX_RESULT_CHARS:
+            whole_lines = output[:MAX_RESULT_CHARS].rpartition("\n")[0]
+            return f"{whole_lines}\n[cut: name fewer commits, files or lines, or use --stat]"
+        return output.rstrip() or "No output."
 
     def show(self, name: str) -> str:
-        return os.path.relpath(name, self._here).replace(os.sep, "/") if self._here.parts else name
+        """A name as the caller would write it, from the folder that it works in."""
+        if not self._here.parts:
+            return name
+        return os.path.relpath(name, self._here).replace(os.sep, "/")
 
     def name_of(self, path: str, write: bool = False) -> str:
         """The name below the root that a worker's path leads to, once links are resolved and the rules applied."""
@@ -54,92 +105,94 @@ class Reader:
             raise DelegateError(f"{path} {why}.")
         return name
 
-    def lines(self, name: str, only: Collection[int] = ()) -> list[str]:
-        """A file's masked lines. Those that `only` leaves out may come back blank, which saves masking them."""
+    def lines(self, name: str) -> list[str]:
+        """A file's lines, masked."""
         if name not in self.names:
             raise DelegateError(f"{self.show(name)} is not a file that you can read. Use list_files or search.")
-        text = TextFile.read(self.root / self.name_of(str(self.project.root / name)), self.show(name)).text
-        if only and "PRIVATE KEY" not in text:  # The one secret that a line alone does not give away.
-            text = "\n".join(line if number in only else "" for number, line in enumerate(text.split("\n"), 1))
-        return self.masks.hide(text, name).removesuffix("\n").split("\n")
-
-    def _below(self, path: str) -> list[str]:
-        top = self.name_of(path or ".")
-        wanted = matcher([top, f"**/{top}"]) if "*" in top else None
-        return [
-            it for it in self.names if top in (".", it) or it.startswith(f"{top}/") or (wanted and wanted.match(it))
-        ]
+        real_name = self.name_of(str(self.project.root / name))
+        text = decode_leniently(read_bytes(self.root / real_name, self.show(name)), self.show(name))
+        if name not in self._masked or self._masked[name][0] != text:
+            masked = self.masks.hide(text, real_name)
+            self._masked[name] = text, masked.removesuffix("\n").split("\n")
+        return self._masked[name][1]
 
     def overview(self, path: str = ".", room: int = 120) -> str:
-        """As deep as fits: files by name, and folders below that depth with their number of files."""
-        names = [self.show(name).split("/") for name in self._below(path)]
-        shown: Counter[str] = Counter()
+        """As deep as fits: files by name, and the folders at that depth with their number of files."""
+        paths = [self.show(name).split("/") for name in self._below(path)]
+        entries: Counter[str] = Counter()
         for depth in range(1, 12):
-            deeper = Counter("/".join(parts[:depth]) + "/" * (len(parts) > depth) for parts in names)
-            if len(deeper) <= room or len(shown) <= 1:  # A cut listing says more than a single folder.
-                shown = deeper
+            deeper = Counter(_up_to(depth, parts) for parts in paths)
+            if len(deeper) <= room or len(entries) <= 1:  # A cut listing says more than a single folder.
+                entries = deeper
             if len(deeper) > room:
                 break
-        lines = [f"{name} ({count} files)" if name.endswith("/") else name for name, count in sorted(shown.items())]
-        more = [f"[{len(lines) - room} more: list a subfolder, or a glob such as {path}/a*]"] * (len(lines) > room)
-        return "\n".join(lines[:room] + more) or "No files there."
+        lines = [f"{name} ({entries[name]} files)" if name.endswith("/") else name for name in sorted(entries)]
+        if len(lines) > room:
+            lines[room:] = [f"[{len(lines) - room} more: list a subfolder, or a glob such as {path}/a*]"]
+        return "\n".join(lines) or "No files there."
 
-    async def list_files(self, path: str = ".") -> str:
-        """List the files in a folder, or those that match a glob."""
-        return self.overview(path, room=200)
+    def _below(self, path: str) -> list[str]:
+        top = self.name_of(path)
+        if top == ".":
+            return list(self.names)
+        if "*" in top:
+            return list(filter(matcher([top, f"**/{top}"]).match, self.names))
+        return [name for name in self.names if name == top or name.startswith(f"{top}/")]
 
-    async def search(self, pattern: str, path: str = ".", skip: int = 0) -> str:
-        """Find lines that match a regular expression; a lower-case one ignores case. path: a folder, file or glob."""
-        self.searched.append(brief(pattern, 40))
-        top = self.name_of(path or ".")
-        where = ["--", top if "*" in top else f":(literal){top}"]
-        # Outside the index git reads no repository's configuration, which in a private copy a worker may have written.
-        plain = [f"--git-dir={os.devnull}", "grep", "--no-index"]
-        searches = [(["grep", "--recurse-submodules", "--no-full-name"], where)] * bool(self.tracked)
-        if not self.tracked or len(self._untracked) > 200:
-            searches.append(([*plain, "--exclude-standard"], where))
-        elif loose := self._untracked and sorted(set(self._untracked) & set(self._below(path))):
-            searches.append((plain, ["--", *(f":(literal){name}" for name in loose)]))
-        results = [await self._grep(command, pattern, files) for command, files in searches]
-        hits = list(dict.fromkeys(hit for found, _ in results for hit in found if hit[0] in self.names))
-        cut = any(cut for _, cut in results)
-        skip, shown, texts = max(skip, 0), [], {}
-        for name, number in (page := hits[skip : skip + MAX_HITS]):
-            with suppress(DelegateError, IndexError):
-                if name not in texts:
-                    texts[name] = self.lines(name, {at for each, at in page if each == name})
-                line = texts[name][number - 1]
-                # A hit inside a masked secret would let the secret be guessed a character at a time.
-                if "OFFHAND_MASK" not in line or pattern.lower() in line.lower():
-                    shown.append(f"{self.show(name)}:{number}: {line.strip()[:160]}")
-        if (left := len(hits) - skip - MAX_HITS) > 0 or cut:
-            shown.append(f"[{'many' if cut else left} more: narrow the search, or pass skip={skip + MAX_HITS}]")
-        return "\n".join(shown) or "No match."
+    def _worded(self, hits: list[Hit], pattern: str) -> Iterator[str]:
+        files: dict[str, list[str]] = {}
+        for name, number in hits:
+            if name not in files:
+                files[name] = self._lines_if_readable(name)
+            for line in files[name][number - 1 : number]:
+                if not _MASK.search(line) or _matches_beside_masks(pattern, line):
+                    yield f"{self.show(name)}:{number}: {line.strip()[:160]}"
 
-    async def _grep(self, grep: list[str], pattern: str, where: list[str]) -> tuple[list[tuple[str, int]], bool]:
-        # A child process, so that no pattern can hang the server.
-        command = [*grep, "-Inz", "--no-column", *["-i"] * pattern.islower()]
-        for dialect in ("-P", "-E", "-F"):  # Not every git has Perl patterns, and `total(` is meant as plain text.
-            done = await git(
-                *command, dialect, "-e", pattern, *where, cwd=self.root, timeout=SEARCH_SECONDS, keep=4_000_000
-            )
-            if done.code in (0, 1, None):
+    def _lines_if_readable(self, name: str) -> list[str]:
+        try:
+            return self.lines(name)
+        except (DelegateError, OSError):
+            return []
+
+    def _outlines(self, names: list[str]) -> str:
+        if len(names) == 1:
+            return self._outline(names[0], deepest=3, most=400)
+        shown = []
+        size = 0
+        for count, name in enumerate(names):
+            if size > MAX_RESULT_CHARS:
+                shown.append(f"[{len(names) - count} more files: name a file or a subfolder]")
                 break
-        if done.code not in (0, 1):
-            raise DelegateError("The search took too long or failed. Use a simpler pattern.")
-        head, cut, _ = done.stdout.partition(CUT)
-        rows = (line.split(b"\0", 2) for line in head.split(b"\n"))
-        return [(os.fsdecode(row[0]), int(row[1])) for row in rows if len(row) == 3 and row[1].isdigit()], bool(cut)
+            shown.append(self._outline(name, deepest=0, most=40))
+            size += len(shown[-1])
+        return "\n".join(shown)
 
-    async def read_file(self, path: str, start: int = 1, end: int = 0) -> str:
-        """Read numbered lines of a file, from start to end."""
-        lines = self.lines(name := self.name_of(path))
-        self.opened.add(name)
-        shown, room = [], MAX_RESULT_CHARS
-        for number in range(max(start, 1), min(end if end > 0 else len(lines), len(lines)) + 1):
-            line = lines[number - 1]
-            shown.append(f"{number}: {line[:1000]}" + " [line cut]" * (len(line) > 1000))
-            if (room := room - len(shown[-1])) < 0 and number < len(lines):
-                shown.append(f"[the file has {len(lines)} lines: pass start={number + 1} for more]")
-                break
-        return "\n".join(shown) or f"Nothing in that range. The file has {len(lines)} lines."
+    def _outline(self, name: str, deepest: int, most: int) -> str:
+        lines = self._lines_if_readable(name)
+        parts = [part for part in formats.of(name).outline("\n".join(lines)) if part.depth <= deepest]
+        entries = [f"{self.show(name)} ({len(lines)} lines)"]
+        for part in parts[:most]:
+            indent = "  " * (part.depth + 1)
+            entries.append(f"{indent}{part.line}-{part.last_line} {brief(part.name, 80)}")
+        if len(parts) > most:
+            entries.append(f"  [{len(parts) - most} more]")
+        return "\n".join(entries)
+
+
+def _matches_beside_masks(pattern: str, line: str) -> bool:
+    """Whether the line would be a hit whatever its secrets are. If not, they could be guessed a letter at a time."""
+    plain_texts = [pattern]
+    if not re.search(r"[(\[\\]", pattern):
+        plain_texts = pattern.split("|")
+    visible = _MASK.sub("\0", line).lower()
+    return any(text.lower() in visible for text in plain_texts if not re.search(r"[*+?{^$]", text))
+
+
+def _within_limit(line: str) -> str:
+    return line if len(line) <= MAX_LINE_CHARS else f"{line[:MAX_LINE_CHARS]} [line cut]"
+
+
+def _up_to(depth: int, parts: list[str]) -> str:
+    """A file's path, or that of its folder at this depth, with a final slash."""
+    path = "/".join(parts[:depth])
+    return f"{path}/" if len(parts) > depth else path

@@ -13,6 +13,8 @@ class Toolbox:
     def __init__(self, tools: Sequence[Tool]) -> None:
         self._tools = {tool.__name__: tool for tool in tools}
         self.schemas = [_schema(tool) for tool in tools]
+        self.used: set[str] = set()
+        self.results: list[str] = []  # All but the errors, which repeat the model's own words.
 
     async def run(self, name: str, arguments: dict[str, Any]) -> str:
         """The tool's result, or else an error worded for the model."""
@@ -25,9 +27,12 @@ class Toolbox:
         except (TypeError, ValueError, OverflowError) as error:
             return f"Error: {error}. It takes {signature}."
         try:
-            return await tool(**typed)
+            result = await tool(**typed)
         except (DelegateError, OSError, UnicodeError) as error:
             return f"Error: {error}"
+        self.used.add(name)
+        self.results.append(result)
+        return result
 
 
 def _schema(tool: Tool) -> dict[str, Any]:

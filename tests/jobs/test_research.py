@@ -27,7 +27,15 @@ def test_not_found_says_what_was_searched(provider):
 
 
 def test_a_long_answer_is_cut(provider):
-    assert len(research(provider, f"{GOOD}\n" * 60).splitlines()) <= 15
+    lines = research(provider, f"{GOOD}\n" * 100).splitlines()
+    assert len(lines) == 62
+    assert "40 more lines cut" in lines[-1]
+
+
+def test_source_lines_never_crowd_out_the_answer(provider):
+    lines = research(provider, "\n".join(f"Step src/big.py:{n}0-{n}9." for n in range(1, 21))).splitlines()
+    assert sum(line.startswith("Step") for line in lines) == 20
+    assert len(lines) == 62
 
 
 def test_paths_narrow_the_view(provider):

@@ -6,7 +6,7 @@ import pytest
 from support.product import git, write
 from support.research import research, use_tools
 
-from offhand.workers import reading
+from offhand.workers import search
 
 pytestmark = pytest.mark.usefixtures("sources")
 OFF_LIMITS = [".env", "k.pem", "link.txt", "../private.txt", "up/private.txt", "out/a", ".git/config"]
@@ -34,7 +34,7 @@ def test_a_search_finds_files_that_git_tracks_despite_an_ignore_rule(provider):
 
 
 def test_a_pathological_pattern_cannot_hang_the_server(provider, monkeypatch):
-    monkeypatch.setattr(reading, "SEARCH_SECONDS", 1)
+    monkeypatch.setattr(search, "SEARCH_SECONDS", 1)
     write({"a.txt": ("a" * 5000 + "!\n") * 200})
     [found] = use_tools(provider, ("search", {"pattern": r"^(a+)+\1\1b$"}))
     assert found in ("No match.", "Error: The search took too long or failed. Use a simpler pattern.")
@@ -72,3 +72,42 @@ def test_a_token_in_a_file_is_masked(provider, secrets):
 
 def test_a_citation_shows_no_secret(provider, secrets):
     assert "hunter2" not in research(provider, ".env:1 and link.txt:1 and c.py:1")
+
+
+def test_a_line_with_a_secret_is_found_by_its_other_words(provider, secrets):
+    assert use_tools(provider, ("search", {"pattern": "nothing|T ="}))[0].startswith("c.py:1: T = 'OFFHAND_MASK")
+
+
+@pytest.mark.parametrize("pattern", ["ghp_h", "ghp_x", "'(OFFHAND|g)", "nothing|'ghp"])
+def test_a_secret_cannot_be_guessed_from_the_hits(provider, secrets, pattern):
+    assert use_tools(provider, ("search", {"pattern": pattern})) == ["No match."]
+
+
+MENU = "Das Menü für heute\r\nSüße Crème brûlée für die Gäste, größere Portionen auf Anfrage\r\n"
+
+
+@pytest.mark.parametrize("tracked", [True, False])
+@pytest.mark.parametrize("pattern", ["Portionen", "größere"])
+@pytest.mark.parametrize("encoding", ["latin-1", "utf-16"])
+def test_the_only_hit_is_found_in_any_encoding(provider, encoding, pattern, tracked):
+    write({"menu.txt": MENU.encode(encoding)})
+    git("add", "menu.txt" if tracked else "src")
+    [hit] = use_tools(provider, ("search", {"pattern": pattern}))
+    assert hit.startswith("menu.txt:2: S")
+    assert hit.endswith("Portionen auf Anfrage")
+
+
+@pytest.mark.parametrize("encoding", ["latin-1", "utf-16"])
+def test_a_file_is_read_in_any_encoding(provider, encoding):
+    write({"menu.txt": MENU.encode(encoding)})
+    assert use_tools(provider, ("read_file", {"path": "menu.txt", "end": 1}))[0].startswith("1: Das Men")
+
+
+def test_a_files_outline_has_its_members_and_their_lines(provider):
+    write({"web/cart.ts": "export class Cart {\n  total() {\n    return 1;\n  }\n}\n"})
+    [outline] = use_tools(provider, ("outline", {"path": "web/cart.ts"}))
+    assert outline == "web/cart.ts (5 lines)\n  1-5 Cart\n    2-4 total"
+
+
+def test_a_folders_outline_has_the_top_of_each_file(provider):
+    assert "src/cart.py (6 lines)\n  4-6 total" in use_tools(provider, ("outline", {"path": "src"}))[0]

@@ -1,0 +1,102 @@
+"""Word a checked answer: with its false parts marked, and for `research` with the source beside each citation."""
+
+import re
+import textwrap
+from collections.abc import Iterable, Mapping, Sequence
+
+from offhand.core.loose_json import parse_json
+from offhand.core.wording import brief
+from offhand.project.citations import MARK, Citation, Part, Place, check
+from offhand.project.evidence import Evidence
+
+EXCERPT_LINES = 12
+Edit = tuple[int, int, str]  # The span of a line to replace, and its new text.
+
+
+def checked_against(answer: str, files: Mapping[str, str], task: str) -> tuple[str, list[str]]:
+    """An answer about these files, by name, with its citations repaired or marked, and every doubt about it."""
+    if parse_json(answer) is not None:  # Its quotation marks are syntax, and a mark would break it.
+        return answer, []
+    evidence = Evidence(files, lambda name: files[name].removesuffix("\n").split("\n"), [task], search_all=True)
+    parts = check(answer, evidence, all_blocks=False)
+    return _with_marks(parts), [fault.finding.text for part in parts for fault in part.faults]
+
+
+def _with_marks(parts: Sequence[Part]) -> str:
+    """Only citations are touched. The rest may be code or data."""
+    lines = []
+    for part in parts:
+        edits = [_repair(citation) for citation in part.citations if _was_repaired(citation)]
+        edits += [(fault.end, fault.end, f" {MARK}") for fault in part.faults if fault.is_citation]
+        lines.append(_edited(part.text, edits))
+    return "\n".join(lines)
+
+
+def with_sources(parts: Sequence[Part], evidence: Evidence, most_lines: int) -> list[str]:
+    """Each cited line stands beside its citation, and each cited range below it, as far as there is room."""
+    parts = [part for part in parts if part.text.strip()]
+    room = most_lines - sum(part.text.count("\n") + 1 for part in parts)
+    shown: set[Place] = set()
+    lines = []
+    for part, following in zip(parts, [*parts[1:], Part("")], strict=False):
+        lines += _worded(part, evidence).split("\n")
+        is_quoted_already = following.is_block and not following.faults
+        for place in (citation.place for citation in part.citations):
+            if place.first == place.last or place in shown or is_quoted_already:
+                continue
+            excerpt = _excerpt(place, evidence)
+            if len(excerpt) <= room:
+                lines += excerpt
+                room -= len(excerpt)
+                shown.add(place)
+    return lines
+
+
+def _worded(part: Part, evidence: Evidence) -> str:
+    if part.is_block and part.faults:
+        return f"{MARK} This is not in the files:\n{part.text}"
+    edits = [_with_source_line(citation, part.text, evidence) for citation in part.citations]
+    edits += [(fault.end, fault.end, f" {MARK}") for fault in part.faults]
+    return _edited(part.text, edits).rstrip()
+
+
+def _with_source_line(citation: Citation, line: str, evidence: Evidence) -> Edit:
+    start, end, text = _repair(citation)
+    place = citation.place
+    if place.first != place.last:
+        return start, end, text
+    quotation = citation.quotation
+    if quotation and not re.search(r"[(\[*]", line[end : quotation.start]):
+        end = quotation.end  # The real line takes the place of the model's copy.
+    source = brief(evidence.file(place.name).lines[place.first - 1], 140)
+    if not source:
+        return start, end, f"{text} (a blank line)"
+    ticks = "``" if "`" in source else "`"
+    return start, end, f"{text} {ticks}{source}{ticks}"
+
+
+def _repair(citation: Citation) -> Edit:
+    reference = citation.reference
+    text = f", {citation.place}" if reference.in_list else str(citation.place)
+    return reference.start, reference.end, text
+
+
+def _was_repaired(citation: Citation) -> bool:
+    reference = citation.reference
+    return (reference.first, reference.last) != (citation.place.first, citation.place.last)
+
+
+def _excerpt(place: Place, evidence: Evidence) -> list[str]:
+    last = min(place.last, place.first + EXCERPT_LINES - 1)
+    source = evidence.file(place.name).lines[place.first - 1 : last]
+    unindented = textwrap.dedent("\n".join(source)).split("\n")
+    lines = [f"  {number}: {line[:160]}".rstrip() for number, line in enumerate(unindented, place.first) if line]
+    if last < place.last:
+        lines.append("  …")
+    return lines
+
+
+def _edited(text: str, edits: Iterable[Edit]) -> str:
+    for start, end, replacement in sorted(edits, reverse=True):
+        text = text[:start] + replacement + text[end:]
+    return text

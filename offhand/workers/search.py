@@ -1,0 +1,122 @@
+"""Find the lines that match a pattern. Each search is a child process, so that no pattern can hang the server."""
+
+import asyncio
+import codecs
+import json
+import os
+import sys
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from offhand.core import process
+from offhand.core.errors import DelegateError
+from offhand.project.git import git
+
+SEARCH_SECONDS = 10
+MOST_LOOSE_FILES = 200  # With more untracked files than this, walking the folders beats naming them.
+_UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+# Outside the index git reads no repository's configuration, which in a private copy a worker may have written.
+_WITHOUT_INDEX = [f"--git-dir={os.devnull}", "grep", "--no-index"]
+_IN_INDEX = ["grep", "--recurse-submodules", "--no-full-name"]
+
+
+class Hit(NamedTuple):
+    name: str
+    line: int
+
+
+class Searcher:
+    """git does the searching, at its own speed. The few files in UTF-16 are decoded and searched apart."""
+
+    def __init__(self, root: Path, names: Collection[str], tracked: Collection[str]) -> None:
+        self.root = root
+        self.names = names
+        self.tracked = tracked  # What git's index lists, which is searched without walking the folders.
+        self._utf16_files: asyncio.Future[list[str]] | None = None
+
+    def prepare(self) -> asyncio.Future[list[str]]:
+        """Start finding the UTF-16 files, which git takes for binary. It can be done while the model thinks."""
+        if not self._utf16_files:
+            self._utf16_files = asyncio.ensure_future(self._find_utf16_files())
+        return self._utf16_files
+
+    async def find(self, pattern: str, top: str, below: Collection[str]) -> tuple[list[Hit], bool]:
+        """The hits in `below`, the files under the folder or glob `top`, and whether there were too many to list."""
+        utf16_files = self.prepare()
+        outputs = []
+        for command in self._commands(top):
+            outputs.append(await self._grep_lines(command, pattern, "utf-8"))
+            if not pattern.isascii() and max(pattern) <= "\xff":  # Its letters have other bytes in an older file.
+                outputs.append(await self._grep_lines(command, pattern, "latin-1"))
+        hits = [hit for output in outputs for hit in _hits(output)]
+        hits += await self._find_decoded(pattern, [name for name in await utf16_files if name in below])
+        wanted = [hit for hit in dict.fromkeys(hits) if hit.name in below]
+        return wanted, any(process.CUT in output for output in outputs)
+
+    def _commands(self, top: str) -> list[tuple[list[str], list[str]]]:
+        """Each run of git grep that is needed: its options and its paths."""
+        paths = [top if "*" in top else f":(literal){top}"]
+        loose = [name for name in self.names if name not in self.tracked]
+        commands = [(_IN_INDEX, paths)] if self.tracked else []
+        if not self.tracked or len(loose) > MOST_LOOSE_FILES:
+            commands.append(([*_WITHOUT_INDEX, "--exclude-standard"], paths))
+        elif loose:
+            commands.append((_WITHOUT_INDEX, [f":(literal){name}" for name in loose]))
+        return commands
+
+    async def _grep_lines(self, command: tuple[list[str], list[str]], pattern: str, encoding: str) -> bytes:
+        grep, paths = command
+        options = [*grep, "-Inz", "--no-column"]
+        if pattern.islower():
+            options.append("-i")
+        locale = "C.UTF-8" if encoding == "utf-8" else "C"
+        for dialect in ("-P", "-E", "-F"):  # Not every git has Perl patterns, and `total(` is meant as plain text.
+            done = await self._git([*options, dialect], paths, pattern.encode(encoding), locale)
+            if done.code in (0, 1):
+                return done.stdout
+            if done.code is None:
+                break
+        raise _too_slow()
+
+    async def _find_utf16_files(self) -> list[str]:
+        candidates = []
+        for grep, paths in self._commands("."):
+            done = await self._git([*grep, "-lzaF"], paths, b"\n".join(_UTF16_MARKS), locale="C")
+            candidates += os.fsdecode(done.stdout).split("\0")
+        return [name for name in candidates if name in self.names and _starts_as_utf16(self.root / name)]
+
+    async def _git(self, options: list[str], paths: list[str], patterns: bytes, locale: str) -> process.Finished:
+        words = [*options, "-f", "-", "--", *paths]
+        variables = {"LC_ALL": locale}
+        return await git(
+            *words, cwd=self.root, stdin=patterns, timeout=SEARCH_SECONDS, keep=4_000_000, variables=variables
+        )
+
+    async def _find_decoded(self, pattern: str, names: Sequence[str]) -> list[Hit]:
+        if not names:
+            return []
+        order = json.dumps({"pattern": pattern, "root": str(self.root), "names": names}).encode()
+        command = [sys.executable, "-m", "offhand.workers.decoded_search"]
+        done = await process.run(command, Path(__file__).parents[2], SEARCH_SECONDS, stdin=order)
+        if done.code != 0:
+            raise _too_slow()
+        return [Hit(*hit) for hit in json.loads(done.stdout)]
+
+
+def _hits(output: bytes) -> list[Hit]:
+    start, _, _ = output.partition(process.CUT)
+    rows = [line.split(b"\0", 2) for line in start.split(b"\n")]
+    return [Hit(os.fsdecode(row[0]), int(row[1])) for row in rows if len(row) == 3 and row[1].isdigit()]
+
+
+def _starts_as_utf16(path: Path) -> bool:
+    try:
+        with path.open("rb") as file:
+            return file.read(2) in _UTF16_MARKS
+    except OSError:
+        return False
+
+
+def _too_slow() -> DelegateError:
+    return DelegateError("The search took too long or failed. Use a simpler pattern.")
