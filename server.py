@@ -53,8 +53,8 @@ async def savings(caller: Caller) -> CallToolResult:
 
 
 async def research(caller: Caller, question: str, paths: list[str] = [], dir: str = "") -> CallToolResult:
-    """Ask where or how something is done in the repository, instead of opening several files. A cheap model
-    searches; code checks each path:line and adds its source line. paths: where to look. dir: another project folder."""
+    """Ask where or how something is done, or what changed in git, instead of opening files. A cheap model explores;
+    code checks each citation and adds its source lines. paths: where to look. dir: another project folder."""
     return await respond(caller, Request(Tool.RESEARCH, caller.folder, question, files=paths))
 
 
