@@ -1,5 +1,6 @@
 """A job as it is stored: what is still to do, the work so far, and its last verdict."""
 
+import hashlib
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,6 +22,7 @@ class Awaiting(StrEnum):
     NOTHING = ""
     ANSWER = "answer"
     REVIEW = "review"
+    DECISION = "decision"
 
 
 @dataclass
@@ -44,6 +46,14 @@ class Job:
     charged: float = 0
     history: list[str] = field(default_factory=list)  # The paragraphs of its report.
     verdict: dict[str, Any] | None = None  # The last receipt, as JSON.
+    # Version 1 has none of the rest.
+    last_step: Step | None = None  # The latest to pass. A follow-up takes its check and files.
+    remarks: list[str] = field(default_factory=list)  # Lines for the verdict, on the steps that have passed.
+    draft_proof: str = ""  # What was shown of the draft,
+    objections: list[str] = field(default_factory=list)  # and why it has not landed.
+    said: str = ""  # The worker's last words.
+    learnt: str = ""  # What it read and ran.
+    landed: dict[str, str] = field(default_factory=dict)  # The last landing's files, each with its digest.
 
     @staticmethod
     def new(settings: Settings, folder: Path) -> "Job":
@@ -61,7 +71,14 @@ class Job:
         stored["draft"] = [Change.from_json(change) for change in stored["draft"]]
         stored["waits_for"] = Awaiting(stored["waits_for"])
         stored["history"] = stored.pop("story")
+        if stored.get("last_step"):
+            stored["last_step"] = Step(**stored["last_step"])
         return Job(**stored)
+
+    @staticmethod
+    def latest_first() -> Iterator["Job"]:
+        for file in sorted(JOBS.folder.glob("*/job.json"), key=lambda file: file.stat().st_mtime, reverse=True):
+            yield Job.load(file.parent.name)
 
     def save(self) -> None:
         stored = dict(vars(self))
@@ -70,7 +87,12 @@ class Job:
         stored["done"] = [change.to_json() for change in self.done]
         stored["draft"] = [change.to_json() for change in self.draft]
         stored["story"] = stored.pop("history")
-        replace_file(job_dir(self.id) / "job.json", json.dumps({"v": 1, "job": stored}).encode())
+        stored["last_step"] = self.last_step and asdict(self.last_step)
+        replace_file(self.file, json.dumps({"v": 2, "job": stored}).encode())
+
+    @property
+    def file(self) -> Path:
+        return job_dir(self.id) / "job.json"
 
     @property
     def patch_file(self) -> Path:
@@ -79,6 +101,10 @@ class Job:
     @property
     def report_file(self) -> Path:
         return job_dir(self.id) / "report.md"
+
+    @property
+    def can_be_undone(self) -> bool:
+        return any(job_dir(self.id).glob("undo-*"))
 
     @property
     def is_running(self) -> bool:
@@ -95,3 +121,7 @@ class Job:
             yield
         finally:
             claim.unlink()
+
+
+def digest(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest() if path.is_file() else ""

@@ -33,6 +33,9 @@ _TITLE_OF_CHECKS = re.compile(
 _TITLE_OF_STEP = re.compile(r"\W*(step|task) \d", re.I)
 
 
+REFACTOR = "refactor"  # The kind of step whose proof is the tests as they are.
+
+
 @dataclass(frozen=True)
 class Step:
     title: str
@@ -40,6 +43,7 @@ class Step:
     check: str = ""
     files: list[str] = field(default_factory=list)
     line: int = 0
+    kind: str = ""
 
 
 def read_plan(path: Path) -> list[Step]:
