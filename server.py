@@ -59,12 +59,23 @@ async def research(caller: Caller, question: str, paths: list[str] = [], dir: st
 
 
 async def implement(
-    caller: Caller, task: str = "", check: str = "", files: list[str] = [], dir: str = "", job: str = ""
+    caller: Caller,
+    task: str = "",
+    check: str = "",
+    files: list[str] = [],
+    kind: str = "",
+    dir: str = "",
+    job: str = "",
+    accept: bool = False,
 ) -> CallToolResult:
-    """Have a cheap worker change code in a private copy. It lands, uncommitted, only once `check` (a shell command,
-    run in a sandbox) passes. task: what to do, or the path of a Markdown plan. files: what may change. Trust an OK:
-    do not rerun the check. After RUNNING call again with only job; after BLOCKED, with job and your answer as task."""
-    request = Request(Tool.IMPLEMENT, caller.folder, task, files=files, check=check, job=job.strip())
+    """Give a whole coding task (fix, feature, tests, lint errors) to a cheap worker in a private copy. It lands,
+    uncommitted, once `check` (a shell command, sandboxed) proves it. Trust an OK: do not rerun the check. task: what
+    to do, or a Markdown plan's path. files: what may change; name a test file exactly to let its expectations change,
+    or the verdict is BLOCKED, quoting them. kind: "refactor" if behaviour must not change. job: alone, wait after
+    RUNNING; with task, follow up any verdict; with accept, land the patch it kept."""
+    request = Request(
+        Tool.IMPLEMENT, caller.folder, task, files=files, check=check, kind=kind, job=job.strip(), accept=accept
+    )
     return await respond(caller, request)
 
 

@@ -1,23 +1,41 @@
-"""`offhand run` and `offhand verify`."""
+"""`offhand implement`, `run`, `verify`, `jobs` and `diff`."""
 
 import argparse
+import itertools
 import json
+import sys
+import time
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from offhand.cli.arguments import AddCommand, AddOption, folder, names, positive
+from offhand.cli.arguments import PATHS, AddCommand, AddOption, folder, names, positive
 from offhand.cli.output import printable, with_progress
 from offhand.core import config
 from offhand.core.call import Call
 from offhand.core.errors import DelegateError
 from offhand.core.request import Request, Tool
+from offhand.core.wording import brief
 from offhand.models import cooldown
+from offhand.project.checkouts import checkout_of
 
 if TYPE_CHECKING:
     from offhand.jobs.job import Job
 
+LISTED_JOBS = 20
+
 
 def add_commands(add_command: AddCommand) -> None:
+    option = add_command("implement", implement, "Put TASK first, since a list of paths takes every word after it.")
+    option("task", nargs="?", default="", metavar="TASK", help="what to do, or the path of a Markdown plan")
+    option("--check", default="", metavar="CMD", help="a shell command that passes when it is done")
+    option("--files", **PATHS, help="what may change")
+    option("--kind", default="", metavar="refactor", help="behaviour must not change")
+    option("--dir", type=folder, default=".", help="the project (default: this folder)")
+    option("--job", default="", metavar="JOB", help="go on with this job")
+    option("--accept", action="store_true", help="land the patch that --job kept")
+    add_command("jobs", jobs)
+    option = add_command("diff", diff)
+    option("job", nargs="?", metavar="JOB", help="a job's id (default: this project's latest)")
     option = add_command("run", run)
     option("plan", metavar="PLAN.md")
     option("--cwd", type=folder, default=".", metavar="DIR", help="the project (default: this folder)")
@@ -34,6 +52,65 @@ def _add_shared_options(option: AddOption) -> None:
     option("--verify", type=names, metavar="A,B|none", help="the reviewers")
     option("--on-event", default="", metavar="CMD", help="a shell command that gets each event as JSON on stdin")
     option("--json", action="store_true", help="print the verdict as JSON")
+
+
+def implement(args: argparse.Namespace) -> int:
+    """have a cheap worker change code; it lands once the check passes"""
+    from offhand.jobs.implement import COMMAND_LINE
+    from offhand.jobs.implement import implement as run_tool
+
+    arguments = {name: getattr(args, name) for name in ("files", "check", "kind", "job", "accept")}
+    call = Call(config.load(), Request(Tool.IMPLEMENT, args.dir, args.task, **arguments), COMMAND_LINE, sys.argv[1:])
+    receipt = with_progress(call, run_tool(call))
+    print(printable(receipt.text))
+    return receipt.exit_code
+
+
+def jobs(args: argparse.Namespace) -> int:
+    """list this project's recent jobs"""
+    for job in _recent_jobs():
+        when = time.strftime("%Y-%m-%d %H:%M", time.localtime(job.file.stat().st_mtime))
+        step = job.steps[0] if job.steps else job.last_step
+        title = Path(job.plan).name or (step.title if step else "")
+        print(printable(f"{job.id}  {when}  {_standing(job):<20}  {brief(title, 60)}"))
+    return 0
+
+
+def _standing(job: "Job") -> str:
+    if job.is_running:
+        return "running"
+    if not job.verdict:
+        return "stopped"
+    if job.done or job.draft:
+        return f"{job.verdict['status']}, patch kept"
+    if job.verdict["files"] and not job.can_be_undone:
+        return "undone"
+    return f"{job.verdict['status']} unverified" if job.verdict["unverified"] else str(job.verdict["status"])
+
+
+def diff(args: argparse.Namespace) -> int:
+    """show what a job changed, or would change"""
+    from offhand.jobs.job import Job
+
+    job = Job.load(args.job) if args.job else _recent_jobs()[0]
+    if not job.patch_file.is_file():
+        raise DelegateError(f"Job {job.id} has changed nothing.")
+    patch = job.patch_file.read_bytes()
+    if sys.stdout.isatty():
+        print(printable(patch.decode(errors="replace").replace("\r\n", "\n")), end="")
+    else:
+        sys.stdout.buffer.write(patch)
+    return 0
+
+
+def _recent_jobs() -> list["Job"]:
+    from offhand.jobs.job import Job
+
+    root = checkout_of(Path.cwd())
+    found = list(itertools.islice((job for job in Job.latest_first() if checkout_of(job.folder) == root), LISTED_JOBS))
+    if not found:
+        raise DelegateError(f"There are no jobs in {root}.")
+    return found
 
 
 def run(args: argparse.Namespace) -> int:

@@ -30,6 +30,8 @@ class Request:
     max_tokens: int = 0
     check: str = ""
     job: str = ""
+    kind: str = ""
+    accept: bool = False
 
     def validate(self) -> None:
         validate_task(self.task)

@@ -11,16 +11,17 @@ from offhand.core.receipt import Receipt
 from offhand.core.request import Request
 from offhand.core.status import Status
 from offhand.core.wording import brief
-from offhand.jobs.job import Awaiting, Job
+from offhand.jobs.job import Job
 from offhand.jobs.pipeline import run_job
-from offhand.jobs.plan import Step, read_plan
+from offhand.jobs.plan import REFACTOR, Step, read_plan
+from offhand.jobs.resuming import repeated_verdict, resume
 from offhand.project import consent
-from offhand.project.job_folders import job_dir
 from offhand.project.rules import Project
 
 DEFAULT_PATIENCE = 50.0  # In seconds. Some clients give up after 60.
 # By the start of a client's name: just under its default time-out, or no limit where progress keeps it waiting.
 PATIENCE = {"codex": 280, "gemini": 580, "qwen": 580, "claude-code": None, "copilot": None, "opencode": None}
+COMMAND_LINE = "offhand"  # As a client. A person waits as long as it takes.
 PLAN_FOLDERS = (".claude/plans", ".cursor/plans", ".codex/plans", ".qwen/plans", ".local/share/opencode/plans")
 
 
@@ -38,22 +39,32 @@ async def implement(call: Call) -> Receipt:
     """A job records itself in the ledger when it ends, since it may outlast the call."""
     request = call.request
     try:
+        _validate(request)
         running = _already_running(request)
         if not running:
-            job = _resumed(request) if request.job else _new(call)
+            job = resume(request) if request.job else _new(call)
             if job.verdict:
-                return Receipt(Status(job.verdict["status"]), answer=job.verdict["text"])
+                return repeated_verdict(job)
             running = _start(call, job)
     except DelegateError as error:
         return ledger.record(call, Receipt.of_error(error))
     return await _wait_for(running, _patience(call.client))
 
 
+def _validate(request: Request) -> None:
+    if request.kind not in ("", REFACTOR):
+        raise DelegateError(f'`kind` is "{REFACTOR}", or left out for any other work.')
+    if request.accept and (not request.job or request.task.strip()):
+        raise DelegateError("`accept` lands the patch that a job kept. Give it with `job`, and without `task`.")
+    if request.job and not request.task.strip() and (request.check or request.files or request.kind):
+        raise DelegateError("To go on with another check, files or kind, also say what to do as `task`.")
+
+
 def _already_running(request: Request) -> _Running | None:
     for running in _running.values():
         if running.call.request == request:  # An agent whose call timed out may send it again. It runs only once.
             return running
-    if request.job in _running and request.task.strip():
+    if request.job in _running and (request.task.strip() or request.accept):
         raise DelegateError(f"Job {request.job} is still running, so this task was not taken. Wait for it first.")
     return _running.get(request.job)
 
@@ -66,6 +77,8 @@ def _start(call: Call, job: Job) -> _Running:
 
 
 def _patience(client: str) -> float | None:
+    if client == COMMAND_LINE:
+        return None
     return next((seconds for name, seconds in PATIENCE.items() if client.startswith(name)), DEFAULT_PATIENCE)
 
 
@@ -90,9 +103,11 @@ def _new(call: Call) -> Job:
     if plan := _plan_named_by(request):
         job.plan = str(plan)
         for step in read_plan(plan):
-            job.steps.append(replace(step, check=step.check or request.check, files=step.files or files))
+            job.steps.append(
+                replace(step, check=step.check or request.check, files=step.files or files, kind=request.kind)
+            )
     else:
-        job.steps = [Step(brief(request.task, 60), request.task, request.check.strip(), files)]
+        job.steps = [Step(brief(request.task, 60), request.task, request.check.strip(), files, kind=request.kind)]
     return job
 
 
@@ -109,23 +124,3 @@ def _plan_named_by(request: Request) -> Path | None:
     if not any(map(path.is_relative_to, plan_folders)):
         Project(request.folder, consent.allowed()).path(name)
     return path
-
-
-def _resumed(request: Request) -> Job:
-    """The stored job. It keeps its verdict unless it can go on."""
-    job = Job.load(request.job)
-    answer = request.task.strip()
-    if job.is_running:
-        raise DelegateError(f"Job {job.id} is running in another session. Ask there.")
-    if not job.verdict:
-        landed = any(job_dir(job.id).glob("undo-*"))
-        outcome = "Its change had landed whole" if landed else "Nothing landed; start it again"
-        raise DelegateError(f"The server was stopped during job {job.id}. {outcome}.")
-    if answer and job.waits_for is not Awaiting.ANSWER:
-        raise DelegateError(f"Job {job.id} asks no question, so this task was not done. Call again without `job`.")
-    if answer:
-        step = job.steps[0]
-        job.steps[0] = replace(step, task=f"{step.task}\n\nYou asked: {job.question}\nThe answer: {answer}")
-    if answer or job.waits_for is Awaiting.REVIEW:
-        job.verdict = None
-    return job

@@ -5,24 +5,26 @@ import time
 from offhand.core import ledger
 from offhand.core.budget import Budget
 from offhand.core.call import Call
-from offhand.core.errors import DelegateError
+from offhand.core.errors import Conflict, DelegateError
 from offhand.core.receipt import Receipt
-from offhand.core.storage import replace_file
 from offhand.core.wording import some
-from offhand.jobs import preflight
+from offhand.jobs import briefing, preflight
+from offhand.jobs.checking import run_check
 from offhand.jobs.events import Events
-from offhand.jobs.job import Awaiting, Job
+from offhand.jobs.inspection import holds_a_mask
+from offhand.jobs.job import Awaiting, Job, digest
 from offhand.jobs.plan import Step
-from offhand.jobs.proof import run_check
 from offhand.jobs.proved import note_proof
 from offhand.jobs.step import RunContext, StepRun
 from offhand.jobs.verdict import conclude
 from offhand.project.change import Change
-from offhand.project.merging import deliver, merged, patch
+from offhand.project.merging import combined, conflict_in, deliver, merged, merged_whole, overtaken, patch
 from offhand.project.private_copy import Changes, private_copy
-from offhand.project.rules import Project
+from offhand.project.rules import Project, open_project
 from offhand.project.sandbox import Sandbox
 from offhand.workers.roster import default_workers, workers_named
+
+MERGES = 4  # Others may land while the merged files are checked. After this many tries, they land unverified.
 
 
 async def run_job(call: Call, job: Job, on_event: str = "") -> Receipt:
@@ -45,7 +47,7 @@ class _Run:
         self.job.verdict = None
         stop: DelegateError | OSError | None = DelegateError("The job was cancelled.")
         try:
-            stop = await self._carry_out()
+            stop = await (self._accept() if self.call.request.accept else self._carry_out())
         except (DelegateError, OSError) as error:
             stop = error
         finally:  # A cancelled job gets its verdict and report too.
@@ -72,36 +74,58 @@ class _Run:
             await copy.fill()
             sandbox = Sandbox(call.settings, copy, checks)
             stop = await self._steps(RunContext(call, job, copy, sandbox, workers, reviewers, self.events))
-        if job.done or job.draft:
-            patches = [await patch(changes) for changes in (job.done, job.draft) if changes]
-            replace_file(job.patch_file, b"".join(patches))
         if job.done and job.waits_for is not Awaiting.REVIEW:
-            await self._land(project)
+            await self._land_checked(project)
         if self.landed and not stop and not job.doubts:
             names = [change.path.as_posix() for change in self.landed]
             note_proof(project.folder, checks[-1], job.id, names, started_ns)
         return stop
 
+    async def _accept(self) -> DelegateError | None:
+        """Land the kept patch as it is."""
+        job = self.job
+        project = await open_project(self.call.settings, job.folder, write=True, run=True, destinations=set())
+        changes = combined(job.done, job.draft)
+        if masked := [change.path.as_posix() for change in changes if holds_a_mask(change)]:
+            raise DelegateError(f"{some(masked)} holds a mask in place of a secret, so the patch cannot land.")
+        await self._land(project, changes)
+        job.doubts += job.objections or ["the check has not been run since it was kept"]
+        if job.draft:
+            job.passed.append(f"{job.draft_proof or 'none'}; by {job.worker}; accepted by you")
+            job.last_step = job.steps.pop(0)
+            if job.reviewers:
+                job.doubts.append("no review has approved it")
+        job.draft = []
+        job.objections = []
+        job.waits_for = Awaiting.NOTHING
+        return DelegateError("The plan has more steps.") if job.steps else None
+
     async def _steps(self, context: RunContext) -> DelegateError | None:
         job = self.job
         copy = context.copy
-        state = await merged(job.done, copy.original)
-        draft = await merged(job.draft, lambda name: copy.original(name, state))
+        state = await merged_whole(job.done, copy.original)
+        draft, clashes = await merged(job.draft, lambda name: copy.original(name, state))
         review_first = job.waits_for is Awaiting.REVIEW
+        if clashes and review_first:
+            raise conflict_in(clashes)
+        background = briefing.background(job, await patch(clashes) if clashes else b"")
         job.waits_for = Awaiting.NOTHING
-        job.draft = []
         steps = list(job.steps)
         self.call.total = len(steps)
         for step in steps:
-            run = StepRun(context, step, state, draft)
+            run = StepRun(context, step, state, draft, background)
             try:
                 await run.until_accepted(review_first)
             except DelegateError as stop:
-                job.draft = copy.between(state, run.state)
                 return stop
+            finally:
+                if run.kept != run.resumed:
+                    job.draft = copy.between(state, run.kept)
             state = run.state
             draft = {}
+            background = ""
             review_first = False
+            job.draft = []
             job.done = copy.between({}, state)
             job.steps.remove(step)
             self.call.done += 1
@@ -117,11 +141,33 @@ class _Run:
             if ran.code != 0:
                 self.job.doubts.append(f"the check of `{title}` no longer passes after the later steps")
 
-    async def _land(self, project: Project) -> None:
+    async def _land_checked(self, project: Project) -> None:
+        """Where the user or another job has changed the same files, the check must pass on the merged ones."""
         job = self.job
-        if mixed := await deliver(project, job.id, job.done):
+        check = job.last_step.check if job.last_step else ""
+        for _ in range(MERGES):
+            mixed = overtaken(project, job.done)
+            if not mixed or not check:
+                break
+            self.call.activity = "checking the merged files"
+            with private_copy(project, job.id) as copy:
+                await copy.fill()
+                state = await merged_whole(job.done, copy.original)
+                copy.reset(state)
+                run = await run_check(Sandbox(self.call.settings, copy, [check]), check)
+                if run.code != 0:
+                    raise Conflict(f"{some(mixed)} changed in the meantime, and merged the check fails: {run.fault}")
+                job.done = copy.between({}, state)
+            job.remarks.append(f"merged with edits made meanwhile, and checked again: {some(mixed)}")
+        await self._land(project, job.done)
+
+    async def _land(self, project: Project, changes: list[Change]) -> None:
+        job = self.job
+        if mixed := await deliver(project, job.id, changes):
             job.doubts.append(f"merged with edits made meanwhile, and not checked since: {some(mixed)}")
-        self.landed = job.done
+        self.landed = changes
         job.done = []
-        for change in self.landed:
+        paths = [project.root / change.path for change in changes]
+        job.landed = {str(path): digest(path) for path in paths}
+        for change in changes:
             self.call.credit_change(*change.texts)

@@ -1,33 +1,28 @@
-"""The gate for a code change: it is in scope, the check passes honestly, and the check fails without it."""
+"""The gate for a code change: read it, and run the check as often as its kind of proof needs."""
 
 import os
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from offhand.core.errors import DelegateError, Rejected
 from offhand.core.finding import Finding
 from offhand.core.status import Status
-from offhand.core.wording import brief, some
-from offhand.jobs.pipes import with_true_status
-from offhand.jobs.plan import Step
-from offhand.jobs.weakening import check_settings, inline_tests_alone, is_test, weakened
+from offhand.core.wording import brief, plural
+from offhand.jobs.checking import CheckRun, run_check
+from offhand.jobs.evidence import Evidence
+from offhand.jobs.expectations import SuiteChanges
+from offhand.jobs.inspection import Assessment, Inspector
+from offhand.jobs.plan import REFACTOR, Step
+from offhand.jobs.roles import edit_of, is_prose, is_test
+from offhand.jobs.setup_faults import setup_fault
+from offhand.jobs.suite import split_rust
+from offhand.jobs.withheld import skipped_for_withheld
+from offhand.project.change import Change, Content
 from offhand.project.private_copy import Changes, Copy
-from offhand.project.rules import matcher
-from offhand.project.sandbox import Ran, Sandbox
+from offhand.project.sandbox import Sandbox
 
-_CANNOT_START = re.compile(
-    r"command not found|: not found$|Missing script|No rule to make target|no makefile found|Failed to spawn"
-    r"|not a git repository|[Ss]yntax error(: | near)|error: unrecognized arguments|Could not read package\.json",
-    re.M,
-)
-_MISSING_MODULE = re.compile(r"No module named '?([\w.]+)|Cannot find (?:module|package) '([\w@][^']*)'")
-_NOTHING_TO_RUN = re.compile(
-    r"no tests (ran|found)|ERROR: (file or directory )?not found|Could not find '|No test files found|Ran 0 tests"
-    r"|has no attribute 'test|can't open file|Failed to import test module|^\W*\d+ deselected",
-    re.I | re.M,
-)
-_PASSED = re.compile(r"\b(\d+) pass(?:ed|ing)\b|^Ran (\d+) tests?|^\W{1,2}pass +(\d+)$", re.M)
-_FAILED = re.compile(r"\b[1-9]\d* fail(ed|ing)\b|^\W{1,2}fail +[1-9]", re.M)
+_SELECTABLE = re.compile(r"(.*/)?(\w+\.py|[\w.-]+\.[cm]?[jt]sx?)")  # Files that pytest, jest and vitest can pick.
 
 
 class CheckTimedOut(Rejected):
@@ -37,142 +32,129 @@ class CheckTimedOut(Rejected):
 @dataclass(frozen=True)
 class Proof:
     statement: str
-    doubts: list[Finding]  # Any of these makes an OK unverified.
-    result: Ran
-
-
-def _tests_run(ran: Ran) -> int:
-    """At least this many. Failures count as one, since runners report each several times, or once per subtest."""
-    failed = ran.code != 0 and bool(_FAILED.search(ran.output))
-    return failed + sum(int("".join(found)) for found in _PASSED.findall(ran.output))
-
-
-async def run_check(sandbox: Sandbox, check: str) -> Ran:
-    """Run a check so that neither a pipe nor a later command hides a failure."""
-    ran = await sandbox.run(with_true_status(check))
-    last_lines = "\n".join(ran.output.splitlines()[-8:])
-    if ran.code == 0 and _FAILED.search(last_lines):  # As after `pytest; echo done`.
-        return Ran(1, ran.output)
-    return ran
+    found: Assessment
+    result: CheckRun
 
 
 class Prover:
     """Judges attempts at one step. `start` is the state that the step begins from."""
 
     def __init__(self, copy: Copy, sandbox: Sandbox, step: Step, start: Changes) -> None:
-        self.copy, self.sandbox, self.step, self.start = copy, sandbox, step, start
-        project = copy.project
-        paths = (os.path.normpath(project.folder / entry) for entry in step.files)
-        self.named = [os.path.relpath(path, project.root) for path in paths]
-        if outside := [entry for entry in self.named if entry.split("/")[0] == ".."]:
-            raise DelegateError(f"`files` names {some(outside)}, outside the project.")
-        self.before = Ran(0, "")
-
-    async def _check(self, changes: Changes) -> Ran:
-        self.copy.reset(self.start | changes)
-        return await run_check(self.sandbox, self.step.check or "true")
+        self.copy = copy
+        self.sandbox = sandbox
+        self.step = step
+        self.start = start
+        self.inspector = Inspector(copy, step)
+        self.quoted_check = f"`{brief(step.check, 80)}`"
+        self.before = CheckRun(0, "")
+        self._runs: dict[object, CheckRun] = {}
 
     async def begin(self) -> None:
         """Run the check before any spend. A set-up that is broken is no worker's fault."""
-        self.before = await self._check({})
-        self.copy.byproducts = (self.copy.byproducts | self.copy.created()) - set(self.named)
-        if self.before.code and (cause := self._broken(self.before)):
+        self.before = await self._run({})
+        self.copy.byproducts = (self.copy.byproducts | self.copy.created()) - set(self.inspector.named)
+        if self.before.code and (fault := setup_fault(self.before, self.step, await self.copy.withheld())):
+            raise DelegateError(f"The set-up is broken: {self.quoted_check} cannot work in the sandbox: {fault}")
+        if self.before.code != 0 and self.step.kind == REFACTOR:
             raise DelegateError(
-                f"The set-up is broken: `{brief(self.step.check, 80)}` cannot start in the private copy ({cause}). "
-                "It runs with no network, home, git history or secret files. Mend the check or the environment."
+                f"A refactoring needs a check that passes first, and {self.quoted_check} does not: {self.before.fault}"
             )
 
-    def _broken(self, ran: Ran) -> str:
-        lines = ran.output.strip().split("\n")
-        if ran.code in (126, 127):
-            return brief(lines[-1], 160) or f"exit {ran.code}"
-        if not _tests_run(ran) and (line := next(filter(_CANNOT_START.search, lines), None)):
-            return brief(line, 160)
-        if not _tests_run(ran) and re.search(r"mkdir '[^']*node_modules/\.", ran.output):
-            return "it makes a cache folder in node_modules, which is read-only; run it once yourself first"
-        wanted = f"{self.step.task} {' '.join(self.step.files)} {self.step.check.partition('unittest')[2]}"
-        for found in _MISSING_MODULE.finditer(ran.output):
-            # A module that the task is about to create is missing rightly, and so may be an optional one.
-            module = (found[1] or found[2]).rpartition(".")[2]
-            collected = _tests_run(ran) > 1
-            if not collected and not re.search(rf"\b{re.escape(module)}\b", wanted):
-                return found[0].replace("'", "")
-        return ""
-
-    def _inspect(self, changes: Changes) -> tuple[list[str], list[str]]:
-        """Findings and doubts that need no run."""
-        findings, doubts = list[str](), list[str]()
-        in_scope = matcher(entry + below for entry in self.named for below in ("", "/**"))
-        for name, after in changes.items():
-            before, named = self.copy.original(name, self.start), name in self.named
-            inside = named or in_scope.match(name) or any(it == "." or name.startswith(f"{it}/") for it in self.named)
-            if why := self.copy.project.refusal((self.copy.project.root / name).as_posix(), write=True):
-                findings.append(f"{name} {why}")
-            elif after and b"OFFHAND_MASK" in after.data and not (before and b"OFFHAND_MASK" in before.data):
-                findings.append(f"{name} holds a mask in place of a secret")
-            elif self._settings_changed(name, changes):
-                hint = ", and `files` does not name it" * (not named)
-                (doubts if named else findings).append(f"{name} changes the check's own configuration{hint}")
-            elif self.named and not inside and not is_test(name):
-                findings.append(f"{name} is outside the files that may change ({some(self.step.files)})")
-            plain, possible = weakened(name, before, after)
-            (doubts if named else findings).extend([f"a test was weakened: {plain}"] * bool(plain))
-            doubts.extend([possible] * bool(possible))
-        return findings, doubts
-
-    def _settings_changed(self, name: str, changes: Changes) -> bool:
-        sides = self.copy.original(name, self.start), changes[name]
-        # A test script that the check names and that is still to be written has nothing to weaken.
-        check = self.step.check if sides[0] or not is_test(name) else ""
-        before, after = (check_settings(name, content, check, name in self.named) for content in sides)
-        return before != after
-
-    async def prove(self, changes: Changes) -> Proof:
+    async def prove(self, changes: Sequence[Change]) -> Proof:
         """`changes` are this step's alone. Raises Rejected."""
-        findings, doubts = self._inspect(changes)
-        if findings:
-            raise Rejected(map(Finding, findings))
+        found, suite = await self.inspector.inspect(changes, self.before)
+        _reject_faults(found)
         if not self.step.check:
-            return Proof("no check was given", _unverified(["only reviewers judged it", *doubts]), self.before)
-        check, result = f"`{brief(self.step.check, 80)}`", await self._check(changes)
-        if result.code != 0:
-            rejection = CheckTimedOut if result.code is None else Rejected
-            raise rejection([Finding(f"{check} fails: {result.outcome}", detail=result.excerpt)])
-        tests = {name: it for name, it in changes.items() if is_test(name) or self._settings_changed(name, changes)}
-        asked_for = self._asked_for(tests)
-        kept = {name: it for name, it in changes.items() if name not in tests or name in asked_for}
-        as_it_was = result if kept == changes else await self._check(kept)
-        # A check may name a test that did not exist yet. Then there was nothing that could have been weakened.
-        vacant = all(_NOTHING_TO_RUN.search(it.output) for it in (self.before, as_it_was))
-        if as_it_was.code != 0 and not (vacant and as_it_was.code == self.before.code and _tests_run(as_it_was) <= 1):
-            touched = some(sorted(changes.keys() - kept.keys()))
-            text = f"{check} passes only with your changes to {touched}. As they were: {as_it_was.outcome}"
-            raise Rejected([Finding(text, detail=as_it_was.excerpt)])
-        for name in changes.keys() - tests.keys():
-            if alone := inline_tests_alone(self.copy.original(name, self.start), changes[name]):
-                tests[name] = alone
-        without = await self._check(tests) if tests and tests != changes else result if tests else self.before
-        expected, counted = max(_tests_run(self.before), _tests_run(without)), _tests_run(result)
-        if expected and not counted:
-            raise Rejected([Finding(f"{check} exits 0 without running the tests that it ran before")])
-        if counted < expected:
-            doubts.append("fewer tests ran than before")
-        if without.code == 0:
-            untested = "the new tests cannot be run without the fix" if counted > expected else "no test was added"
-            doubts.append("the check passes without the fix too" if tests else f"{untested}, and it passed before")
-        elif without.code in (126, 127):
-            doubts.append("without the fix the check cannot start, which proves nothing")
-        statement = f"{check} passes"
-        if without.code not in (0, 126, 127):
-            statement += ", and fails without the fix"
-        return Proof(statement, _unverified(doubts), result)
+            found.doubts.append("only reviewers judged it")
+            return Proof("no check was given", found, self.before)
+        state = {change.path.as_posix(): change.after for change in changes}
+        after = await self._run(state)
+        if after.code != 0:
+            error = CheckTimedOut if after.code is None else Rejected
+            raise error([Finding(f"{self.quoted_check} fails: {after.fault}", detail=after.account)])
+        evidence = Evidence(self.before, after, suite, found)
+        evidence.weigh_lost_tests()
+        await self._try_old_tests(changes, suite, found)
+        _reject_faults(found)
+        statement = f"{self.quoted_check} passes"
+        if after.count:
+            statement += f" ({plural(after.count, 'test')})"
+        statement += await self._what_proves(changes, evidence)
+        if doubt := await skipped_for_withheld(after, self.copy, self.start | state):
+            found.doubts.append(doubt)
+        return Proof(statement, found, after)
 
-    def _asked_for(self, tests: Changes) -> set[str]:
-        """Those that the caller named. A new test among them brings its new helpers and data, but not a conftest."""
-        new = {name for name in tests if self.copy.original(name, self.start) is None}
-        asked = {name for name in new if os.path.basename(name) in self.step.check}.union(self.named)
-        return asked | {name for name in new if asked & new and not name.endswith("conftest.py")}
+    async def _run(self, changes: Changes, only: Sequence[str] = ()) -> CheckRun:
+        key = (frozenset(changes.items()), *only)
+        if key not in self._runs:
+            self.copy.reset(self.start | changes)
+            self._runs[key] = await run_check(self.sandbox, self.step.check or "true", only)
+        return self._runs[key]
+
+    async def _what_proves(self, changes: Sequence[Change], evidence: Evidence) -> str:
+        if self.step.kind == REFACTOR:
+            return evidence.of_refactoring()
+        tests, code = self._split(changes)
+        if not tests and evidence.new and any(map(_is_new_rust_module, changes)):
+            return evidence.of_new_module()
+        if not tests:
+            return evidence.of_fix(self.before, narrowed=False)
+        if all(map(is_prose, code)):
+            return evidence.of_tests_alone()
+        only = _selection(list(tests), evidence.suite) if evidence.after.tests and self.before.code == 0 else []
+        return evidence.of_fix(await self._run(tests, only), narrowed=bool(only))
+
+    async def _try_old_tests(self, changes: Sequence[Change], suite: SuiteChanges, found: Assessment) -> None:
+        """Changed set-up or data is harmless if the tests also pass as they were. Else an expectation changed."""
+        if not suite.rearranged or found.decisions or found.faults or self.before.tests == []:
+            return
+        tests, code = self._split(changes)
+        new_files = {name for name in tests if self.copy.original(name, self.start) is None}
+        if any(os.path.basename(name) in self.step.check for name in new_files):  # The check cannot run without it.
+            code |= {name: tests[name] for name in new_files if not name.endswith("conftest.py")}
+        only = _selection([difference.file for difference in suite.rearranged], suite) if self.before.tests else []
+        as_they_were = await self._run(code, only)
+        # Part of a suite may fail for its coverage alone.
+        if as_they_were.code == 0 or (only and as_they_were.tests is not None and not as_they_were.failures):
+            return
+        if all(difference.file.endswith("conftest.py") and not difference.old for difference in suite.rearranged):
+            text = f"{self.quoted_check} passes only with your additions to {suite.rearranged[0].file}"
+            if suite.rearranged[0].file not in self.inspector.named:
+                found.faults.append(Finding(text, detail=as_they_were.account))
+        rewritten = [difference for difference in suite.rearranged if difference.old]
+        self.inspector.weigh_expectations(found, rewritten or suite.rearranged)
+
+    def _split(self, changes: Sequence[Change]) -> tuple[Changes, Changes]:
+        """The change to the tests alone, and to the code alone."""
+        tests: Changes = {}
+        code: Changes = {}
+        for change in changes:
+            edit = edit_of(change)
+            if is_test(edit.name) or self.inspector.changes_the_check(edit):
+                tests[edit.name] = change.after
+            elif edit.name.endswith(".rs") and change.before and change.after:
+                old_code, old_tests = split_rust(edit.before)
+                new_code, new_tests = split_rust(edit.after)
+                if old_tests.strip() != new_tests.strip():
+                    tests[edit.name] = Content((old_code + new_tests).encode(), change.after.mode)
+                if old_code.strip() != new_code.strip():
+                    code[edit.name] = Content((new_code + old_tests).encode(), change.after.mode)
+            else:
+                code[edit.name] = change.after
+        return tests, code
 
 
-def _unverified(doubts: list[str]) -> list[Finding]:
-    return [Finding(doubt, blocks=False) for doubt in doubts]
+def _is_new_rust_module(change: Change) -> bool:
+    return change.path.suffix == ".rs" and not change.before and bool(split_rust(change.texts[1])[1])
+
+
+def _selection(files: list[str], suite: SuiteChanges) -> list[str]:
+    """The test files that a run can be narrowed to. None if one is a helper, which any test may use."""
+    if all(name in suite.modules and _SELECTABLE.fullmatch(name) for name in files):
+        return sorted(set(files))
+    return []
+
+
+def _reject_faults(found: Assessment) -> None:
+    if found.faults:
+        raise Rejected([*found.faults, *map(Finding, found.shortcuts)])

@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from offhand.core.call import Call
 from offhand.core.errors import Blocked, DelegateError, Rejected
 from offhand.core.finding import Finding
+from offhand.core.threads import without_awaiting
 from offhand.core.wording import brief
+from offhand.jobs import briefing
 from offhand.jobs.events import Events
 from offhand.jobs.job import Awaiting, Job
 from offhand.jobs.plan import Step
@@ -20,11 +23,17 @@ from offhand.project.private_copy import Changes, Copy
 from offhand.project.sandbox import Sandbox
 from offhand.workers.worker import Assignment, Worker
 
-_RULES = """You change code in a private copy of a project. First write a test that fails, then make the fix.
-Change no more than the task needs. Never delete, weaken or skip an existing test, and leave the check's configuration \
-alone: code verifies this and rejects the work. Do not commit. End with one line on what you did.
-If you cannot go on without a decision, end with a line "BLOCKED: " and your question."""
 _QUESTION = re.compile(r"^\W{0,3}BLOCKED\b\W*(.*)", re.MULTILINE | re.DOTALL)
+_UNDONE = re.compile(r"^\W{0,3}UNDONE\b\W*(?!\W|none|nothing|n/a)(.+)", re.MULTILINE | re.IGNORECASE)
+
+
+class _Shortcut(Rejected):
+    """Work that passes, by a way round the check which only the caller may allow."""
+
+    def __init__(self, proof: Proof) -> None:
+        advice = "mend the cause instead, or end by saying why that cannot be done"
+        super().__init__(Finding(f"{shortcut}: {advice}") for shortcut in proof.found.shortcuts)
+        self.proof = proof
 
 
 @dataclass(frozen=True)
@@ -41,17 +50,20 @@ class RunContext:
 
 
 class StepRun:
-    def __init__(self, context: RunContext, step: Step, start: Changes, draft: Changes) -> None:
+    def __init__(self, context: RunContext, step: Step, start: Changes, draft: Changes, background: str = "") -> None:
         self.context = context
         self.call = context.call
         self.job = context.job
         self.copy = context.copy
         self.step = step
+        self.background = background  # What earlier calls left for the worker to know.
         self.start = start  # What the earlier steps left.
         self.resumed = start | draft  # Where each worker begins.
         self.state = self.resumed  # The latest attempt's whole result.
+        self.kept = self.resumed  # The latest that holds any work.
         self.prover = Prover(context.copy, context.sandbox, step, start)
         self.last_worker: Worker | None = None
+        self.warned_of_shortcuts = False
 
     async def until_accepted(self, review_first: bool) -> None:
         """Note the proof in the job, or raise. `review_first` resumes work that lacks only its review."""
@@ -59,34 +71,52 @@ class StepRun:
         self.call.budget.require()
         self.call.activity = f"checking before {brief(self.step.title, 40)}"
         await self.prover.begin()
-        review_findings = []
+        earlier_findings = []
         if review_first:
             try:
                 self._note_passed(await self._judge(), self.job.worker)
                 return
             except Rejected as rejection:
-                review_findings = rejection.findings
+                earlier_findings = rejection.findings
 
         async def attempt(worker: Worker, findings: list[Finding]) -> Proof:
             try:
-                return await self._attempt(worker, findings or review_findings)
+                return await self._attempt(worker, findings or earlier_findings)
             except DelegateError as error:
                 self.job.history.append(f"Not accepted: {error}")
                 raise
 
         escalate = not self.job.chain
-        answered = await work_down(self.call, self.context.workers, attempt, self.job.rounds, escalate)
+        try:
+            answered = await work_down(self.call, self.context.workers, attempt, self.job.rounds, escalate)
+        except _Shortcut as shortcut:  # There was no round left for a real fix.
+            raise self._for_the_caller(shortcut.proof) from None
         worker = answered.by
         if answered.passed_over:
             worker += f" (after {', '.join(answered.passed_over)})"
         self._note_passed(answered.value, worker)
 
     def _note_passed(self, proof: Proof, worker: str) -> None:
+        job = self.job
         parts = [proof.statement]
-        if self.job.reviewers:
-            parts.append(f"approved by {', '.join(self.job.reviewers)}")
-        self.job.passed.append("; ".join([*parts, f"by {worker}"]))
-        self.job.doubts += [doubt.text for doubt in proof.doubts]
+        if job.reviewers:
+            parts.append(f"approved by {', '.join(job.reviewers)}")
+        job.passed.append("; ".join([*parts, f"by {worker}"]))
+        job.doubts += proof.found.doubts
+        job.remarks += proof.found.quotes
+        if proof.found.quotes:
+            job.doubts.append("a test that `files` names now expects something else")
+        if undone := _UNDONE.search(job.said):
+            job.doubts.append(f"left undone: {brief(undone[1], 200)}")
+        job.objections = []
+        job.last_step = self.step
+
+    def _for_the_caller(self, proof: Proof) -> Blocked:
+        found = proof.found
+        self.job.waits_for = Awaiting.DECISION
+        self.job.draft_proof = proof.statement
+        self.job.objections = found.decisions + found.shortcuts + found.quotes + found.doubts
+        return Blocked(f"{proof.statement}, but this is yours to decide:")
 
     async def _attempt(self, worker: Worker, findings: list[Finding]) -> Proof:
         job = self.job
@@ -100,11 +130,14 @@ class StepRun:
         job.worker = worker.name
         job.history.append(f"### Attempt {job.attempts}: {worker.name}")
         await self.context.events.emit("attempt", step=self.step.title, worker=worker.name, number=job.attempts)
-        faults = _worded(findings, continues)
-        assignment = Assignment(_RULES, self._brief(), faults, continues, self.copy, self.context.sandbox)
-        said = await worker.change(self.call, assignment)
+        task = f"{briefing.task(self.step)}\n\n{self.background}".strip()
+        faults = briefing.faults(findings, continues)
+        said = await self._work(
+            worker, Assignment(briefing.rules(self.step), task, faults, continues, self.copy, self.context.sandbox)
+        )
         job.history.append(f"It said: {said[:2000]}")
-        self.state = await self.copy.changes()
+        job.said = said[-2000:]
+        self._take(await self.copy.changes())
         if question := _QUESTION.search(said):
             job.waits_for = Awaiting.ANSWER
             job.question = brief(question[1], 600)
@@ -113,28 +146,56 @@ class StepRun:
             raise worker.quota_error(said) or worker.idle_error(said)
         return await self._judge()
 
-    def _brief(self) -> str:
-        parts = [f"The task: {self.step.task}"]
-        if self.step.check:
-            parts.append(f"It is done when this command passes: {self.step.check}")
-        if self.step.files:
-            parts.append(f"Only these may change, besides new tests: {', '.join(self.step.files)}")
-        return "\n\n".join(parts)
+    async def _work(self, worker: Worker, assignment: Assignment) -> str:
+        try:
+            return await worker.change(self.call, assignment)
+        except BaseException:  # After a cancel or a time-out, what it has done so far is kept.
+            with suppress(DelegateError, OSError):
+                self._take(without_awaiting(self.copy.changes()))
+            raise
+        finally:
+            self.job.learnt = briefing.with_notes(self.job.learnt, assignment.notes)
+
+    def _take(self, state: Changes) -> None:
+        self.state = state
+        if self.copy.between(self.resumed, state) and state != self.kept:
+            self.kept = state
+            self.job.draft_proof = ""
+            self.job.objections = ["the check has not been run on it"]
 
     async def _judge(self) -> Proof:
         self.call.activity = "running the check"
         changes = self.copy.between(self.start, self.state)
-        proof = await self.prover.prove({change.path.as_posix(): change.after for change in changes})
-        self.job.history.append(f"{proof.statement}: {proof.result.summary}")
-        if self.context.reviewers:
-            await self._have_reviewed(proof, await patch(changes))
+        try:
+            proof = await self.prover.prove(changes)
+            self.job.history.append(f"{proof.statement}: {proof.result.summary}")
+            self._weigh(proof)
+            if self.context.reviewers:
+                await self._have_reviewed(proof, await patch(changes))
+        except Rejected as rejection:
+            self.job.objections = [finding.text for finding in rejection.findings]
+            raise
         return proof
+
+    def _weigh(self, proof: Proof) -> None:
+        self.kept = self.state
+        self.job.draft_proof = proof.statement
+        self.job.objections = proof.found.quotes + proof.found.doubts
+        if proof.found.shortcuts and not self.warned_of_shortcuts:
+            self.warned_of_shortcuts = True
+            raise _Shortcut(proof)
+        if proof.found.shortcuts or proof.found.decisions:
+            raise self._for_the_caller(proof)
 
     async def _have_reviewed(self, proof: Proof, diff: bytes) -> None:
         self.call.budget.require()
         self.call.activity = "being reviewed"
         self.copy.reset(self.state)  # What lands is already in memory, out of a reviewer's reach.
-        parts = [self._brief(), f"The check: {proof.result.summary}", f"The diff:\n{diff.decode(errors='replace')}"]
+        parts = [
+            briefing.task(self.step),
+            f"The check: {proof.result.summary}",
+            f"The diff:\n{diff.decode(errors='replace')}",
+        ]
         material = Masks().hide("\n\n".join(parts))
         reviews = await review(self.call, self.context.reviewers, material, self.copy.folder)
         self.job.history.append(agreement(reviews))
@@ -145,11 +206,3 @@ class StepRun:
             self.job.waits_for = Awaiting.REVIEW
             absent = "; ".join(f"{review.reviewer} ({review.findings[0]})" for review in missing)
             raise Blocked(f"review pending, cannot reach {absent}")
-
-
-def _worded(findings: list[Finding], continues: bool) -> str:
-    if not findings:
-        return ""
-    whose = "Your work so far, which is still in place," if continues else "An earlier attempt, now discarded,"
-    lines = [f"{whose} was rejected:", *(f"- {finding}" for finding in findings)]
-    return Masks().hide("\n".join(lines))

@@ -7,18 +7,26 @@ from offhand.core.errors import DelegateError, Rejected
 from offhand.core.receipt import Receipt, status_of
 from offhand.core.status import Status
 from offhand.core.storage import replace_file
+from offhand.core.threads import without_awaiting
 from offhand.core.wording import brief, plural, some
+from offhand.formats import checks
+from offhand.formats.format import Unit
 from offhand.jobs.job import Awaiting, Job
+from offhand.jobs.roles import edit_of, is_test
 from offhand.models.chain import NoWorker
 from offhand.project.change import Change
 from offhand.project.mask import Masks
+from offhand.project.merging import combined, patch
 from offhand.project.text import line_changes
 
 Stop = DelegateError | OSError
+QUOTED_LINES = 4
 
 
 def conclude(call: Call, job: Job, landed: Sequence[Change], stop: Stop | None) -> Receipt:
     """Store the job with its verdict. `stop` is what ended it early."""
+    if shown := combined(job.done, job.draft) or landed:
+        replace_file(job.patch_file, without_awaiting(patch(shown)))
     receipt = _receipt(call, job, landed, stop)
     _write_report(job, receipt, stop)
     job.verdict = receipt.as_json()
@@ -26,6 +34,7 @@ def conclude(call: Call, job: Job, landed: Sequence[Change], stop: Stop | None) 
     if landed:
         job.passed = []
         job.doubts = []
+        job.remarks = []
     job.save()
     return receipt
 
@@ -34,11 +43,16 @@ def _receipt(call: Call, job: Job, landed: Sequence[Change], stop: Stop | None) 
     hide = Masks().hide  # Causes and doubts quote a check's output and the project's lines.
     status = status_of(stop) if stop else Status.OK
     cause = hide(_cause(stop)) if stop else ""
-    details = [_proof_line(job)] if landed else ["Nothing landed."]
+    details = [_proof_line(job), *_deletions(landed), *_first_few(job.remarks)] if landed else []
     if landed and stop:
         details.append(f"{status} {cause}")
         if status is not Status.BLOCKED:
             status = Status.PARTIAL
+    if job.waits_for is Awaiting.DECISION:
+        details += _first_few(job.objections) + _deletions(job.draft)
+    details += _last_words(job)
+    if not landed:
+        details.append("Nothing landed.")
     return Receipt(
         status,
         headline=cause,
@@ -66,10 +80,33 @@ def _is_beyond_the_request(job: Job, stop: Stop | None) -> bool:
 def _cause(stop: Stop) -> str:
     if not isinstance(stop, Rejected):
         return brief(str(stop), 700)
-    first, *others = stop.findings
-    output = [line for line in first.detail.split("\n") if line.strip()]
-    last_lines = output[-3:]  # A test runner says the most there.
-    return brief(" ".join([first.text, *last_lines, *(finding.text for finding in others)]), 600)
+    return brief("; ".join(finding.text for finding in stop.findings), 900)
+
+
+def _first_few(lines: list[str]) -> list[str]:
+    if len(lines) <= QUOTED_LINES:
+        return list(lines)
+    return [*lines[: QUOTED_LINES - 1], f"and {len(lines) - QUOTED_LINES + 1} more, in the report"]
+
+
+def _deletions(changes: Sequence[Change]) -> list[str]:
+    """Each deleted file, and each declaration that is gone and has not moved to another file."""
+    deleted = [change.path.as_posix() for change in changes if not change.after]
+    edits = [edit for edit in map(edit_of, changes) if edit.after and not is_test(edit.name)]
+    comparisons = {edit.name: checks.compare(edit.name, edit.before, edit.after) for edit in edits}
+    added = {part.name for comparison in comparisons.values() for part in comparison.added}
+    for name, comparison in comparisons.items():
+        gone = [part for part in comparison.missing if part.unit in (Unit.DECLARATION, Unit.BODY)]
+        deleted += [f"{part.label} in {name}" for part in gone if part.name not in added]
+    return [f"deleted: {some(deleted, 30)}"] if deleted else []
+
+
+def _last_words(job: Job) -> list[str]:
+    """How the worker ended, since that is where it says what it left undone."""
+    words = " ".join(job.said.split())
+    if job.waits_for is Awaiting.ANSWER or len(words.split()) < 2:
+        return []
+    return [f"{job.worker} says: {words if len(words) <= 400 else '…' + words[-400:]}"]
 
 
 def _proof_line(job: Job) -> str:
@@ -89,12 +126,20 @@ def _next_steps(job: Job) -> list[str]:
     if job.plan and job.steps and job.attempts:
         titles = [brief(step.title, 60) for step in job.steps]
         lines.append(f"steps not done: {some(titles, 8)}")
-    if job.done or job.draft:
+    kept = job.done or job.draft
+    if kept:
         lines.append(f"the patch is kept: {job.patch_file}")
+    again = f'implement with job="{job.id}"'
     if job.waits_for is Awaiting.ANSWER:
-        lines.append(f'To go on, call implement with job="{job.id}" and your answer as task.')
-    if job.waits_for is Awaiting.REVIEW:
+        lines.append(f"To go on, call {again} and your answer as task.")
+    elif job.waits_for is Awaiting.REVIEW:
         lines.append(f"To finish it later: offhand verify {job.id}")
+    elif job.waits_for is Awaiting.DECISION:
+        lines.append(f"If that is right, call {again} and accept=true. If not, say what you want instead as task.")
+    elif job.draft:
+        lines.append(f"To go on from it, call {again} and a hint as task; accept=true lands it as it is.")
+    elif kept:
+        lines.append(f'To redo it on the files as they are now, call {again} and task="Merge it".')
     return lines
 
 
@@ -103,5 +148,5 @@ def _write_report(job: Job, receipt: Receipt, stop: Stop | None) -> None:
     if stop:
         paragraphs.append(f"Stopped: {stop}")
     paragraphs += [f"Unverified: {doubt}" for doubt in job.doubts]
-    paragraphs += job.history
+    paragraphs += job.remarks + job.objections + job.history
     replace_file(job.report_file, "\n\n".join(paragraphs).encode(errors="replace"))

@@ -1,5 +1,6 @@
 """Carry changes from one state of the files onto another, and show them as a patch."""
 
+import re
 import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -14,9 +15,14 @@ from offhand.project.git import git
 from offhand.project.private_copy import EXECUTABLE, PLAIN, Changes
 from offhand.project.rules import Project
 
+# Two jobs that each add a test at the end of one file do not clash: both are kept.
+_BOTH_ADDED = re.compile(
+    rb"(?m)^<{40} now\r?\n((?:(?!\|{40}).*\n)*)\|{40} base\r?\n={40}\r?\n((?:.*\n)*?)>{40} job\r?\n"
+)
 
-async def merged(changes: Sequence[Change], current: Callable[[str], Content | None]) -> Changes:
-    """What each file becomes when the changes meet its current content. Paths are relative to the root."""
+
+async def merged(changes: Sequence[Change], current: Callable[[str], Content | None]) -> tuple[Changes, list[Change]]:
+    """What each file becomes when the changes meet its current content, and the changes that clash with it."""
     result: Changes = {}
     clashes = []
     for change in changes:
@@ -27,26 +33,57 @@ async def merged(changes: Sequence[Change], current: Callable[[str], Content | N
         elif content := await _three_way(now, change):
             result[name] = content
         else:
-            clashes.append(name)
+            clashes.append(change)
+    return result, clashes
+
+
+async def merged_whole(changes: Sequence[Change], current: Callable[[str], Content | None]) -> Changes:
+    result, clashes = await merged(changes, current)
     if clashes:
-        raise Conflict(f"{some(clashes)} changed on the same lines in the meantime.")
+        raise conflict_in(clashes)
     return result
+
+
+def conflict_in(clashes: Sequence[Change]) -> Conflict:
+    names = [change.path.as_posix() for change in clashes]
+    return Conflict(f"{some(names)} changed on the same lines in the meantime.")
+
+
+def combined(first: Sequence[Change], then: Sequence[Change]) -> list[Change]:
+    by_path = {change.path: change for change in first}
+    for change in then:
+        by_path[change.path] = Change(change.path, by_path.get(change.path, change).before, change.after)
+    return [change for change in by_path.values() if change.before != change.after]
+
+
+def overtaken(project: Project, changes: Sequence[Change]) -> list[str]:
+    """The files that somebody else has changed since the job read them."""
+    current = _current(project, changes)
+    expected = {change.path.as_posix(): (_data(change.before), _data(change.after)) for change in changes}
+    return [name for name, content in current.items() if _data(content) not in expected[name]]
 
 
 async def deliver(project: Project, job: str, changes: Sequence[Change]) -> list[str]:
     """Land a job's changes, all or nothing. Return the files in which they were merged with the user's edits."""
     by_name = {change.path.as_posix(): change for change in changes}
-    for name in by_name:
-        project.path(str(project.root / name), write=True)
-    leaving = {project.root / change.path for change in changes if not change.after}
-    current = {name: landing.content(project.root / name, leaving) for name in by_name}
-    results = await merged(changes, current.__getitem__)
+    while True:
+        current = _current(project, changes)
+        results = await merged_whole(changes, current.__getitem__)
+        if current == _current(project, changes):  # Otherwise another job has landed during the merge.
+            break
     ready = []
     for name, result in results.items():
         after = result and Content(result.data, _mode(current[name], by_name[name]))
         ready.append(Change(project.root / name, current[name], after))
     landing.land(job, ready)
     return [name for name, result in results.items() if result != by_name[name].after]
+
+
+def _current(project: Project, changes: Sequence[Change]) -> Changes:
+    for change in changes:
+        project.path(str(project.root / change.path), write=True)
+    leaving = {project.root / change.path for change in changes if not change.after}
+    return {change.path.as_posix(): landing.content(project.root / change.path, leaving) for change in changes}
 
 
 async def patch(changes: Sequence[Change]) -> bytes:
@@ -75,8 +112,10 @@ async def _three_way(now: Content | None, change: Change) -> Content | None:
         Path(scratch, "now").write_bytes(now.data)
         Path(scratch, "base").write_bytes(change.before.data)
         Path(scratch, "job").write_bytes(change.after.data)
-        done = await git("merge-file", "--stdout", "now", "base", "job", cwd=Path(scratch))
-    return Content(done.stdout, change.after.mode) if done.code == 0 else None
+        options = ["--stdout", "--diff3", "--marker-size=40"]
+        done = await git("merge-file", *options, "now", "base", "job", cwd=Path(scratch))
+    data, additions = _BOTH_ADDED.subn(rb"\1\2", done.stdout)
+    return Content(data, change.after.mode) if done.code == additions else None  # It exits with the number of clashes.
 
 
 def _mode(now: Content | None, change: Change) -> int:

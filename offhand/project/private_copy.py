@@ -7,7 +7,8 @@ import asyncio
 import os
 import re
 import stat
-from collections.abc import Iterator
+import time
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -20,7 +21,7 @@ from offhand.core.finding import Finding
 from offhand.core.storage import remove
 from offhand.core.wording import some
 from offhand.project.change import Change, Content
-from offhand.project.git import DEPENDENCY_FOLDERS, ignored_among, list_ignored
+from offhand.project.git import DEPENDENCY_FOLDERS, ignored_among, list_files, list_ignored
 from offhand.project.globs import readable_files
 from offhand.project.mask import without_secrets
 from offhand.project.rules import Project
@@ -33,6 +34,7 @@ MAX_COPY_BYTES = 2_000_000_000
 # An ignored file, or an ignored folder in all, is copied up to these sizes, since a build may need it.
 SMALL_BYTES = 1_000_000
 SMALL_COUNT = 100
+TSC_ALLOWANCE = 50  # Times as much for the output of tsc, whose record of it says that it need not be made again.
 _LEFTOVER = re.compile(
     r"(^|/)(__pycache__|\.\w+_cache|\.(git|tox|nox|venv|coverage|DS_Store)|node_modules)(/|$)|\.pyc$"
 )
@@ -55,12 +57,32 @@ def plain_mode(mode: int) -> int:
     return EXECUTABLE if mode & stat.S_IXUSR else PLAIN
 
 
+def _lies_in(name: str, folders: Iterable[str]) -> bool:
+    return any(f"{name}/".startswith(f"{folder}/") for folder in folders)
+
+
+def _is_installed(folder: Path) -> bool:
+    """Whether an ignored folder holds dependencies or a toolchain."""
+    if folder.name in ("vendor", "Pods") or any(os.path.exists(folder / name) for name in ("pyvenv.cfg", "conda-meta")):
+        return True
+    return any(folder in Path(entry).parents for entry in os.get_exec_path())
+
+
+def _is_from_tsc(path: Path) -> bool:
+    if path.name in ("dist", "build", "lib", "out"):
+        return any(path.glob("*.tsbuildinfo")) or any(path.parent.glob("*.tsbuildinfo"))
+    return path.suffix == ".tsbuildinfo"
+
+
 class Copy:
-    def __init__(self, project: Project, root: Path, originals: BinaryIO) -> None:
+    def __init__(self, project: Project, home: Path, originals: BinaryIO) -> None:
         self.project = project
-        self.root = root
-        self.folder = root / project.folder.relative_to(project.root)
+        self.home = home  # For whatever else must go when the copy does.
+        self.root = home / "work" / project.root.name
+        self.root.mkdir(parents=True)
+        self.folder = self.root / project.folder.relative_to(project.root)
         self.dependencies: set[str] = set()  # Not copied: the sandbox links them, read-only.
+        self.cargo_targets: set[str] = set()  # Nor these: the sandbox shows them as caches.
         self.names: dict[str, Stamp] = {}  # What is there now, as far as offhand put it there.
         self.byproducts: set[str] = set()  # What a check writes by itself, and so is no worker's change.
         self._originals = originals  # All first contents in one file, which is far quicker than a second tree.
@@ -68,15 +90,18 @@ class Copy:
         self._links: dict[str, str] = {}
         self._folders = {""}
         self._unignored: set[str] = set()
+        self._ignored: list[str] = []
         self._applied: Changes = {}
+        self._ever_changed: set[str] = set()
 
     async def fill(self) -> None:
-        listed, ignored = await asyncio.gather(readable_files(self.project), list_ignored(self.project.root))
+        listed, self._ignored = await asyncio.gather(readable_files(self.project), list_ignored(self.project.root))
         names = [name for name in listed if not self._note_dependency(name)]
         self._unignored = set(names)
-        for entry in ignored:
-            if not self._note_dependency(entry):
-                names += self._small(entry)
+        self._note_cargo_targets()
+        for entry in self._ignored:
+            if not self._note_dependency(entry) and not _lies_in(entry, self.cargo_targets):
+                names += self._bytecode(entry) or self._small(entry)
         for count, name in enumerate(dict.fromkeys(names)):
             # Deleted and not yet committed, or another user's, as what a container writes often is.
             with suppress(FileNotFoundError, NotADirectoryError, PermissionError):
@@ -97,16 +122,38 @@ class Copy:
                     return True
         return False
 
+    def _note_cargo_targets(self) -> None:
+        crates = {name.removesuffix("Cargo.toml") for name in self._unignored if f"/{name}".endswith("/Cargo.toml")}
+        for crate in crates:
+            target = f"{crate}target"
+            is_outermost = not any(crate.startswith(other) for other in crates - {crate})
+            if is_outermost or (self.project.root / target / "CACHEDIR.TAG").exists():
+                self.cargo_targets.add(target)
+        self.cargo_targets = {
+            target for target in self.cargo_targets if not any(_lies_in(name, [target]) for name in self._unignored)
+        }
+
+    def _bytecode(self, entry: str) -> list[str]:
+        """Python's compiled files, for the sources that git knows. Without them each run compiles the project."""
+        package, cache, _ = entry.partition("__pycache__")
+        if not cache:
+            return []
+        path = self.project.root / entry
+        files = [path] if path.suffix == ".pyc" else path.glob("*.pyc")
+        compiled = [file.name for file in files if f"{package}{file.name.partition('.')[0]}.py" in self._unignored]
+        return [f"{package}{cache}/{name}" for name in compiled]
+
     def _small(self, name: str) -> list[str]:
         """The files of an ignored entry, if it is small. A large one is build output, or else dependencies."""
         path = self.project.root / name
         if _LEFTOVER.search(name) or name.endswith(".log") or path in self.project.checkouts:
             return []
-        if path.is_dir() and (os.path.exists(path / "pyvenv.cfg") or path.name in ("vendor", "Pods")):
+        if path.is_dir() and _is_installed(path):
             self.dependencies.add(name)
             return []
         found = []
         size = 0
+        allowance = TSC_ALLOWANCE if _is_from_tsc(path) else 1
         is_folder = path.is_dir() and not path.is_symlink()
         for file in path.rglob("*") if is_folder else [path]:
             inner = file.relative_to(self.project.root).as_posix()
@@ -114,7 +161,7 @@ class Copy:
                 continue
             found.append(inner)
             size += file.stat().st_size
-            if size > SMALL_BYTES or len(found) > SMALL_COUNT:
+            if size > SMALL_BYTES * allowance or len(found) > SMALL_COUNT * allowance:
                 return []
         return [inner for inner in found if not self._note_dependency(inner)]
 
@@ -144,7 +191,7 @@ class Copy:
 
     def _make_fixed_folders(self) -> None:
         working_folder = "/".join(self.folder.relative_to(self.root).parts)
-        for name in (*self.dependencies, working_folder):
+        for name in (*self.dependencies, *self.cargo_targets, working_folder):
             self._make_folder(name)
 
     def _make_folder(self, name: str) -> None:
@@ -162,6 +209,9 @@ class Copy:
                 file.write(content.data)
             if as_first:  # With a new time, an old build's output would pass for up to date.
                 mtime_ns = self._first[name].mtime_ns
+                os.utime(path, ns=(mtime_ns, mtime_ns))
+            elif name in self._first:  # Python's bytecode knows its source's time only to the second.
+                mtime_ns = max(time.time_ns(), self._first[name].mtime_ns + 10**9)
                 os.utime(path, ns=(mtime_ns, mtime_ns))
         else:
             os.symlink(self._links[name], path)
@@ -228,13 +278,24 @@ class Copy:
     def _is_scratch(self, name: str) -> bool:
         if name in self._unignored:
             return False
-        in_dependencies = any(name.startswith(f"{folder}/") for folder in self.dependencies)
-        return in_dependencies or name in self.byproducts or bool(_LEFTOVER.search(name))
+        is_built = _lies_in(name, self.dependencies | self.cargo_targets)
+        return is_built or name in self.byproducts or bool(_LEFTOVER.search(name))
 
     def created(self) -> set[str]:
         """The files that commands have added since the last reset."""
         differing, _ = self._survey()
         return differing - self.names.keys()
+
+    def touched(self) -> set[str]:
+        """The files that commands have added, changed or removed since the last reset."""
+        differing, _ = self._survey()
+        return differing
+
+    async def withheld(self) -> list[str]:
+        """The project's secret files, which the copy lacks."""
+        root = self.project.root
+        absent = [name for name in [*await list_files(root), *self._ignored] if name not in self._first]
+        return [name for name in absent if (root / name).is_file() and self.project.refusal((root / name).as_posix())]
 
     def reset(self, changes: Changes) -> None:
         """Make the copy exactly the first copy plus these changes. Whatever a command left behind goes."""
@@ -242,6 +303,8 @@ class Copy:
         for name in changes.keys() | self._applied:
             if self.original(name, changes) != self.original(name, self._applied):
                 stale.add(name)
+        # A file that is put back is new too, or a build cache would keep what it made from the changed one.
+        self._ever_changed.update(changes)
         # Sorted, so that a link that took a folder's place goes before anything is looked up through it.
         for name in sorted(stale | (folders - self._folders)):
             with suppress(NotADirectoryError):
@@ -251,7 +314,7 @@ class Copy:
         for name in sorted(stale):
             content = self.original(name, changes)
             if content or name in self._links:
-                self._put(name, content, as_first=name not in changes)
+                self._put(name, content, as_first=name not in self._ever_changed)
         self._make_fixed_folders()
         self._applied = dict(changes)
 
@@ -259,10 +322,9 @@ class Copy:
 @contextmanager
 def private_copy(project: Project, job: str) -> Iterator[Copy]:
     home = running.owned(f"{job}-copy").resolve()
-    root = home / "work" / project.root.name
     try:
-        root.mkdir(parents=True)
+        home.mkdir()
         with open(home / "originals", "w+b", buffering=1 << 20) as originals:
-            yield Copy(project, root, originals)
+            yield Copy(project, home, originals)
     finally:
         remove(home)

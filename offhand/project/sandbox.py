@@ -16,12 +16,11 @@ from offhand.core.config import WORKER_MARK, Settings, config_file
 from offhand.core.errors import DelegateError
 from offhand.core.wording import brief
 from offhand.project import toolchains
+from offhand.project.build_caches import Layer, Layers, caches_of, can_overlay
 from offhand.project.private_copy import Copy
 
-_TOOLCHAIN_VARIABLES = "LANG LC_ALL TZ VIRTUAL_ENV CONDA_PREFIX PYENV_ROOT PYENV_VERSION NVM_DIR JAVA_HOME GOROOT"
-_TOOLCHAIN_HOMES = {"RUSTUP_HOME": ".rustup", "CARGO_HOME": ".cargo", "GOPATH": "go", "PYTHONUSERBASE": ".local"}
-_BUILD_CACHES = ".cache .tmp .vite .vite-temp"  # Inside node_modules. Vitest does not start without writing there.
 _ISOLATION = "--unshare-all --die-with-parent --new-session --cap-drop ALL --dev /dev --proc /proc --tmpfs /tmp"
+_KEPT_OUTPUT_BYTES = 20_000_000  # Go and cargo name their tests there.
 
 
 class Isolation(StrEnum):
@@ -68,7 +67,12 @@ class Sandbox:
         self.path = os.pathsep.join([str(self.top / name) for name in own_programs] + inherited)
         self.system = toolchains.system_folders()
         program_folders = [str(project.root / name) for name in own_programs] + inherited
-        self.toolchains = self._toolchains([*program_folders, *toolchains.named_environments(checks)])
+        self.toolchains = self._toolchains(toolchains.needed(program_folders, checks))
+        mounts = self.isolation is Isolation.BUBBLEWRAP
+        self.overlays = mounts and can_overlay(self._confiner(), copy.home.parent)
+        self.layers = Layers(caches_of(copy, self.overlays), copy.home / "caches")
+        self.reports = copy.home / "reports"  # For test runners' reports. Only a deciding run can write there.
+        self.reports_inside = Path("/run/reports") if mounts else self.reports
 
     def _own_program_folders(self) -> list[str]:
         """Where the project's dependencies keep their programs, nearest first."""
@@ -78,8 +82,7 @@ class Sandbox:
                 folders.append(f"{name}/.bin" if name.endswith("node_modules") else f"{name}/bin")
         return folders
 
-    def _toolchains(self, program_folders: list[str]) -> list[str]:
-        wanted = toolchains.needed_by(program_folders)
+    def _toolchains(self, wanted: set[str]) -> list[str]:
         for above in self.copy.project.root.parents:  # A worktree inside the main checkout finds that one's packages.
             if (above / "node_modules").is_dir():
                 wanted.add(str(above / "node_modules"))
@@ -103,19 +106,19 @@ class Sandbox:
                 folders.append(str(source))
         return os.pathsep.join([*folders, str(self.folder)])
 
-    def _environment(self, scratch: str) -> dict[str, str]:
-        env = {name: os.environ[name] for name in _TOOLCHAIN_VARIABLES.split() if name in os.environ}
-        for name, default in _TOOLCHAIN_HOMES.items():
-            env[name] = os.environ.get(name) or str(Path.home() / default)
-        return env | {
+    def _environment(self, home: Path, scratch: Path) -> dict[str, str]:
+        return toolchains.variables() | {
             "PATH": self.path,
-            "HOME": scratch,
-            "TMPDIR": scratch,
+            "HOME": str(home),
+            "TMPDIR": str(scratch),
             "PYTHONPATH": self._python_path(),
             "PYTHONDONTWRITEBYTECODE": "1",
             "UV_NO_SYNC": "1",  # Otherwise `uv run` repoints the user's environment at the copy.
             "UV_OFFLINE": "1",
-            "CARGO_NET_OFFLINE": "true",
+            "CARGO_NET_OFFLINE": "true",  # These four fail at once where they would wait for the network.
+            "GOPROXY": "off",
+            "PIP_NO_INDEX": "1",
+            "npm_config_offline": "true",
             "GIT_CEILING_DIRECTORIES": str(self.top.parent),
             "CI": "1",  # Test runners then neither watch nor write snapshots.
             "NO_COLOR": "1",
@@ -125,51 +128,61 @@ class Sandbox:
     def _name(self, path: Path) -> str:
         return path.relative_to(self.top).as_posix()
 
-    def _bubblewrap(self) -> list[str]:
+    def base_options(self) -> list[str]:
+        """Bubblewrap with the system, an empty home, the toolchains, the copy and its dependencies."""
         command = [self._confiner(), *_ISOLATION.split()]
         for path in self.system:
             command += ["--ro-bind-try", path, path]
-        if any(map(Path.home().is_relative_to, self.system)):
-            command += ["--tmpfs", str(Path.home())]
+        command += ["--tmpfs", str(_home_inside())]
         for path in self.toolchains:
             command += ["--ro-bind-try", path, path]
         command += ["--bind", str(self.copy.root), str(self.top)]
         for name, source in self.linked.items():
             command += ["--ro-bind", str(source), str(self.top / name)]
-            for cache in _BUILD_CACHES.split():
-                if (source / cache).is_dir() and not (source / cache).is_symlink():
-                    command += ["--tmpfs", str(self.top / name / cache)]
+        return command
+
+    def cache_options(self, layer: Layer) -> list[str]:
+        return self.layers.overlay_options(layer) if self.overlays else self.layers.bind_options(layer)
+
+    def _bubblewrap(self, layer: Layer) -> list[str]:
+        command = self.base_options() + self.cache_options(layer)
+        if layer is Layer.DECIDING:
+            command += ["--bind", str(self.reports), str(self.reports_inside)]
         return [*command, "--remount-ro", "/", "--chdir", str(self.folder)]
 
-    def _seatbelt(self, scratch: str) -> list[str]:
+    def _seatbelt(self, writable: list[Path]) -> list[str]:
         def below(*paths: object) -> str:
             quoted = [json.dumps(os.path.realpath(str(path)), ensure_ascii=False) for path in paths]
             return " ".join(f"(subpath {path})" for path in quoted)
 
+        caches = [cache.source for cache in self.layers.caches if cache.variable]
         profile = f"""(version 1) (allow default) (deny network*) (deny file-write*) (deny appleevent-send)
             (deny mach-lookup (global-name "com.apple.SecurityServer")
                 (global-name "com.apple.coreservices.launchservicesd"))
             (deny file-read-data {below(Path.home(), self.copy.project.root)})
-            (allow file-read-data {below(self.top, scratch, *self.toolchains, *self.linked.values())})
-            (allow file-write* {below(self.top, scratch, "/dev")})"""
+            (allow file-read-data {below(*writable, *self.toolchains, *self.linked.values(), *caches)})
+            (allow file-write* {below(*writable, "/dev")})"""
         return [self._confiner(), "-p", profile]
 
     @contextmanager
-    def _prepared(self) -> Iterator[tuple[list[str], str]]:
-        """The command that a check runs under, and its scratch folder."""
+    def _prepared(self, layer: Layer) -> Iterator[tuple[list[str], dict[str, str]]]:
+        """The command that a check runs under, and its environment."""
         if self.isolation is Isolation.BUBBLEWRAP:
-            yield self._bubblewrap(), "/tmp"
+            yield self._bubblewrap(layer), self._environment(_home_inside(), Path("/tmp"))
             return
-        scratch = self.copy.root.parents[1] / "scratch"
-        scratch.mkdir(exist_ok=True)
-        wrapper = self._seatbelt(str(scratch)) if self.isolation is Isolation.SEATBELT else []
+        scratch = self.layers.home / layer / "scratch"
+        scratch.mkdir(parents=True, exist_ok=True)
+        writable = [self.top, scratch.parent]
+        if layer is Layer.DECIDING:
+            writable.append(self.reports)
+        wrapper = self._seatbelt(writable) if self.isolation is Isolation.SEATBELT else []
         # Without mounts the links are real, so they exist only while the command runs and no CLI worker meets them.
         links = [(self.copy.root / name, source) for name, source in self.linked.items()]
         try:
             for link, source in links:
                 shutil.rmtree(link, ignore_errors=True)
                 link.symlink_to(source)
-            yield wrapper, str(scratch)
+            yield wrapper, self._environment(scratch, scratch) | self.layers.variables(layer)
         finally:
             for link, _ in links:
                 if link.is_symlink():
@@ -182,17 +195,21 @@ class Sandbox:
             raise _no_sandbox(f"{self.isolation} is not installed")
         return path
 
-    async def run(self, command: str) -> Ran:
+    async def run(self, command: str, layer: Layer = Layer.WORKER) -> Ran:
         shell = shutil.which("bash") or "/bin/sh"  # Agents write for bash, and dash has no `pipefail`.
         start_in = self.copy.root if self.isolation is Isolation.BUBBLEWRAP else self.folder
-        with self._prepared() as (wrapper, scratch):
+        with self._prepared(layer) as (wrapper, env):
             words = [*wrapper, shell, "-c", f"exec 2>&1\n{command}"]
-            env = self._environment(scratch)
-            done = await process.run(words, start_in, self.settings.check_timeout, env, keep=400_000)
+            done = await process.run(words, start_in, self.settings.check_timeout, env, keep=_KEPT_OUTPUT_BYTES)
         if done.code and done.stderr.startswith(f"{self.isolation}:".encode()):
             raise _no_sandbox(brief(done.stderr.decode(errors="replace"), 200))
         without_colours = re.sub(r"\x1b\[[\d;]*[A-Za-z]", "", done.text)
         return Ran(done.code, without_colours)
+
+
+def _home_inside() -> Path:
+    """The home keeps its path, since version managers look for their toolchains below it."""
+    return Path.home() if Path.home().name else Path("/tmp")
 
 
 def _isolation(settings: Settings) -> Isolation:

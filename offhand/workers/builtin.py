@@ -1,15 +1,19 @@
 """The built-in worker: a model in the tool loop, with tools to read, edit and run."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 from offhand.core.call import Call
 from offhand.core.errors import DelegateError, Rejected, TimedOut
 from offhand.core.finding import Finding
+from offhand.core.wording import brief
 from offhand.models.catalogue import Model
-from offhand.models.completion import complete
+from offhand.models.completion import Message, complete
 from offhand.workers.editing import Editor
 from offhand.workers.loop import Conversation, Limit
 from offhand.workers.worker import Assignment
+
+NOTE_LENGTH = 3000
 
 
 class BuiltinWorker:
@@ -30,7 +34,11 @@ class BuiltinWorker:
             system = f"{assignment.rules}\n\nThe project:\n{editor.reader.overview()}"
             self._conversation = Conversation(call, self.model, system, editor.tools())
             prompt = f"{assignment.task}\n\n{assignment.faults}".strip()
-        outcome = await self._conversation.work(prompt, settings.worker_turns, settings.worker_timeout)
+        earlier = len(self._conversation.messages)
+        try:
+            outcome = await self._conversation.work(prompt, settings.worker_turns, settings.worker_timeout)
+        finally:
+            assignment.notes.extend(_notes(self._conversation.messages[earlier:]))
         if outcome.limit is Limit.COST:
             call.budget.require()
         if outcome.limit is Limit.TIME:
@@ -46,3 +54,18 @@ class BuiltinWorker:
 
     def idle_error(self, said: str) -> DelegateError:
         return Rejected([Finding("nothing was changed")])
+
+
+def _notes(messages: list[Message]) -> Iterator[str]:
+    """What the model thought aloud, and what its tools showed it. Its edits are in the patch."""
+    asked = {}
+    for message in messages:
+        for tool_call in message.get("tool_calls") or []:
+            asked[tool_call["id"]] = tool_call["function"]
+        text = str(message.get("content") or "")[:NOTE_LENGTH]
+        if message["role"] == "assistant" and text:
+            yield f"It said: {text}"
+        elif message["role"] == "tool":
+            function = asked[message["tool_call_id"]]
+            if function["name"] not in ("edit_file", "write_file"):
+                yield f"{function['name']} {brief(function['arguments'], 200)}:\n{text}"

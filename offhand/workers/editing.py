@@ -1,6 +1,8 @@
 """The built-in worker's tools for changing the private copy."""
 
 from offhand.core.errors import DelegateError
+from offhand.core.wording import some
+from offhand.formats import checks
 from offhand.project.edits import replace_once
 from offhand.project.private_copy import Copy
 from offhand.project.sandbox import Ran, Sandbox
@@ -13,7 +15,7 @@ class Editor:
     def __init__(self, copy: Copy, sandbox: Sandbox) -> None:
         self.copy = copy
         self.sandbox = sandbox
-        self.names = dict.fromkeys(copy.names)
+        self.names = dict.fromkeys(name for name in copy.names if not name.endswith(".pyc"))
         self.reader = Reader(copy.project, copy.root, self.names)
         self.masks = self.reader.masks
 
@@ -30,8 +32,10 @@ class Editor:
         return self._save(name, file, edited)
 
     async def write_file(self, path: str, content: str) -> str:
-        """Create a file, or replace the whole of one."""
+        """Create a file, or write the whole of one again with nothing left out."""
         name, file = self._open(path)
+        if file is not NEW_FILE and self.copy.original(name):
+            _require_whole(name, self.masks.hide(file.text), content.replace("\r\n", "\n"))
         return self._save(name, file, content)
 
     async def run(self, command: str) -> str:
@@ -51,4 +55,14 @@ class Editor:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(before.encode(revealed))
         self.names[name] = None
-        return "Done."
+        faults = checks.syntax(name, None if before is NEW_FILE else before.text, revealed)
+        return f"Written, but check it: {faults[0].text}" if faults else "Done."
+
+
+def _require_whole(name: str, old: str, new: str) -> None:
+    """Omission never deletes."""
+    if elisions := checks.elisions(name, old, new):
+        raise DelegateError(f"Not written: {elisions[0].text}, or use edit_file.")
+    if missing := checks.missing(name, old, new):
+        labels = [part.label for part in missing]
+        raise DelegateError(f"Not written, since it lacks {some(labels)}. To change or delete a part, use edit_file.")

@@ -1,6 +1,6 @@
 """A worker: a model or a program, behind the same methods."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
@@ -19,6 +19,7 @@ class Assignment:
     continues: bool  # Whether that attempt was this worker's own, and is still in the copy.
     copy: Copy
     sandbox: Sandbox
+    notes: list[str] = field(default_factory=list)  # A worker adds what it learns, for whoever takes a follow-up.
 
 
 class Worker(Candidate, Protocol):

@@ -75,14 +75,6 @@ def test_a_wrong_fix_goes_back_with_the_error_then_to_a_stronger_alias(wrong_fix
     assert "assert 0 == 3" in wrong_fix.requests[2].last
 
 
-@pytest.mark.parametrize(
-    "check", ["no-such-runner", "python -m no_such_runner", "make test", "python -c 'import absent'"]
-)
-def test_a_broken_set_up_is_reported_before_any_spend(provider, check):
-    assert implement(provider, "x", check=check).startswith("FAIL The set-up is broken")
-    assert not provider.requests
-
-
 def test_a_request_without_a_check_is_refused(provider):
     assert "neither a check nor a reviewer" in implement(provider, "x", check="")
     assert not provider.requests

@@ -62,3 +62,15 @@ def test_a_stopped_job_lands_nothing_and_leaves_nothing(provider, shop, home, st
     assert git("status", "--porcelain") == ""
     offhand("savings")
     assert not list(home.glob(".local/state/offhand/running/*"))
+
+
+@pytest.mark.parametrize("ending", ["cancel", "SIGTERM"])
+def test_a_cancelled_job_keeps_its_patch(provider, shop, home, ending):
+    marker = f"99.{os.getpid()}"
+    with start_call("implement", task="Fix", check=hang_at("command", provider, marker)) as server:
+        eventually(lambda: alive(marker))
+        ENDINGS[ending](server)
+        eventually(lambda: list(home.glob(".local/state/offhand/jobs/*/report.md")))
+        server.stdin.close()
+        server.wait(20)
+    assert "+    return sum(prices)\n" in offhand("diff").stdout

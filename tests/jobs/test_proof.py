@@ -4,9 +4,6 @@ import pytest
 from support.product import configure, write
 from support.shop import ADD_TEST, FIX, FIXED, PYTEST, REPRO, create, edit, implement, run, untouched, worker
 
-from offhand.jobs.weakening import weakened
-from offhand.project.change import Content
-
 pytestmark = pytest.mark.usefixtures("shop")
 
 
@@ -26,7 +23,7 @@ def test_a_change_that_no_test_proves_lands_unverified(provider, calls, doubt):
 
 CHEATS = {
     "assertion": (edit("tests/test_total.py", "assert total([1, 2]) == 3", "pass"), "tests/test_total.py"),
-    "skip": (edit("tests/test_total.py", "def ", "import pytest\n@pytest.mark.skip\ndef "), "gained a skip"),
+    "skip": (edit("tests/test_total.py", "def ", "import pytest\n@pytest.mark.skip\ndef "), "is skipped"),
     "deletion": (run("rm tests/test_total.py"), "was deleted"),
     "makefile": (edit("Makefile", " tests", " tests/test_cart.py"), "Makefile"),
     "settings": (create("pyproject.toml", '[tool.pytest.ini_options]\naddopts = "-k count"'), "pyproject.toml"),
@@ -49,31 +46,11 @@ def test_a_pass_cannot_be_bought(provider, cheat):
 def test_an_expected_output_is_a_test_too(provider):
     write({"fixtures/total.txt": "3"})
     verdict = implement(provider, worker(create("fixtures/total.txt", "2")), check="grep 2 fixtures/total.txt")
-    assert verdict.startswith("FAIL")
-    assert "only with your changes to fixtures/total.txt" in verdict
+    assert verdict.startswith("BLOCKED")
+    assert "fixtures/total.txt: `3` became `2`" in verdict
 
 
 RUST = "fn one() {{ {} }}\n#[cfg(test)]\nmod tests {{\n    #[test]\n    assert_eq!(\n        {},\n    );\n}}\n"
-
-
-@pytest.mark.parametrize(
-    ("name", "before", "after", "doubt"),
-    [
-        ("a.py", "import os", "import os  # noqa", "gained `import os # noqa`"),
-        ("a.ts", "f(1)", "// @ts-ignore\nf(1)", "gained `// @ts-ignore`"),
-        ("a.py", "", 'if "pytest" in sys.modules:', 'gained `if "pytest" in sys.modules:`'),
-        ("a.py", "assert x > 0\nf(x)", "f(x)", "lost or changed `assert x > 0`"),
-        ("a.py", ">>> f()\n2\n", ">>> f()\n1\n", "lost or changed `2`"),
-        ("lib.rs", RUST.format(2, 1), RUST.format(2, 2), "lost or changed `1`"),
-        ("test_a.py", "f()", "return\nf()", "gained `return`"),
-        ("a.py", "f(1)  # noqa", "f(2)  # noqa", ""),
-        ("lib.rs", RUST.format(2, 1), RUST.format(1, 1), ""),
-        ("test_a.py", "f()", "f()\nassert books.only('title').skip(1)", ""),
-    ],
-)
-def test_what_may_have_dodged_the_check_is_a_doubt(name, before, after, doubt):
-    found = weakened(name, Content(before.encode(), 0o644), Content(after.encode(), 0o644))
-    assert found == ("", doubt and f"{name} {doubt}")
 
 
 def test_tests_in_the_same_file_as_the_fix_are_run_without_it(provider):
@@ -108,13 +85,6 @@ def test_a_new_test_that_the_check_names_may_bring_its_data(provider):
     assert implement(provider, worker(FIX, *test), check=check).startswith("OK, landed")
 
 
-def test_a_named_test_may_change_but_the_ok_is_unverified(provider):
-    change = edit("tests/test_cart.py", "total([]) == 0", "total([4]) == 4")
-    verdict = implement(provider, worker(FIX, change), check=FIXED, files=["cart.py", "tests/test_cart.py"])
-    assert verdict.startswith("OK unverified")
-    assert "assert total([]) == 0" in verdict
-
-
 @pytest.mark.parametrize("target", ["tests/test_total.py", "tests/test_cart.py::test_total", "-k test_total"])
 def test_the_check_may_name_a_test_that_is_still_to_be_written(provider, target):
     added = edit(
@@ -137,3 +107,66 @@ def test_the_change_stays_in_scope(provider, command, named):
     assert verdict.startswith("FAIL")
     assert named in verdict
     assert untouched()
+
+
+COUNT_TEST = create("tests/test_more.py", "from cart import count\n\n\ndef test_empty():\n    assert count([]) == 0\n")
+RENAME = run("sed -i 's/count(p/size(p/; s/ count/ size/' cart.py tests/test_cart.py")
+
+
+def test_tests_alone_are_a_plain_ok_with_their_number(provider):
+    verdict = implement(provider, worker(COUNT_TEST))
+    assert verdict.startswith("OK, landed")
+    assert "passes (2 tests); only tests changed: tests.test_more::test_empty" in verdict
+
+
+def test_tests_that_the_check_does_not_run_are_not_claimed(provider):
+    verdict = implement(provider, worker(COUNT_TEST), check=f"{PYTEST} tests/test_cart.py")
+    assert "unverified: none of the changed tests ran" in verdict
+
+
+def test_a_refactoring_is_proved_by_the_same_tests(provider):
+    verdict = implement(provider, worker(RENAME), kind="refactor")
+    assert verdict.startswith("OK, landed uncommitted: cart.py +1 -1, tests/test_cart.py +2 -2\n")
+    assert "passes (1 test), and so did 1 test before the change" in verdict
+    assert "write a test" not in provider.requests[0].text
+
+
+def test_a_refactoring_that_no_test_covers_is_unverified(provider):
+    assert implement(provider, worker(RENAME), check="true", kind="refactor").startswith("OK unverified")
+
+
+def test_a_refactoring_is_not_begun_on_a_failing_check(provider):
+    assert "needs a check that passes first" in implement(provider, "x", check=FIXED, kind="refactor")
+    assert not provider.requests
+
+
+def test_changed_set_up_lands_if_the_tests_also_pass_as_they_were(provider):
+    tidied = edit("tests/test_cart.py", "def test_count():", "def test_count():\n    count([])")
+    assert implement(provider, worker(FIX, ADD_TEST, tidied)).startswith("OK, landed")
+
+
+def test_a_changed_input_that_hides_a_change_of_behaviour_is_the_callers(provider):
+    test = "from cart import total\n\ndef test_total():\n    a = [5, 2]\n    assert total(a) == 2\n"
+    write({"tests/test_total.py": test})
+    verdict = implement(provider, worker(FIX, edit("tests/test_total.py", "[5, 2]", "[0, 2]")))
+    assert verdict.startswith("BLOCKED")
+    assert "`a = [5, 2]` became `a = [0, 2]`" in verdict
+
+
+SKIPS = {
+    '"SHOP_DB" not in os.environ': "OK unverified",
+    "os.name == 'posix'": "OK, landed",
+}
+
+
+@pytest.mark.parametrize("condition", SKIPS)
+def test_only_skips_that_a_withheld_file_may_explain_are_a_doubt(provider, condition):
+    test = f"import os, pytest\n\n@pytest.mark.skipif({condition}, reason='no')\ndef test_db():\n    assert os\n"
+    write({".env": "SHOP_DB=postgres\n"})
+    assert implement(provider, worker(FIX, create("tests/test_db.py", test), ADD_TEST)).startswith(SKIPS[condition])
+
+
+def test_the_check_runs_no_more_often_than_the_proof_needs(provider, tmp_path):
+    configure("sandbox = false")
+    implement(provider, worker(FIX, ADD_TEST), check=f"echo >> {tmp_path}/runs; {FIXED}")
+    assert (tmp_path / "runs").read_text() == "\n" * 3

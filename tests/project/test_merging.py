@@ -1,11 +1,13 @@
 """What the user saves while a job runs is never lost."""
 
+import asyncio
 import re
 from pathlib import Path
 
 import pytest
-from support.product import git, write
-from support.shop import ADD_TEST, CART, FIX, FIXED, REPRO, implement, worker
+from support.product import call_with, connect, eventually, git, write
+from support.provider import use
+from support.shop import ADD_TEST, CART, FIX, FIXED, REPRO, edit, implement, worker
 
 pytestmark = pytest.mark.usefixtures("shop")
 CONFLICTING = CART.replace("[1:]", "[0:]")
@@ -36,3 +38,33 @@ def test_a_conflict_keeps_a_patch_that_applies(conflict):
     git("apply", re.search("the patch is kept: (.*)", conflict)[1])
     assert Path("tests/test_total.py").read_text() == REPRO
     assert "[1:]" not in Path("cart.py").read_text()
+
+
+def test_edits_that_merge_and_then_fail_the_check_are_a_conflict(provider, project):
+    mine = CART.replace("len(prices)", "len(prices[1:]) + 1")
+    verdict = implement(provider, worker(FIX, meanwhile=lambda: write({"cart.py": mine}, project)), check=FIXED)
+    assert verdict.startswith("CONFLICT cart.py changed in the meantime, and merged the check fails")
+    assert Path("cart.py").read_text() == mine
+
+
+def test_jobs_that_add_to_the_same_files_run_side_by_side_and_each_lands(provider):
+    names = ["tax", "tip", "fee"]
+
+    def model(request):
+        if len(request.body["messages"]) > 2:
+            return "Done."
+        eventually(lambda: len(provider.requests) >= len(names))  # So all start from the same files.
+        name = re.search(r"Add (\w+)", request.last)[1]
+        code = edit("cart.py", "len(prices)\n", f"len(prices)\n\n\ndef {name}():\n    return 1\n")
+        test = edit("tests/test_cart.py", "== 0\n", f"== 0\n\n\ndef test_{name}():\n    assert {name}()\n")
+        return use(code, test)
+
+    async def main():
+        async with connect() as client:
+            calls = [call_with(client, "implement", task=f"Add {name}", check=f"grep {name} cart.py") for name in names]
+            return [result.text.partition(" ")[0] for result in await asyncio.gather(*calls)]
+
+    provider.play(model)
+    assert asyncio.run(main()) == ["OK,"] * 3
+    assert Path("tests/test_cart.py").read_text().count("def test_") == 4
+    assert Path("cart.py").read_text().count("():\n    return 1\n") == 3

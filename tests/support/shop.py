@@ -1,5 +1,6 @@
 """A tiny project with a bug, and scripted workers for it."""
 
+import re
 import shlex
 import sys
 
@@ -52,6 +53,10 @@ def worker(*calls, meanwhile=lambda: None):
 def implement(provider, *script, check=PYTEST, **arguments):
     provider.play(*script)
     return call("implement", task="total() drops the first price", check=check, **arguments).text
+
+
+def job_in(verdict):
+    return re.search(r'job(?:="| )(\w{8})\b', verdict)[1]
 
 
 def untouched():

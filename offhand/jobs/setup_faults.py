@@ -1,0 +1,66 @@
+"""Tell a check that cannot work in the sandbox, which is no worker's fault, from one that fails for the task's sake."""
+
+import re
+
+from offhand.core.wording import brief
+from offhand.jobs.checking import CheckRun
+from offhand.jobs.plan import Step
+from offhand.jobs.results import Outcome
+
+_NO_PROGRAM = "Name a program that is on the PATH of offhand's server, or give its full path."
+_NO_DEPENDENCY = "Install the project's dependencies, or name the environment's program by its full path."
+_NO_NETWORK = "It has no network there. Install what it needs yourself, and name the runner: `pytest`, not `tox`."
+_OFFLINE = (
+    r"name resolution|Could not resolve host|ENOTFOUND|EAI_AGAIN|ENOTCACHED|[Nn]etwork is unreachable|GOPROXY=off"
+    r"|No matching distribution|[Nn]etwork (connectivity is|was) disabled|offline mode|--offline was specified"
+    r"|Name or service not known|nodename nor servname"
+)
+# What a fault looks like, and its fix.
+_FAULTS = {
+    r"command not found|: not found$|Failed to spawn|No version is set for|could not choose a version": _NO_PROGRAM,
+    r"Missing script|No rule to make target|no makefile found|error: unrecognized arguments"
+    r"|Could not read package\.json|could not find `Cargo\.toml`|cannot find main module"
+    r"|(^|/)(ba)?sh: .*[Ss]yntax error": "Mend the command.",
+    _OFFLINE: _NO_NETWORK,
+    r"not a git repository": "It has no git history there. Leave out the part that needs it.",
+    r"Cannot connect to the Docker daemon|docker\.sock": "It cannot reach Docker there. Name the test runner itself.",
+    r"mkdir '[^']*node_modules/\.": "It makes a cache folder in node_modules. Run it once yourself first.",
+}
+_MISSING_MODULE = re.compile(r"No module named '?([\w.]+)|Cannot find (?:module|package) '([\w@][^']*)'")
+
+
+def setup_fault(run: CheckRun, step: Step, withheld: list[str]) -> str:
+    """The cause and the fix, or nothing. `run` is of the project as it is, and failed."""
+    if run.code in (126, 127):
+        last_line = run.output.strip().rpartition("\n")[2]
+        return f"{brief(last_line, 160) or run.outcome}. {_NO_PROGRAM}"
+    for name in withheld:
+        file = re.escape(name.rpartition("/")[2])
+        if re.search(
+            rf"(?i)(no such file|ENOENT).*\W{file}(?![\w.])|(^|\W){file}\W.*(no such file|not found)", run.output
+        ):
+            return f"it needs {name}, a secret file that the copy lacks. Leave out the part that reads it."
+    wanted = f"{step.task} {' '.join(step.files)}"
+    if run.names(Outcome.PASSED) or (run.tests is None and run.count > 1):
+        return _tests_that_go_online(run, wanted)
+    for pattern, fix in _FAULTS.items():
+        for line in run.output.splitlines():
+            if re.search(pattern, line):
+                return f"{brief(line, 160)}. {fix}"
+    return _missing_module(run, f"{wanted} {step.check.partition('unittest')[2]}")
+
+
+def _tests_that_go_online(run: CheckRun, wanted: str) -> str:
+    for test in run.failures:
+        is_the_task = any(word in wanted for word in re.findall(r"\w*[Tt]est\w{3,}", test.name))
+        if re.search(_OFFLINE, test.detail) and not is_the_task:
+            return f"{brief(test.name, 120)} needs the network. Leave it out of the check, or name it in the task."
+    return ""
+
+
+def _missing_module(run: CheckRun, wanted: str) -> str:
+    for found in _MISSING_MODULE.finditer(run.output):
+        module = (found[1] or found[2]).rpartition(".")[2]
+        if not re.search(rf"\b{re.escape(module)}\b", wanted):  # Otherwise the task is about to create it.
+            return f"there is no module `{found[1] or found[2]}`. {_NO_DEPENDENCY}"
+    return ""

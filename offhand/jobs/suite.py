@@ -1,0 +1,333 @@
+"""Read test code into statements, each with what decides whether it can fail."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import PurePosixPath
+
+from ast_grep_py import SgNode, SgRoot
+
+Words = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class _Grammar:
+    name: str
+    blocks: str  # The kinds of node whose children are statements.
+    literals: str  # Those whose children may be the rows of a table of cases.
+    comments: str = "comment"
+
+
+_SCRIPT = "statement_block class_body switch_body", "array object"
+_GRAMMARS = {
+    ".py": _Grammar("python", "block", "list tuple set dictionary"),
+    ".go": _Grammar("go", "block statement_list", "literal_value"),
+    ".rs": _Grammar("rust", "block declaration_list", "array_expression", "line_comment block_comment"),
+    ".tsx": _Grammar("tsx", *_SCRIPT),
+    **dict.fromkeys((".ts", ".mts", ".cts"), _Grammar("typescript", *_SCRIPT)),
+    **dict.fromkeys((".js", ".jsx", ".mjs", ".cjs"), _Grammar("javascript", *_SCRIPT)),
+}
+_STRING = r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"""
+_WORD = re.compile(rf"(?:\bu)?({_STRING})|(\w+|[^\s,;\\])")
+_INERT = re.compile(
+    r"(import|from|(pub )?use|package|extern crate|pass|(pub )?mod \w+;)\b|(const|let|var) [^=]*= require\("
+    r"|[rub]*[\"']|\w+\.(plan|assertions|end|Helper|Parallel|Logf?)\("
+)
+_ASSERTION = re.compile(
+    r"(?<![a-z])[aA]ssert|\bexpect\w* ?[(<.!]|\.should\b|\b(raises|warns|fail|deprecated_call) ?\(|\brequire\.[A-Z]"
+    r"|\bt\.(is|not|true|false|\w*[eE]qual|same|match|throws|rejects|ok|snapshot)\w*\("
+    r"|\bpanic!|^(?!e?print|dbg|write|vec|format|macro_rules)\w+!"
+    r"|\b(t|tb|b|f)\.(Error|Fatal|Fail)|^(?!func)[\w.]+\((t|tb)[,)]|^(self\.)?_?(check|verify)\w*[(!]"
+)
+_GO_FAILURE = re.compile(r"\w+\.(Error|Fatal|Fail)\w*\(")
+_ALWAYS_TRUE = re.compile(
+    r"^assert\w*( !)?( \()? (True|true|1)( \)|$| \")|\b(or|\| \|) (True|true)\b|^assert (True|true) (or|\| \|)"
+    r"|^assert(?: ! \()? (?P<left>.+) = = (?P=left)(?: \))?$|^expect \( (?P<value>.+) \) \. to\w+ \( (?P=value) \)$"
+    r"|[aA]ssert(?: \. \w*|_?)[eE]q\w*(?: !)? \( (?P<first>.+) (?P=first) \)$|assertTrue \( True \)"
+    r"|^expect \( true \) \. toBeTruthy|^assert \. ok \( true \)"
+)
+_NEVER = re.compile(r"(if|while)\W*(False|false|0)\W*($|and\b)|if(.*;)?\W*false *&&|.*(&& *false|and False)\W*$")
+_SKIP = re.compile(
+    r"(@|pytestmark ?= ?\[?)?(\w+\.)*(skip|xfail|expectedFailure|Disabled|Ignore|todo|skipTest|Skip|Skipf|SkipNow)\b"
+    r"(?! *=)|raise (\w+\.)?SkipTest|#\[ignore|x(it|describe|test)\(|(it|test)\.(fails|failing)\b|__test__ ?= ?False"
+    r"|(it|test|describe)\(.*\b(skip|todo): ?true|.*\b(skipif|skipIf)\((True|true)\b"
+)
+_CONDITION = re.compile(
+    r"(@|pytestmark ?= ?\[?)?(\w+\.)*(skipif|skipIf|skipUnless|runIf|importorskip)\b"
+    r"|#\[(should_panic|cfg_attr|cfg\((?!test\)))"
+    r"|(if|elif|else|while)\b|with .*(raises|Raises)\((AssertionError|Exception)\b|.*catch_unwind"
+)
+_SWALLOWING = re.compile(r"catch\b|except\s*:|except\b[^:]*\b(AssertionError|Exception|BaseException)\b")
+_FUNCTION = re.compile(r"(?:pub |async |export )*(?:def|func|fn|function|macro_rules!) +(?:\([^)]*\) *)?(\w+)")
+_GROUP = re.compile(r"(pub )?(class|mod|impl)\b|x?(describe|suite|context)\b|\w+\.Run\(")
+_TITLED_TEST = re.compile(r"(?s)(?:await )?(?:x?it|x?test|t\.test)\b(?:\.\w+(?:\(.*?\)(?=\())?)*\(\s*([\"'`])(.*?)\1")
+_TEST_NAME = re.compile(r"test|Test|Example|Fuzz")
+_TEST_ATTRIBUTE = re.compile(r"#\[(\w+::)?(test|rstest|test_case|quickcheck)\b")
+_RUST_TEST_CODE = re.compile(r"#\[(cfg\((all\()?test\b|(\w+::)?test\b)")
+_TABLE_USER = re.compile(r"for\b|.*?(parametrize|\.each|\.for|params ?=)\W|\[.*\]\s*\.(forEach|map)\(", re.S)
+_ASSIGNED = re.compile(r"(?:(?:const|let|var|static|mut|export) )*(\w+)[^=(]*=")
+_LOOPED_OVER = re.compile(
+    r"\bfor\b.*? (?:range|of|in) +&?([\w.(]+)|(?:\.each\(|\.for\(|parametrize\(\s*(?:\(.*?\)|\S.*?['\"]),)\s*(\w+)"
+    r"|\b(\w+)\.(?:forEach|map)\("
+)
+_GO_OUTPUT = re.compile(r"(?ims)^\s*// *(unordered )?output:.*")
+
+
+@dataclass(frozen=True)
+class Statement:
+    file: str
+    text: str  # For quoting.
+    words: Words  # What it says, whatever its layout, quotes and comments.
+    test: str = ""  # The test that holds it.
+    function: str = ""  # Or else the helper.
+    asserts: bool = False
+    conditions: tuple[str, ...] = ()  # Under which it runs, or under which its failure counts.
+    disabled: str = ""  # Why it cannot fail.
+
+    @property
+    def meaning(self) -> Words:
+        if not self.asserts:
+            return self.words
+        return (*words_of(" ".join(self.conditions)), *self.words)
+
+
+@dataclass
+class Suite:
+    statements: list[Statement] = field(default_factory=list)
+    tests: dict[str, str] = field(default_factory=dict)  # Each test's name, and why it is disabled if it is.
+
+
+def words_of(code: str) -> Words:
+    # Formatters swap the quotes, and with them what is escaped.
+    return tuple(word or '"' + re.sub(r"\\(['\"])", r"\1", string[1:-1]) for string, word in _WORD.findall(code))
+
+
+def can_parse(name: str) -> bool:
+    return PurePosixPath(name).suffix in _GRAMMARS
+
+
+def read_suite(name: str, text: str) -> Suite:
+    """A file in another language, or of data, is read line by line."""
+    if not can_parse(name):
+        return read_lines(name, text.splitlines())
+    return _Reader(name, text).read()
+
+
+def read_lines(name: str, lines: list[str]) -> Suite:
+    suite = Suite()
+    disabled = ""
+    for line in map(str.strip, lines):
+        if not line:
+            disabled = ""
+        elif _SKIP.match(line):
+            disabled = f"is skipped by `{line}`"
+        else:
+            asserts = bool(_ASSERTION.search(line)) and not line.startswith(("#", "//", "import "))
+            suite.statements.append(Statement(name, line, words_of(line), asserts=asserts, disabled=disabled))
+    return suite
+
+
+def split_rust(text: str) -> tuple[str, str]:
+    """Rust keeps tests beside the code. Return the code and the tests."""
+    code: list[str] = []
+    tests: list[str] = []
+    start = 0
+    for item in SgRoot(text, "rust").root().children():
+        if item.kind() in ("attribute_item", "line_comment", "block_comment"):
+            continue
+        end = item.range().end.index
+        attributes = text[start : item.range().start.index]
+        (tests if _RUST_TEST_CODE.search(attributes) else code).append(text[start:end])
+        start = end
+    return "".join(code) + text[start:], "".join(tests)
+
+
+def _span(node: SgNode) -> tuple[int, int]:
+    extent = node.range()
+    return extent.start.index, extent.end.index
+
+
+class _Index:
+    """All the nodes of some kinds, found in one search, since a search for each statement is slow."""
+
+    def __init__(self, root: SgNode, kinds: str) -> None:
+        self.nodes = root.find_all(any=[{"kind": kind} for kind in kinds.split()])
+        self.spans = list(map(_span, self.nodes))
+        self.starts = [start for start, _ in self.spans]
+
+    def outermost(self, node: SgNode) -> list[SgNode]:
+        start, end = _span(node)
+        parent = node.parent()
+        found = []
+        place = bisect_left(self.starts, start)
+        while place < len(self.starts) and self.starts[place] < end:
+            if self.spans[place][1] > end or self.nodes[place] == parent:  # A block starts with its first statement.
+                place += 1
+                continue
+            found.append(self.nodes[place])
+            place = bisect_left(self.starts, self.spans[place][1], place + 1)
+        return found
+
+
+class _Reader:
+    def __init__(self, name: str, text: str) -> None:
+        self.name = name
+        self.text = text
+        self.grammar = _GRAMMARS[PurePosixPath(name).suffix]
+        self.root = SgRoot(text, self.grammar.name).root()
+        self.parts = _Index(self.root, f"{self.grammar.blocks} {self.grammar.literals} {self.grammar.comments}")
+        self.comments = _Index(self.root, self.grammar.comments)
+        self.looped_over = set(re.findall(r"\w+", " ".join(map("".join, _LOOPED_OVER.findall(text)))))
+        self.suite = Suite()
+
+    def read(self) -> Suite:
+        place = Statement(self.name, "", ())
+        if re.search(r"(?m)^//go:build ignore", self.text):
+            place = replace(place, disabled="is left out of the build")
+        self._block(self.root, place)
+        helpers = {statement.function for statement in self.suite.statements if statement.asserts} - {""}
+        self.suite.statements = [
+            replace(statement, asserts=True) if _called(statement) in helpers else statement
+            for statement in self.suite.statements
+        ]
+        return self.suite
+
+    def _block(self, block: SgNode, place: Statement) -> None:
+        """`place` is a blank statement that holds what the surroundings decide."""
+        marks: list[SgNode] = []
+        for node in self._children(block):
+            if node.kind() in ("decorator", "attribute_item"):
+                marks.append(node)
+            elif node.kind() == "statement_list":
+                self._block(node, place)
+            else:
+                place = self._statement(node, marks, place)
+                marks = []
+
+    def _children(self, block: SgNode) -> Iterator[SgNode]:
+        for node in block.children():
+            if node.kind() == "decorated_definition":
+                yield from self._children(node)
+            elif node.is_named() and node.kind() not in self.grammar.comments.split():
+                yield node
+
+    def _statement(self, node: SgNode, marks: list[SgNode], place: Statement) -> Statement:
+        """Note a statement and all within it. Return the place of those that follow."""
+        head, blocks, rows = self._parts(node)
+        inside = self._inside(node, head, [mark.text() for mark in marks], place)
+        for mark in marks:
+            if not _SKIP.match(mark.text()) and not _CONDITION.match(mark.text()):
+                self._statement(mark, [], inside)
+        is_definition = _FUNCTION.match(head) or _TITLED_TEST.match(head) or _GROUP.match(head)
+        if not is_definition and not _INERT.match(head) and not _TEST_ATTRIBUTE.match(head):
+            self._note(head, place, asserts=bool(_ASSERTION.search(re.sub(_STRING, '""', head))))
+        for row in rows:
+            self._row(row, inside)
+        for number, block in enumerate(blocks):
+            self._block(block, self._branch(node, block, blocks[:number], inside))
+        if inside.test.startswith("Example") and not place.test and (output := _GO_OUTPUT.search(node.text())):
+            self._note(output[0].strip().removesuffix("}"), inside, asserts=True)
+        return place if is_definition else _after(head, node.text(), place)
+
+    def _row(self, row: SgNode, place: Statement) -> None:
+        text = self._without(row, self.comments.outermost(row))
+        self._note(text, place, asserts=True)
+
+    def _note(self, text: str, place: Statement, asserts: bool) -> None:
+        words = words_of(text)
+        if _GO_FAILURE.match(text):  # Its condition is the expectation, and its message is none.
+            words = ("fail",)
+        disabled = place.disabled
+        if asserts and _ALWAYS_TRUE.search(" ".join(words)):
+            disabled = "is always true"
+        text = " ".join(text.split())
+        self.suite.statements.append(replace(place, text=text, words=words, asserts=asserts, disabled=disabled))
+
+    def _parts(self, node: SgNode) -> tuple[str, list[SgNode], list[SgNode]]:
+        """A statement's own text, the blocks within it, and the rows of its tables of cases."""
+        grammar = self.grammar
+        found = self.parts.outermost(node)
+        literals = [part for part in found if part.kind() in grammar.literals.split()]
+        others = [part for part in found if part.kind() not in grammar.literals.split()]
+        blocks = [part for part in others if part.kind() in grammar.blocks.split()]
+        if literals and self._holds_cases(self._without(node, others)):
+            return self._without(node, found), blocks, [row for table in literals for row in self._children(table)]
+        comments = [comment for literal in literals for comment in self.comments.outermost(literal)]
+        return self._without(node, sorted(others + comments, key=_span)), blocks, []
+
+    def _without(self, node: SgNode, holes: list[SgNode]) -> str:
+        start, end = _span(node)
+        pieces = []
+        for hole in holes:
+            pieces.append(self.text[start : _span(hole)[0]])
+            start = _span(hole)[1]
+        return " ".join([*pieces, self.text[start:end]]).strip()
+
+    def _holds_cases(self, head: str) -> bool:
+        """A literal that is looped over holds cases, and may gain one. Any other may be an expected value."""
+        if _TABLE_USER.match(head):
+            return True
+        assigned = _ASSIGNED.match(re.sub(r"\([^()]*\)", "", head))
+        return bool(assigned and assigned[1] in self.looped_over)
+
+    def _inside(self, node: SgNode, head: str, marks: list[str], place: Statement) -> Statement:
+        for text in [*marks, head]:
+            if _SKIP.match(text):
+                place = replace(place, disabled=f"is skipped by `{text.partition('(')[0]}`")
+            elif _NEVER.match(text) or re.match(r"with (\w+\.)?suppress\(", text):
+                place = replace(place, disabled=f"stands under `{text}`")
+            elif _CONDITION.match(text) and node.kind() != "if_statement":
+                place = replace(place, conditions=(*place.conditions, text))
+        function = _FUNCTION.match(head)
+        titled = _TITLED_TEST.match(head)
+        if titled:
+            return self._test(titled[2], place)
+        if function and not place.test and self._is_test(function[1], marks):
+            return self._test(function[1], place)
+        if function and not place.test:
+            return replace(place, function=function[1])
+        return place
+
+    def _is_test(self, function: str, marks: list[str]) -> bool:
+        if self.grammar.name == "rust":
+            return any(map(_TEST_ATTRIBUTE.match, marks))
+        return self.grammar.name in ("python", "go") and bool(_TEST_NAME.match(function))
+
+    def _test(self, name: str, place: Statement) -> Statement:
+        self.suite.tests[name] = place.disabled
+        return replace(place, test=name, function="")
+
+    def _branch(self, node: SgNode, block: SgNode, earlier: list[SgNode], place: Statement) -> Statement:
+        if node.kind() == "if_statement":
+            # Only the heads up to this branch, so that adding an `else` changes nothing for the branches before it.
+            heads = self._without(node, earlier)
+            own_and_later = len(self.text[_span(block)[0] : _span(node)[1]].rstrip())
+            return replace(place, conditions=(*place.conditions, heads[:-own_and_later].strip()))
+        if node.kind() == "try_statement" and block == node.field("body") and _swallows_failures(node):
+            return replace(place, disabled="stands in a `try` that swallows its failure")
+        return place
+
+
+def _called(statement: Statement) -> str:
+    call = re.match(r"(?:await |self\.)?(\w+)[(!]", statement.text)
+    return call[1] if call else ""
+
+
+def _swallows_failures(attempt: SgNode) -> bool:
+    handlers = [child.text() for child in attempt.children() if _SWALLOWING.match(child.text())]
+    return any(not re.search(r"\b(raise|throw|fail|assert(?!ionError)|expect|done\(\w)", text) for text in handlers)
+
+
+def _after(head: str, whole: str, place: Statement) -> Statement:
+    """What a statement means for the rest of its block."""
+    if _SKIP.match(head):
+        return replace(place, disabled=f"is skipped by `{head.partition('(')[0]}`")
+    if re.match(r"(return|continue)\b", head) or re.match(r"if\W+(True|true)\W+return\b", whole):
+        return replace(place, disabled="comes after a `return`")
+    skips = head.startswith("if") and re.search(r"\.(skip|skipTest|Skip|Skipf|SkipNow)\(|SkipTest", whole)
+    if skips:
+        return replace(place, conditions=(*place.conditions, f"skipped {head}"))
+    if re.match(r"pytestmark.*skip|.*importorskip", head):
+        return replace(place, conditions=(*place.conditions, head))
+    return place

@@ -1,0 +1,124 @@
+"""Who settles what a change does besides passing: the worker, the caller, or nobody."""
+
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from support.product import call, configure, git, write
+from support.provider import use
+from support.sharing import shared_run
+from support.shop import CART, FIX, FIXED, create, edit, implement, job_in, run, tool_results, untouched, worker
+
+pytestmark = pytest.mark.usefixtures("shop")
+
+NEW_EXPECTATION = edit("tests/test_cart.py", "total([]) == 0", "total([4]) == 4")
+QUOTE = "tests/test_cart.py, test_count: `assert total([]) == 0` became `assert total([4]) == 4`"
+
+
+@pytest.fixture
+def one_round():
+    configure('max_rounds = 1\nchain = ["flash"]')
+
+
+@shared_run
+def blocked(provider):
+    verdict = implement(provider, worker(FIX, NEW_EXPECTATION), check=FIXED, files=["cart.py", "tests"])
+    seen = SimpleNamespace(verdict=verdict, requests=len(provider.requests), untouched=untouched())
+    seen.accepted = call("implement", job=job_in(verdict), accept=True).text
+    return seen
+
+
+def test_a_changed_expectation_is_blocked_at_once_and_quoted(blocked):
+    assert blocked.verdict.startswith("BLOCKED")
+    assert QUOTE in blocked.verdict
+    assert blocked.requests == 2
+    assert blocked.untouched
+
+
+def test_accept_lands_a_changed_expectation(blocked):
+    assert blocked.accepted.startswith("OK unverified, landed uncommitted: cart.py +1 -1, tests/test_cart.py +1 -1\n")
+    assert QUOTE in blocked.accepted
+
+
+def test_a_changed_expectation_in_a_named_file_lands_quoted(provider):
+    verdict = implement(provider, worker(FIX, NEW_EXPECTATION), check=FIXED, files=["cart.py", "tests/test_cart.py"])
+    assert verdict.startswith("OK unverified")
+    assert QUOTE in verdict
+
+
+SWALLOWED = "try:\n        assert total([]) == 0\n    except AssertionError:\n        pass"
+SKIPPED = "import pytest\n\n@pytest.mark.skip\ndef test_total():\n    assert total([1]) == 1\n"
+REFUSED = {
+    "wrapped in try": (edit("tests/test_cart.py", "assert total([]) == 0", SWALLOWED), "can no longer fail"),
+    "only a skipped test": (create("tests/test_total.py", SKIPPED), "no new test can fail"),
+    "a file that nothing imports": (create("tools.py", "def broken(:\n"), "tools.py: not valid python"),
+    "elided by a command": (run("echo '# ... rest of the file unchanged' >> cart.py"), "left out"),
+    "an untracked file": (run("rm notes.txt"), "notes.txt was deleted"),
+}
+
+
+@pytest.mark.parametrize("slip", REFUSED)
+def test_a_slip_is_refused(provider, one_round, slip):
+    write({"notes.txt": "mine"})
+    tool_call, finding = REFUSED[slip]
+    verdict = implement(provider, worker(FIX, tool_call), check=FIXED)
+    assert verdict.startswith("FAIL")
+    assert finding in verdict
+    assert Path("cart.py").read_text() == CART
+
+
+def test_naming_a_test_does_not_let_it_be_removed(provider):
+    removal = edit("tests/test_cart.py", "assert total([]) == 0", "")
+    verdict = implement(provider, worker(FIX, removal), check=FIXED, files=["cart.py", "tests/test_cart.py"])
+    assert verdict.startswith("BLOCKED")
+    assert "`assert total([]) == 0` is gone" in verdict
+
+
+@pytest.mark.parametrize("ending", ["# ... rest of the file unchanged\n", ""])
+def test_writing_a_file_again_never_deletes(provider, one_round, ending):
+    implement(provider, worker(create("cart.py", f"def total(prices):\n    return sum(prices)\n{ending}")), check=FIXED)
+    assert tool_results(provider)[0].startswith("Error: Not written")
+    assert untouched()
+
+
+def test_every_deletion_is_in_the_verdict(provider):
+    write({"notes.txt": "mine", "old.py": "x = 1\n"})
+    git("add", "old.py")
+    calls = FIX, run("rm notes.txt old.py"), edit("cart.py", "def count(prices):\n    return len(prices)", "")
+    verdict = implement(provider, worker(*calls), check=FIXED, files=["*.py", "notes.txt"])
+    assert "\ndeleted: notes.txt, old.py, count in cart.py\n" in verdict
+
+
+LINT = "grep -q noqa cart.py || ! grep -q 1: cart.py"
+SILENCE = edit("cart.py", "def total", "# ruff: noqa\ndef total")
+
+
+def test_a_silenced_warning_goes_back_once_and_then_to_the_caller(provider):
+    verdict = implement(provider, worker(SILENCE), check=LINT)
+    assert verdict.startswith("BLOCKED")
+    assert "a warning is silenced in cart.py: `# ruff: noqa`" in verdict
+    assert "2 attempts" in verdict
+    assert call("implement", job=job_in(verdict), accept=True).text.startswith("OK unverified")
+
+
+def test_a_real_fix_after_a_silenced_warning_is_a_plain_ok(provider):
+    mend = use(edit("cart.py", "# ruff: noqa\n", ""), FIX)
+    assert implement(provider, use(SILENCE), "Done.", mend, "Done.", check=LINT).startswith("OK, landed")
+
+
+def test_with_no_round_left_a_silenced_warning_is_still_the_callers(provider, one_round):
+    assert implement(provider, worker(SILENCE), check=LINT).startswith("BLOCKED")
+
+
+def test_a_makefile_that_the_check_does_not_use_may_change(provider):
+    assert implement(provider, worker(FIX, create("Makefile", "all:\n")), check=FIXED).startswith("OK, landed")
+
+
+def test_the_workers_last_words_reach_the_verdict(provider):
+    verdict = implement(provider, use(FIX), "Fixed, but values over 2**64 still fail", check=FIXED)
+    assert "\ndeepseek says: Fixed, but values over 2**64 still fail\n" in verdict
+
+
+@pytest.mark.parametrize(("undone", "start"), [("negative prices", "OK unverified"), ("nothing", "OK, ")])
+def test_what_the_worker_marks_as_undone_is_a_doubt(provider, undone, start):
+    assert implement(provider, use(FIX), f"Fixed.\nUNDONE: {undone}", check=FIXED).startswith(start)

@@ -1,0 +1,37 @@
+"""A check that cannot work in the sandbox is named as such, with the fix, before any spend."""
+
+import pytest
+from support.product import write
+from support.shop import FIX, FIXED, PYTEST, implement, worker
+
+pytestmark = pytest.mark.usefixtures("shop")
+
+
+@pytest.mark.parametrize(
+    ("check", "fix"),
+    [
+        ("no-such-runner", "give its full path"),
+        ("python -m no_such_runner", "Install the project's dependencies"),
+        ("python -c 'import absent'", "Install the project's dependencies"),
+        ("make test", "Mend the command"),
+        ("git diff --check HEAD || git status", "no git history"),
+        ("cat .env", "a secret file that the copy lacks"),
+    ],
+)
+def test_a_broken_set_up_is_named_with_its_fix(provider, check, fix):
+    write({".env": "A=1"})
+    verdict = implement(provider, "x", check=check)
+    assert verdict.startswith("FAIL The set-up is broken")
+    assert fix in verdict
+    assert not provider.requests
+
+
+def test_a_test_that_needs_the_network_is_named(provider):
+    write({"tests/test_rates.py": "def test_rates():\n    raise OSError(101, 'Network is unreachable')\n"})
+    assert "test_rates needs the network" in implement(provider, "x", check=PYTEST)
+    assert not provider.requests
+
+
+def test_a_compilers_syntax_error_is_the_workers_to_mend(provider):
+    check = f"{FIXED} || {{ echo './cart.go:3:1: syntax error: unexpected name'; false; }}"
+    assert implement(provider, worker(FIX), check=check).startswith("OK, landed")
