@@ -36,14 +36,22 @@ from offhand.project.client import ConsentForm
 
 
 async def delegate(
-    caller: Caller, task: str, files: list[str] = [], out: list[str] = [], model: str = "auto", max_tokens: int = 0
+    caller: Caller,
+    task: str,
+    files: list[str] = [],
+    out: list[str] = [],
+    context: list[str] = [],
+    kind: str = "",
+    model: str = "auto",
+    max_tokens: int = 0,
 ) -> CallToolResult:
-    """Hand a bulk chore (translate, docstrings, summarise a log, boilerplate) to a cheap model. It pays only when
-    the text stays out of your context: pass paths, never read or paste the file first, and do jobs under ~50 lines
-    yourself. files: paths or globs to read. out: paths to write, one job each; {path}, {stem} or {name} makes one
-    per input, so ["{path}"] edits in place. Code checks what is written: trust the receipt. Without out, the answer
-    comes as text. model: auto, deepseek, mimo, flash, kimi, qwen or a model name."""
-    request = Request(Tool.DELEGATE, caller.folder, task, files=files, out=out, model=model, max_tokens=max_tokens)
+    """Hand a bulk chore to a cheap model. Pass paths: never read or paste the text, and do jobs under ~50 lines
+    yourself. files: paths or globs. out: paths to write; {path}, {dir}, {stem} or {name} makes one per file, so
+    ["{path}"] edits in place. Without out you get text. context: files only to show, such as a style guide. kind:
+    translate (only what is missing), annotate (comments, hints) or edit. Code checks the work: trust an OK."""
+    request = Request(
+        Tool.DELEGATE, caller.folder, task, files, out, context, kind=kind, model=model, max_tokens=max_tokens
+    )
     return await respond(caller, request)
 
 
@@ -178,7 +186,7 @@ def touches_files(context: Context) -> bool:
     if tool_name(context) in (Tool.RESEARCH, Tool.IMPLEMENT):
         return True
     arguments = arguments_of(context)
-    return bool(arguments.get("files") or arguments.get("out"))
+    return any(map(arguments.get, ("files", "out", "context")))
 
 
 def shows_forms(context: Context) -> bool:

@@ -26,7 +26,7 @@ async def run(call: Call) -> Receipt:
 
 async def _delegate(call: Call) -> Receipt:
     call.request.validate()
-    if call.request.files or call.request.out:
+    if call.request.files or call.request.context or call.request.out:
         from offhand.chores.chore import run_chore
 
         return await run_chore(call)

@@ -2,27 +2,36 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Sequence
-from typing import TypeVar
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
 
-from offhand.core.call import ASSUMED_RATES, Call, tokens
-from offhand.core.errors import DelegateError
+from offhand.chores.inputs import block
+from offhand.core.call import ASSUMED_RATES, Call
+from offhand.core.errors import DelegateError, Rejected
 from offhand.core.finding import Finding
 from offhand.core.threads import in_thread
-from offhand.formats.seams import parts_of
 from offhand.models.catalogue import Model
 from offhand.models.chain import NoWorker, work_down
-from offhand.models.completion import DEFAULT_ROOM, complete
+from offhand.models.completion import DEFAULT_ROOM, Message, complete
 from offhand.models.lanes import models_for
 from offhand.models.refusals import Overflow
 from offhand.models.routing import lane_for
+from offhand.project.answers import Answers
 
 T = TypeVar("T")
 PART_CHARS = 600_000
 SMALLEST_PART_CHARS = 4000
+FROM_THE_CACHE = "cached"
 
 
-def block(name: str, text: str) -> str:
-    return f'<file path="{name}">\n{text.removesuffix(chr(10))}\n</file>\n'
+@dataclass(frozen=True)
+class Question(Generic[T]):
+    prompt: str
+    names: Sequence[str]  # Of the files that it is about, for the router.
+    accept: Callable[[str], T]  # The gate: it returns what to keep of a reply, or raises Rejected.
+    room: int = 0  # Tokens that the reply may need.
+    again: str = "Send the whole of it again"
 
 
 async def all_of(work: Iterable[Awaitable[T]]) -> list[T]:
@@ -36,55 +45,74 @@ async def all_of(work: Iterable[Awaitable[T]]) -> list[T]:
 
 
 class Asker:
-    def __init__(self, call: Call) -> None:
+    def __init__(self, call: Call, models: Sequence[Model]) -> None:
+        request = call.request
         self.call = call
-        self.task = call.request.task
+        self.task = request.task
+        self.capacity = max(model.capacity for model in models)
         self.signatures: dict[str, None] = {}  # Who answered and why, in order.
+        who = [call.settings.url, request.model, [model.real for model in models], request.max_tokens]
+        self.answers = Answers([request.task, request.kind, who] if request.files else None)
         self._slots = asyncio.Semaphore(call.settings.parallel)
 
-    async def capacity(self) -> int:
-        models = await models_for(self.call, lane_for(self.call.request))
-        return max(model.capacity for model in models)
+    @staticmethod
+    async def for_call(call: Call) -> "Asker":
+        return Asker(call, await models_for(call, lane_for(call.request)))
 
-    async def estimate(self, names: Sequence[str], request_chars: int, read_chars: int, written_chars: int) -> float:
-        lane = lane_for(self.call.request, names, request_chars)
-        models = await models_for(self.call, lane, request_chars // 4)
+    async def estimate(self, names: Sequence[str], requests: Sequence[int], written_chars: int) -> float:
+        """In dollars, for requests of so many characters."""
+        if not requests:
+            return 0
+        first = requests[0] if requests[0] <= self.capacity else 0
+        models = await models_for(self.call, lane_for(self.call.request, names, first), first // 4)
         rates = models[0].rates or ASSUMED_RATES
-        return rates.price(read_chars // 4, 0, written_chars // 4)
+        return rates.price(sum(requests) // 4, 0, written_chars // 4)
 
-    async def ask(
-        self, prompt: str, names: Sequence[str], size: int, accept: Callable[[str], str] = str, room: int = 0
-    ) -> str:
-        """`accept` is the gate: it returns what to keep of a reply, or raises Rejected."""
+    def has_answer(self, prompt: str) -> bool:
+        return self.answers.get(self.answers.key(prompt)) is not None
+
+    async def ask(self, question: Question[T]) -> T:
+        key = self.answers.key(question.prompt)
+        kept = self.answers.get(key)
+        if kept is not None:
+            with suppress(Rejected):
+                accepted = await in_thread(lambda: question.accept(kept))
+                self.signatures[FROM_THE_CACHE] = None
+                return accepted
+        reply = ""
+
+        async def attempt(model: Model, findings: list[Finding]) -> T:
+            nonlocal reply
+            reply = await self.send(model, _conversation(question, reply, findings, model), question.room)
+            accepted = await in_thread(lambda: question.accept(reply))
+            self.answers.put(key, reply)
+            return accepted
+
+        return await self.work_down(question.names, len(question.prompt), attempt)
+
+    async def work_down(
+        self, names: Sequence[str], size: int, attempt: Callable[[Model, list[Finding]], Awaitable[T]]
+    ) -> T:
         call = self.call
-        last_reply = ""
-
-        async def attempt(model: Model, findings: list[Finding]) -> str:
-            nonlocal last_reply
-            call.budget.require(0)
-            messages = [{"role": "user", "content": prompt}]
-            if findings:
-                lines = ["That was rejected. Send the whole of it again, with these faults mended:"]
-                lines += [f"- {finding}" for finding in findings[:30]]
-                messages.append({"role": "assistant", "content": last_reply})
-                messages.append({"role": "user", "content": "\n".join(lines)})
-            completion = await complete(call, model, messages, call.request.max_tokens, max(room, DEFAULT_ROOM))
-            last_reply = completion.text
-            return await in_thread(lambda: accept(last_reply))
-
         lane = lane_for(call.request, names, size)
         call.total += 1
         async with self._slots:
-            answered = await work_down(call, await models_for(call, lane, tokens(prompt)), attempt)
+            answered = await work_down(call, await models_for(call, lane, size // 4), attempt)
         call.done += 1
         self.signatures[lane.signature(answered)] = None
         return answered.value
+
+    async def send(self, model: Model, messages: list[Message], room: int, **optional: Any) -> str:
+        self.call.budget.require(0)
+        cap = self.call.request.max_tokens
+        completion = await complete(self.call, model, messages, cap, max(room, DEFAULT_ROOM), **optional)
+        return completion.text
 
     async def answer(self, material: str, names: Sequence[str], capacity: int) -> str:
         """Answer the task about any amount of material."""
         try:
             fitting = await self.condensed(material, names, capacity)
-            return await self.ask(f"{fitting}\n{self.task}", names, len(fitting))
+            return await self.ask(Question(f"{fitting}\n{self.task}", names, str))
         except NoWorker as error:
             smaller = min(capacity, len(material)) // 2
             overflowed = any(isinstance(cause, Overflow) for cause in error.causes)
@@ -97,13 +125,36 @@ class Asker:
         if len(material) <= capacity:
             return material
         parts = parts_of(material, min(capacity, PART_CHARS))
-        brief = "This is part {} of {} of a longer input. Note all that it holds for the task below, with exact counts."
-        notes = await all_of(
-            self.ask(f"{part}\n{brief.format(number, len(parts))}\nTask: {self.task}", names, 0)
-            for number, part in enumerate(parts, 1)
-        )
+        questions = []
+        for number, part in enumerate(parts, 1):
+            order = "Note all that it holds for the task below, with exact counts."
+            prompt = f"{part}\nThis is part {number} of {len(parts)} of a longer input. {order}\nTask: {self.task}"
+            questions.append(Question(prompt, names, str))
+        notes = await all_of(map(self.ask, questions))
         self.signatures[f"read in {len(parts)} parts"] = None
         merged = "".join(block(f"notes on part {number} of the input", note) for number, note in enumerate(notes, 1))
         if len(merged) > 0.8 * len(material):
             raise DelegateError("The input is beyond the window, and this task does not shorten it. Give `out`.")
         return await self.condensed(merged, names, capacity)
+
+
+def parts_of(text: str, size: int) -> list[str]:
+    """Slices of at most this size, cut at a line end wherever there is one."""
+    parts = []
+    start = 0
+    while start + size < len(text):
+        end = text.rfind("\n", start + size // 2, start + size) + 1 or start + size
+        parts.append(text[start:end])
+        start = end
+    return [*parts, text[start:]]
+
+
+def _conversation(question: Question[Any], reply: str, findings: list[Finding], model: Model) -> list[Message]:
+    if not findings:
+        return [{"role": "user", "content": question.prompt}]
+    faults = [f"- {finding}" for finding in findings[:30]]
+    mend = "\n".join([f"That was rejected. {question.again}, with these faults mended:", *faults])
+    if len(question.prompt) + 2 * len(reply) > model.capacity:
+        reply = "(a reply too long to repeat)"
+    turns = [("user", question.prompt), ("assistant", reply), ("user", mend)]
+    return [{"role": role, "content": content} for role, content in turns]

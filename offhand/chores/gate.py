@@ -1,119 +1,182 @@
-"""Which checks a written file must pass, given what the task asks for."""
+"""Judge a file's new text by how it differs from the old one."""
 
-import re
-from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 
-from offhand.chores import behaviour, translation
-from offhand.core.wording import brief, some
-from offhand.formats.parsers import STRICT, outline, syntax_error
+from offhand import formats
+from offhand.chores.file_job import Result
+from offhand.chores.inputs import Input
+from offhand.chores.kinds import Kind, Task
+from offhand.chores.unwrap import strays
+from offhand.chores.vouching import Brief
+from offhand.core.errors import Rejected
+from offhand.core.finding import Finding
+from offhand.core.wording import brief, plural, some
+from offhand.formats import checks, comments
+from offhand.formats.format import Format, Nature, Part, Unit
+from offhand.formats.likeness import words
+from offhand.formats.omissions import Comparison
 
-COSMETIC = ("cosmetic", "docstrings")  # The intents under which behaviour must stay as it was.
-_NEGATED = re.compile(r"\b(do not|don['’]t|never|without|no|keep|leave|preserve)\b[^.;\n]*?(?=[.;\n]|, (?!or )|$)")
-_TRANSLATE = (
-    r"\btranslat(e|ing)\b|\blocali[sz]e\b|übersetz|\btradu[ciz]|翻[译譯訳]|번역|перев[её]д|\b(in)?to (german|french"
-    r"|spanish|italian|dutch|polish|russian|arabic|korean|turkish|czech|swedish|portuguese|\w{3,8}[nm]ese)\b"
-)
-_COSMETIC = (
-    r"doc ?strings?|\bcomments\b|\b(a|header|inline) comment\b(?! (field|model|form|box))|type[ -]?(hint|annotation)"
-    r"|\bannotat(e|ions)\b|^\W*(please )?((re-?)?format|document|comment(?! out))\b|(code|the) formatting|\bpep ?-?8\b"
-    r"|文档字符串|注释|类型注解"
-)
-_REAL_CHANGE = (
-    r"^\W*(also |please )?(add|fix|refactor|rename|remove|delete|implement|replace|convert|optimi[sz]e|extract|move"
-    r"|handle|sort|split|migrate|port|simplify|change|logging|validation|error handling|(unit )?tests)\b"
-)
-_PASSAGE_BY_PASSAGE = r"proofread|spell|typo|grammar|reword|rephrase|rewrite|\btone\b|copy-?edit|\b(each|every|all)\b"
-_NEEDS_THE_WHOLE = r"\b(sort|reorder|dedup|duplicat|summar|contents|restructur|merge|count|number|list|extract|index)"
-_ELISION = re.compile(
-    r"(^|\s#|\s//)\W*(the )?(rest|remainder|remaining|other|existing|previous|same|more|original|everything else)\b"
-    r".{0,60}(unchanged|the same|as before|as above|omitted|\bhere\W*$|follows?\W*$|\.\.\.|…)"
-    r"|^\W*(rest of (the )?(file|code|class)|(code )?(unchanged|omitted|truncated|snip|same as before)\W*$)"
-    r"|(\.\.\.|…)\W{0,3}(the )?(rest|existing|remaining|unchanged)\b|for brevity|其余.{0,8}(不变|省略)",
-    re.I,
-)
-_REFUSAL = re.compile(
-    r"((i['’]m |i am )?sorry|i apologi[sz]e|as an ai)?[, ]*(but )?i (can ?not|can['’]t|am unable)", re.I
-)
+NOT_RUN = "code changed and nothing ran it; `implement` would, with a check"
+_WRAPPED = (Unit.LINE, Unit.PASSAGE, Unit.STATEMENT)  # A translation need not have as many of these.
 
 
-def intent_of(task: str) -> str:
-    """translate, one of COSMETIC, passages (each can be done alone), whole, or nothing known."""
-    asked = _NEGATED.sub("", task[:4000].lower())
-    clauses = re.split(r"[.;\n]\s|,|\b(?:and|then|plus)\b", asked)
-    cosmetic = [bool(re.search(_COSMETIC, clause)) for clause in clauses]
-    others = any(re.search(_REAL_CHANGE, clause) and not only for clause, only in zip(clauses, cosmetic, strict=True))
-    if re.search(_TRANSLATE, asked):
-        return "translate"
-    if any(cosmetic) and not others:
-        return "docstrings" if re.search(r"\b(add|write)\b[^.;\n]{0,40}doc ?string", asked) else "cosmetic"
-    if re.search(_NEEDS_THE_WHOLE, asked):
-        return "whole"
-    return "passages" if re.search(_PASSAGE_BY_PASSAGE, asked) else ""
+def require(findings: list[Finding], result: Result) -> None:
+    """Raise Rejected for the findings that block. The others become doubts."""
+    faults = [finding for finding in findings if finding.blocks]
+    if faults:
+        raise Rejected(faults)
+    result.doubts += [finding.text for finding in findings]
 
 
-@dataclass(frozen=True)
+def whole_and_valid(name: str, old: str | None, new: str, instructions: str) -> Result:
+    """The checks on any text that a model wrote."""
+    result = Result(new, checks=["complete"])
+    require(strays(name, old or "", new, instructions) or checks.elisions(name, old, new), result)
+    require(checks.syntax(name, old, new), result)
+    if formats.of(name).reads(new) and formats.of(name).nature is not Nature.PROSE and not result.doubts:
+        result.checks.append("syntax")
+    return result
+
+
+@dataclass
 class Gate:
-    kind: str  # The target's format.
-    source: str  # What the result is a new version of; empty for a file written from scratch.
-    intent: str
-    partial: bool = False
-    template: bool = False  # The source does not parse, like a commented tsconfig.json, so the result need not.
+    name: str
+    old: str
+    kind: Kind
+    task: Task
+    guessed: bool = False
+    references: list[Input] = field(default_factory=list)
+    source: Input | None = None  # What the file is a translation of.
 
-    @staticmethod
-    def of(kind: str, source: str, intent: str, partial: bool) -> "Gate":
-        return Gate(kind, source, intent, partial, bool(source.strip() and syntax_error(kind, source)))
+    @cached_property
+    def format(self) -> Format:
+        return formats.of(self.name)
 
-    def checks(self) -> dict[str, bool]:
-        """Each check that the task calls for, and whether it can run on this file."""
-        comparable = bool(self.source.strip()) and not self.template
-        checks = {"complete": True}
-        if self.kind not in ("markdown", "prose"):
-            checks["syntax"] = self.kind in STRICT and not self.template
-        if self.intent == "translate":
-            checks["translation"] = comparable and self.kind in translation.FORMATS
-        elif self.intent in COSMETIC and self.kind not in ("markdown", "prose"):
-            checks["same behaviour"] = comparable and self.kind == "python"
-        return checks
+    @cached_property
+    def brief(self) -> Brief:
+        return Brief([self.task.text, *(reference.shown for reference in self.references)])
 
-    def findings(self, result: str) -> list[str]:
-        checks = self.checks()
-        if not result.strip() or (_REFUSAL.match(result) and not _REFUSAL.match(self.source)):
-            return [f"the reply is not the file: {brief(result, 80) or 'it is empty'}"]
-        if elided := self._elisions(result):
-            return [f"part of the file is left out (`{brief(elided[0], 80)}`): write every line"]
-        if checks.get("syntax") and (error := syntax_error(self.kind, result)):
-            return [f"not valid {self.kind}: {brief(error)}"]
-        if checks.get("translation"):
-            return translation.findings(self.kind, self.source, result, self.partial)
-        if checks.get("same behaviour"):
-            return behaviour.findings(self.source, result, documenting=self.intent == "docstrings")
-        if self._replaces_the_source(result):
-            return [f"the reply is not the file (`{brief(result, 80)}`): send all of it, even if nothing changes"]
-        return []
+    def review(self, new: str, deletes_on_purpose: bool = False, is_a_piece: bool = False) -> Result:
+        """Raises Rejected. A deletion is on purpose when an edit block made it."""
+        if new.rstrip("\n") == self.old.rstrip("\n"):
+            if not is_a_piece:
+                self._require_work(self.old)
+            return Result(self.old)
+        result = whole_and_valid(self.name, self.old, new, self.task.text if "\n" not in self.task.text else "")
+        if self.kind is Kind.ANNOTATE and self._review_annotations(new, result):
+            if not is_a_piece:
+                self._require_work(new)
+            return result
+        comparison = checks.compare(self.name, self.old, new)
+        self._review_losses(new, comparison.missing, deletes_on_purpose, result)
+        if self.kind is Kind.TRANSLATE:
+            result.doubts.append("its messages cannot be read one by one, so the translation was not checked")
+        elif self.format.nature is Nature.CODE:
+            self._review_code(new, result)
+        else:
+            self._review_content(new, comparison, result)
+        return result
 
-    def _replaces_the_source(self, result: str) -> bool:
-        """A remark, a refusal or a stub keeps next to nothing of the file that it would overwrite."""
-        if len(result) < len(self.source) / 3:
-            return True
-        words = set(re.findall(r"\w+", self.source.lower()))
-        kept = words & set(re.findall(r"\w+", result.lower()))
-        return self.intent != "translate" and len(words) > 2 and len(kept) < len(words) / 4
+    def _require_work(self, new: str) -> None:
+        if self.kind is Kind.TRANSLATE and new == self.old and self.source is None:
+            raise Rejected([Finding("the text is not translated: it is the source again")])
+        if self.kind is Kind.ANNOTATE and self.task.adds_docstrings:
+            bare = self.format.undocumented(self.old)
+            texts = [{comment.text for comment in self.format.comments(text)} for text in (self.old, new)]
+            if bare and texts[1] <= texts[0]:
+                raise Rejected([Finding(f"no docstring was added, though these have none: {some(bare)}")])
 
-    def _elisions(self, result: str) -> list[str]:
-        def suspects(text: str) -> Counter[str]:
-            lines = [line.strip() for line in text.split("\n") if len(line) < 200]
-            dots = [line for line in lines if re.fullmatch(r"\W{0,5}(\.\.\.|…)\W{0,5}", line)]
-            return Counter(filter(_ELISION.search, lines)) + Counter(dots if len(result) < len(self.source) else [])
+    def _review_annotations(self, new: str, result: Result) -> bool:
+        """False if this does not settle it, and it is to be judged as an edit too."""
+        changes = self.format.behaviour(self.old, new)
+        old_comments = self.format.comments(self.old)
+        new_comments = self.format.comments(new)
+        if self.guessed and self.task.may_mean_a_feature and changes and len(new_comments) <= len(old_comments):
+            return False
+        if self.old.startswith("#!") and self.old.partition("\n")[0] != new.partition("\n")[0]:
+            raise Rejected([Finding("the #! line must stay the first")])
+        require(changes + comments.lost_meaning(old_comments, new_comments), result)
+        self._note_dropped_comments(new, result)
+        if not changes:
+            result.checks.append("same behaviour")
+        return self.format.reads(self.old)
 
-        # In prose and docstrings such words are ordinary, unless they are set off as a comment or an aside.
-        new = suspects(result) - suspects(self.source)
-        return [line for line in new if re.search(r"^(#|//|/\*|\{/\*|<!--|--|[(\[])|\.\.\.|…|\s(#|//) ", line)]
+    def _note_dropped_comments(self, new: str, result: Result) -> None:
+        dropped = comments.dropped(self.format.comments(self.old), self.format.comments(new))
+        if dropped:
+            result.doubts.append(f"comments are gone: {some(dropped, 2)}")
 
-    def lost(self, result: str) -> str:
-        """Structure that the source had and the result lacks, where no check has already vouched for it."""
-        checks = self.checks()
-        if checks.get("translation") or checks.get("same behaviour") or not self.source.strip():
-            return ""
-        kind = "" if self.template else self.kind
-        return some([brief(name, 40) for name in Counter(outline(kind, self.source)) - Counter(outline(kind, result))])
+    def _review_losses(self, new: str, missing: list[Part], on_purpose: bool, result: Result) -> None:
+        if self.kind is Kind.TRANSLATE and len(new.encode()) > 0.6 * len(self.old.encode()):
+            missing = [part for part in missing if part.unit not in _WRAPPED]
+        labels = [part.label for part in missing]
+        if missing and not on_purpose:
+            count = plural(len(missing), missing[0].unit) if len({part.unit for part in missing}) == 1 else "parts"
+            detail = "Answer with edit blocks, which leave the rest as it is. To delete, use a block that replaces it."
+            raise Rejected([Finding(f"{count} of the file went missing: {some(labels)}", detail=detail)])
+        if not on_purpose and self.kind is not Kind.TRANSLATE and _keeps_next_to_nothing(self.old, new):
+            raise Rejected([Finding(f"the reply is not the file (`{brief(new, 80)}`)")])
+        if not missing:
+            result.checks.append("nothing lost")
+        elif self._were_asked_for(missing):
+            result.remarks.append(f"deleted {some(labels)}")
+        else:
+            result.doubts.append(f"deleted {some(labels)}")
+
+    def _were_asked_for(self, missing: list[Part]) -> bool:
+        """Whether the task names each part that went, or the key or section that held it."""
+        holder = None
+        for part in missing:
+            is_held = holder is not None and (part.depth > holder.depth or _is_under_heading(part, holder))
+            if not is_held:
+                holder = part
+                name = part.name.rpartition(".")[2] if part.unit is Unit.KEY else part.name.partition(",")[0]
+                if not self.brief.names(part.text if name.endswith("[]") else name):
+                    return False
+        return True
+
+    def _review_code(self, new: str, result: Result) -> None:
+        if not self.format.reads(self.old):
+            result.doubts.append("no parser reads it, and nothing ran it")
+        elif self.format.behaviour(self.old, new):
+            result.doubts.append(NOT_RUN)
+        else:
+            result.checks.append("same behaviour")
+        self._note_comments(new, result)
+
+    def _note_comments(self, new: str, result: Result) -> None:
+        lost = comments.lost_meaning(self.format.comments(self.old), self.format.comments(new))
+        result.doubts += [finding.text for finding in lost]
+        self._note_dropped_comments(new, result)
+
+    def _review_content(self, new: str, comparison: Comparison, result: Result) -> None:
+        changed = [pair for pair in comparison.changed if not pair[0].is_group or not pair[1].is_group]
+        added = [part for part in comparison.added if not part.is_group]
+        if self.format.nature is Nature.DATA:
+            from offhand.chores.rewording import review_messages
+
+            self._note_comments(new, result)
+            if not self.format.reads(self.old):
+                result.doubts.append(f"it is not plain {self.format.name}, so its syntax was not checked")
+            if review_messages(self, new, result):
+                changed = []
+                added = [] if self.source else added
+            elif changed and changed[0][0].unit is Unit.KEY:
+                result.remarks.append(f"changed {some([after.label for _, after in changed])}")
+        unexplained = [after for before, after in changed if not self.brief.explains(before.text, after.text)]
+        unexplained += [part for part in added if not self.brief.names(part.text)]
+        if unexplained:
+            labels = [f"`{part.label}`" for part in unexplained]
+            result.doubts.append(f"no check can judge what is new in {some(labels, 2)}")
+
+
+def _is_under_heading(part: Part, holder: Part) -> bool:
+    return holder.unit is Unit.SECTION and part.unit is not Unit.SECTION
+
+
+def _keeps_next_to_nothing(old: str, new: str) -> bool:
+    """A remark or a refusal may be as long as a short file."""
+    old_words = set(words(old))
+    is_one_passage = "\n" not in new.strip()
+    return is_one_passage and len(old_words) > 2 and len(old_words.intersection(words(new))) < len(old_words) / 4

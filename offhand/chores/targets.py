@@ -1,74 +1,133 @@
-"""Turn `files` and `out` into one job for each file to write."""
+"""Decide, for each file to write, what kind of chore it is and which input it is a version of."""
 
-import locale
-import os
 import re
-from collections import Counter
-from collections.abc import Sequence
+from collections import defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
-from offhand.chores.gate import COSMETIC
-from offhand.chores.translation import FORMATS, LOCALE
+from offhand import formats
+from offhand.chores.inputs import Inputs
+from offhand.chores.kinds import Kind, Task
+from offhand.chores.outputs import Output
 from offhand.core.errors import DelegateError
-from offhand.core.wording import some
-from offhand.formats.parsers import format_of
+from offhand.formats import languages
+from offhand.formats.format import Nature
 from offhand.project.rules import Project
 
-_FIELD = re.compile(r"\{(path|stem|name)\}")
+_TEST_FILE = re.compile(r"(^|[_.])(test|spec)s?[_.]")
+_ALWAYS_BILINGUAL = (".po", ".xlf", ".xliff", ".xcstrings")
 
 
 @dataclass(frozen=True)
 class Target:
     name: str
-    inputs: list[Path]  # All that the model is shown.
-    source: Path | None  # The input that the result is a new version of.
-    intent: str
+    path: Path
+    kind: Kind
+    guessed: bool
+    base: Path | None  # The input that it is a new version of. None for a file that is written from scratch.
+    source: Path | None  # The input that it is a translation of.
+    references: list[Path]  # What else the model is shown.
 
 
-def plan_targets(project: Project, inputs: Sequence[Path], out: Sequence[str], intent: str) -> list[Target]:
-    def located(name: str) -> Path:
-        return Path(os.path.realpath(project.folder / os.path.expanduser(name.replace("\0", "?"))))
+class Planner:
+    def __init__(self, project: Project, inputs: Inputs, task: Task, kind: Kind | None) -> None:
+        self.project = project
+        self.inputs = inputs
+        self.task = task
+        self.stated = kind
+        self._listed = set(inputs.files)
 
-    def filled(entry: str, path: Path) -> str:
-        fields = {"path": project.show(path), "stem": path.stem, "name": path.name}
-        return _FIELD.sub(lambda field: fields[field[1]], entry)
+    def target(self, output: Output) -> Target:
+        listed = output.path in self._listed
+        twins = self._twins(output)
+        alike = [path for path in output.given if path != output.path and _same_format(path, output.path)]
+        kind = self.stated or self._guess(output, bool(twins), len(alike) == 1)
+        source = twins[0] if twins else None
+        base = output.path if listed else None
+        if kind is Kind.TRANSLATE:
+            source = source or self._source(output, alike)
+            base = base or source
+        elif not listed and len(alike) == 1 and self._makes_a_version(kind, output):
+            base = alike[0]
+        if kind is Kind.ANNOTATE and base is None:
+            raise DelegateError('kind="annotate" needs the file itself in `files`.')
+        # Other translations of the same source would only fill the window.
+        unshown = {output.path, base, *(twins if kind is Kind.TRANSLATE else twins[1:])}
+        references = [path for path in output.given if path not in unshown and (path != source or kind is Kind.EDIT)]
+        if kind is Kind.TRANSLATE and source:
+            references = [path for path in references if not self._between(source, path)]
+        return Target(output.name, output.path, kind, not self.stated, base, source, self.inputs.context + references)
 
-    if odd := [entry for entry in out if "*" in entry or re.search(r"\{\w*\}", _FIELD.sub("", entry))]:
-        raise DelegateError(f"{odd[0]}: `out` takes paths, which may use only {{path}}, {{stem}} and {{name}}.")
-    if folders := [entry for entry in out if entry.endswith("/") or located(entry).is_dir()]:
-        raise DelegateError(f"`out` takes files, not folders. Did you mean {Path(folders[0], '{name}').as_posix()}?")
-    each = [(filled(entry, path), path) for entry in out if _FIELD.search(entry) for path in inputs]
-    plain = [entry for entry in out if not _FIELD.search(entry)]
-    if len(plain) < len(out) and not inputs:
-        raise DelegateError("An `out` with {path}, {stem} or {name} needs `files`.")
-    # A file that is listed only so that it may be overwritten is no source for the other jobs.
-    rewritten = {located(name) for name, path in each if located(name) != path} | set(map(located, plain))
-    shared = [path for path in inputs if path not in rewritten]
-    jobs = [(name, [path]) for name, path in each if path not in rewritten] + [(name, shared) for name in plain]
-    if twice := [project.show(path) for path, n in Counter(located(name) for name, _ in jobs).items() if n > 1]:
-        raise DelegateError(f"Two jobs would write {some(twice)}. Give each its own path, for instance with {{path}}.")
-    listed = set(inputs)
-    return [_target(name, located(name), located(name) in listed, given, intent) for name, given in jobs]
+    def _guess(self, output: Output, has_twin: bool, has_one_alike: bool) -> Kind:
+        listed = output.path in self._listed
+        file_format = formats.of(output.name)
+        if has_twin and self.task.fills_in_a_translation(listed):
+            return Kind.TRANSLATE
+        if listed and output.path.suffix in _ALWAYS_BILINGUAL and self.task.fills_in_a_translation(listed):
+            return Kind.TRANSLATE
+        if self.task.says_translate and (listed or has_one_alike):
+            # A file of settings has texts that must stay, and only the model can tell which.
+            is_settings = listed and file_format.nature is Nature.DATA and not has_one_alike
+            return Kind.EDIT if is_settings and not languages.in_path(output.name) else Kind.TRANSLATE
+        is_a_version = listed or (has_one_alike and not _TEST_FILE.search(output.path.name))
+        if is_a_version and file_format.nature is not Nature.PROSE and self.task.only_annotates(file_format.has_hints):
+            return Kind.ANNOTATE
+        return Kind.EDIT
+
+    def _makes_a_version(self, kind: Kind, output: Output) -> bool:
+        """As opposed to a summary of the input, or its tests."""
+        if kind is Kind.ANNOTATE:
+            return True
+        is_meant = self.stated is Kind.EDIT or self.task.goes_passage_by_passage or self.task.goes_word_by_word
+        return is_meant and not _TEST_FILE.search(output.path.name)
+
+    def _source(self, output: Output, alike: list[Path]) -> Path:
+        if output.path in self._listed:
+            # A lone neighbour may be a mere glossary, and must not replace the file.
+            is_a_locale = formats.of(output.name).nature is Nature.DATA and languages.in_path(output.name)
+            english = [path for path in alike if _is_english(self.project.show(path))]
+            return english[0] if is_a_locale and len(english) == 1 else output.path
+        candidates = alike or [path for path in output.given if not path.is_absolute()]
+        if len(candidates) != 1:
+            raise DelegateError("`files` needs its source, in the same format, and no other such file. Use `context`.")
+        return candidates[0]
+
+    def _twins(self, output: Output) -> list[Path]:
+        """The inputs that its name marks as its possible sources, the likeliest first."""
+        if formats.of(output.name).nature is Nature.CODE and not self.task.is_about_translation:
+            return []
+        name = self.project.show(output.path)
+        templates = [path for path in output.given if path.suffix == ".pot" and output.path.suffix == ".po"]
+        named = [path for outline in languages.outlines(name, translated=True) for path in self._by_outline[outline]]
+        twins = [path for path in named if _same_format(path, output.path) and self._between(path, output.path)]
+        # With `{path}`, every locale is an input. Only English, or a file that names no language, is a source.
+        twins = [path for path in twins if path in output.given or _is_english(self.project.show(path), or_none=True)]
+        twins.sort(key=lambda path: not _is_english(self.project.show(path), or_none=True))
+        return twins or (templates if len(templates) == 1 else [])
+
+    @cached_property
+    def _by_outline(self) -> dict[tuple[str, ...], list[Path]]:
+        found = defaultdict(list)
+        for path in self.inputs.files:
+            for outline in languages.outlines(self.project.show(path), translated=False):
+                found[outline].append(path)
+        return found
+
+    def _between(self, source: Path, target: Path) -> bool:
+        return languages.between(self.project.show(source), self.project.show(target)) is not None
 
 
-def _target(name: str, path: Path, listed: bool, given: list[Path], intent: str) -> Target:
-    kind = format_of(name)
-    alike = [it for it in given if it != path and (format_of(it.name) or it.suffix) == (kind or path.suffix)]
-    # Of a locale file and its glossary, the source is the one whose path differs from the target's only in language.
-    twins = [it for it in alike if _without_language(it) == _without_language(path) or it.suffix == ".pot"]
-    if not intent and twins and kind in FORMATS and not listed:
-        intent = "translate"
-    if listed:  # A lone neighbour may be a mere reference, and must not replace the file.
-        sources = twins if intent == "translate" and len(twins) == 1 else [path]
-    else:  # Tests for a module are not a version of it.
-        tests = re.search(r"(^|[_.])(test|spec)s?[_.]", path.name)
-        sources = (twins or alike) if intent == "translate" or (intent in (*COSMETIC, "passages") and not tests) else []
-    return Target(
-        name, list(dict.fromkeys([*given, *[path] * listed])), sources[0] if len(sources) == 1 else None, intent
-    )
+def without_sources(targets: list[Target]) -> list[Target]:
+    """`{path}` over all locales names their source too, which is not to be translated."""
+    sources = {target.source for target in targets if target.kind is Kind.TRANSLATE and target.source != target.path}
+    return [target for target in targets if target.path not in sources]
 
 
-def _without_language(path: Path) -> list[str]:
-    parts = re.split(r"[/.]", path.with_suffix("").as_posix())
-    return [part for part in parts if not (LOCALE.fullmatch(part) and part[:2] in locale.locale_alias)]
+def _same_format(one: Path, other: Path) -> bool:
+    return formats.of(one.name) is formats.of(other.name)
+
+
+def _is_english(name: str, or_none: bool = False) -> bool:
+    bases = {language.base for language in languages.in_path(name)}
+    return "en" in bases or (or_none and not bases)

@@ -1,193 +1,89 @@
-"""Produce one file: ask for it whole or in pieces, pass it through the gate, and land it."""
+"""A job that writes a file from scratch, or from inputs of which it is no new version."""
 
-import json
-import re
-from dataclasses import dataclass, replace
-from functools import lru_cache
-from pathlib import Path
+from collections import Counter
 
-from offhand.chores.asking import Asker, all_of, block
-from offhand.chores.gate import COSMETIC, Gate
+from offhand import formats
+from offhand.chores.asking import Question
+from offhand.chores.file_job import FileJob, Result
+from offhand.chores.gate import NOT_RUN, whole_and_valid
 from offhand.chores.inputs import Input
-from offhand.chores.targets import Target
-from offhand.chores.translation import LOCALE
-from offhand.chores.unwrap import unwrap
+from offhand.chores.unwrap import says_nothing_changes, unwrap
 from offhand.core.call import tokens
-from offhand.core.errors import DelegateError, Rejected
+from offhand.core.errors import Rejected
 from offhand.core.finding import Finding
-from offhand.core.shelf import Shelf
-from offhand.core.threads import in_thread
-from offhand.formats import seams
-from offhand.formats.parsers import format_of, leaves, parse, syntax_error
-from offhand.project import landing
-from offhand.project.change import Change, Content
-from offhand.project.mask import Masks
-from offhand.project.rules import Project
-from offhand.project.text import NEW_FILE, TextFile, line_changes
+from offhand.core.wording import brief, plural
+from offhand.formats.data import Data
+from offhand.formats.format import Nature
 
-PIECE_CHARS = 8_000  # A cheap model writes this much well within the deadline.
-WHOLE_CHARS = 100_000  # More than this cannot come back in one answer.
-_PIECES = Shelf("pieces")
-_RULES = {
-    "translate": "Keep every key, placeholder, tag, link and piece of code as it is. ",
-    **dict.fromkeys(COSMETIC, "The code's behaviour must not change. "),
-}
+TYPICAL_CHARS = 8000  # For the estimate of a cost.
 
 
-@dataclass(frozen=True)
-class Written:
-    name: str
-    added: int
-    removed: int
-    checks: dict[str, bool]
-    lost: str
+class NewFileJob(FileJob):
+    async def estimate(self) -> float:
+        prompt = self._prompt(self.material)
+        return await self.asker.estimate(
+            self.names, [] if self.asker.has_answer(prompt) else [len(prompt)], TYPICAL_CHARS
+        )
 
+    async def produce(self) -> Result:
+        prompt = self._prompt(await self.asker.condensed(self.material, self.names, self.asker.capacity))
+        self.used_answers.append(self.asker.answers.key(prompt))
+        room = 3 * sum(tokens(table.shown) for table in self._converted())
+        return await self.asker.ask(Question(prompt, self.names, self._accept, room))
 
-class FileJob:
-    def __init__(
-        self, project: Project, target: Target, inputs: dict[Path, Input], masks: Masks, capacity: int
-    ) -> None:
-        self.project, self.target, self.masks, self.capacity = project, target, masks, capacity
-        self.path, self.kind = project.path(target.name, write=True), format_of(target.name)
-        self.inputs = {path: inputs[path] for path in target.inputs}
-        self.names = [*(each.name for each in self.inputs.values()), target.name]
-        self.before = landing.content(self.path)
-        if self.path in self.inputs:
-            self.current = self.inputs[self.path].file
-        elif self.before and not landing.is_our_own(self.path, self.before.data):
-            raise DelegateError("it exists and was not read. Add it to `files`, or choose another path.")
-        else:
-            self.current = TextFile.decode(self.before.data, target.name) if self.before else NEW_FILE
-        self.source = inputs[target.source] if target.source else Input("", NEW_FILE, "")
-        self.in_place = target.source == self.path
-        languages = [{part[:2] for part in _locales(name)} for name in (target.name, self.source.name)]
-        same_language = self.in_place or bool(languages[0]) and languages[0] == languages[1]
-        self.gate = Gate.of(self.kind, self.source.shown, target.intent, same_language)
-        self.origin = masks.hide(self.current.text, target.name)  # A secret goes back only here, or to a translation.
-        if target.intent == "translate":
-            self.origin += self.source.shown
-        self.pieces = self._split()
-        self.prompts = [self._prompt(piece) for piece in self.pieces] or [self._prompt(None)]
+    def _prompt(self, material: str) -> str:
+        order = f"Reply with the complete content of {self.target.name}, and nothing else: no code fence, no remarks."
+        return f"{material}\n{self.chore.task.text}\n\n{order}".strip()
 
-    def _split(self) -> list[seams.Piece]:
-        size, text, intent = min(PIECE_CHARS, self.capacity // 4), self.source.shown, self.target.intent
-        # Code is split only when it must be, since a hint or a rename in one piece needs an import in another.
-        local = intent == "translate" or (intent == "passages" and self.kind in ("markdown", "prose", "po"))
-        too_long = len(text) > min(WHOLE_CHARS // (2 if intent in COSMETIC else 1), self.capacity // 2)
-        if len(text) > 2 * size and (local or (too_long and intent != "whole")):
-            return seams.split(self.kind, text, size)
-        if len(text) > WHOLE_CHARS:
-            raise DelegateError(f"it is over {WHOLE_CHARS // 1000} kB, and this task cannot be done a piece at a time.")
-        return []
-
-    def _prompt(self, piece: seams.Piece | None) -> tuple[str, str]:
-        """The material, and what to do with it."""
-        text = piece.of(self.source.shown) if piece else self.source.shown
-        others = [
-            block(each.name, _matching(self.kind, each.shown, text) if piece and path == self.path else each.shown)
-            for path, each in self.inputs.items()
-            if each is not self.source
-        ]
-        what = f"the complete content of {self.target.name}"
-        if piece:
-            what = (
-                f"the new text of this one part of {self.source.name}, for {self.target.name} (the rest is done apart)"
-            )
-        masked = "Copy each OFFHAND_MASK_n_ exactly. " if "OFFHAND_MASK" in self.origin else ""
-        order = f"Reply with {what}, and nothing else: no code fence, no remarks, nothing left out. "
-        material = "".join(others) + (block(self.source.name, text) if self.source.name else "")
-        return material, order + _RULES.get(self.target.intent, "") + masked
-
-    def worked_from(self) -> set[Path]:
-        """The inputs, less an earlier version of the target that was only listed so that it may be replaced."""
-        return {path for path in self.inputs if path != self.path or self.in_place}
-
-    async def estimate(self, asker: Asker) -> float:
-        sizes = [len(material) + len(asker.task) for material, _ in self.prompts]
-        written = len(self.source.shown) or PIECE_CHARS
-        return await asker.estimate(self.names, sizes[0] if sizes[0] <= self.capacity else 0, sum(sizes), written)
-
-    async def run(self, asker: Asker, job: str) -> Written:
-        if self.pieces:
-            result = await self._in_pieces(asker)
-        else:
-            material, order = self.prompts[0]
-            material = material if self.source.name else await asker.condensed(material, self.names, self.capacity)
-            result = await self._ask(asker, material, order, self.gate)
-        lost = await in_thread(lambda: self.gate.lost(result))
-        text = self.masks.reveal(result, self.origin)
-        data = (self.current if self.before else self.source.file).encode(text)
-        mode = self.before.mode if self.before else landing.new_file_mode()
-        expected = Content(self.current.data, mode) if self.before else None
-        if not self.before or data != self.current.data:
-            landing.land(job, [Change(self.path, expected, Content(data, mode))])
-        added, removed = line_changes(self.current.text, data.decode("utf-8-sig"))
-        asker.call.credit_change(self.current.text, data.decode("utf-8-sig"))
-        return Written(self.target.name, len(added), len(removed), self.gate.checks(), lost)
-
-    async def _ask(self, asker: Asker, material: str, order: str, gate: Gate, piece: bool = False) -> str:
-        def accept(reply: str) -> str:
-            result = unwrap(reply, self.kind, gate.source)
-            self.masks.reveal(result, self.origin, required=gate.source)
-            # A piece that is rightly left as it was proves nothing; the whole is judged afterwards.
-            if not (piece and gate.partial and result.strip() == gate.source.strip()) and (
-                found := gate.findings(result)
-            ):
-                raise Rejected(map(Finding, found))
-            return result
-
-        prompt = f"{material}\n{asker.task}\n\n{order}".strip()
-        return await asker.ask(prompt, self.names, len(material), accept, room=3 * tokens(gate.source))
-
-    async def _in_pieces(self, asker: Asker) -> str:
-        """Pieces that passed are kept when another fails, so that calling again pays only for that one."""
-        text = self.source.shown
-        passed: dict[str, str] = {}
-        keys = [json.dumps([asker.task, *prompt]) for prompt in self.prompts]
-
-        async def one(piece: seams.Piece, prompt: tuple[str, str], key: str) -> str:
-            if kept := _PIECES.get(key):
-                return kept.decode()
-            gate = await in_thread(lambda: Gate.of(self.kind, piece.of(text), self.gate.intent, self.gate.partial))
-            passed[key] = await self._ask(asker, *prompt, gate, piece=True)
-            return passed[key]
-
-        try:
-            answers = await all_of(map(one, self.pieces, self.prompts, keys))
-        except DelegateError:
-            for key, answer in passed.items():
-                _PIECES.put(key, answer.encode())
-            raise
-        for key in keys:
-            _PIECES.discard(key)
-        result = seams.join(self.kind, text, self.pieces, answers)
-        if self.gate.intent == "translate":  # A file under one key for its language, which no piece contained.
-            for old, new in zip(_locales(self.source.name)[-1:], _locales(self.target.name)[-1:], strict=False):
-                result = re.sub(rf'(?m)(^|\A\{{\s*"){old}(?="?:)', rf"\g<1>{new}", result, count=1)
-        # Blocks of Markdown cannot break each other, but a key, an anchor or a plural rule can reach across pieces.
-        settled = self.kind == "markdown" and result != text
-        if not settled and (findings := await in_thread(lambda: replace(self.gate, partial=True).findings(result))):
-            raise Rejected(map(Finding, findings))
+    def _accept(self, reply: str) -> Result:
+        name = self.target.name
+        is_a_copy = any(formats.of(reference.name) is formats.of(name) for reference in self.references)
+        if is_a_copy and says_nothing_changes(reply, ""):
+            raise Rejected([Finding(f"the reply is not the file: {brief(reply, 80)}")])
+        text = unwrap(reply, name)
+        self.chore.inputs.masks.reveal(text, self.origin)
+        result = whole_and_valid(name, None, text, "")
+        converted = self._converted()
+        if formats.of(name).nature is Nature.CODE and formats.of(name).reads(text):
+            result.doubts.append(NOT_RUN)
+        elif not converted:
+            result.doubts.append("no check can judge a new text")
+        for table in converted:
+            result.doubts += _conversion_doubts(table, name, text)
+        if converted and not result.doubts:
+            result.checks.append("every value")
         return result
 
-
-def _locales(name: str) -> list[str]:
-    return [part for part in re.split(r"[/.]", name)[:-1] if LOCALE.fullmatch(part)]
-
-
-def _matching(kind: str, existing: str, piece: str) -> str:
-    """Of an existing translation, only the entries that this piece needs."""
-    if kind not in ("json", "yaml", "po") or not (entries := _entries(kind, existing)):
-        return existing
-    return "\n".join(dict.fromkeys(entries[key] for key in _entries(kind, piece) if key in entries))
+    def _converted(self) -> list[Input]:
+        """The inputs of which it may be a conversion to another format for data."""
+        if formats.of(self.target.name).nature is not Nature.DATA:
+            return []
+        given = [self.chore.inputs[path] for path in self.target.references if path not in self.chore.inputs.context]
+        return [file for file in given if formats.of(file.name).nature is Nature.DATA]
 
 
-@lru_cache(maxsize=2)
-def _entries(kind: str, text: str) -> dict[tuple[str, ...], str]:
-    """Entries under every ending of their path, since a piece does not know the keys above it."""
-    if syntax_error(kind, text):
-        return {}
-    if kind == "po":
-        return {(entry.msgid,): str(entry) for entry in parse(kind, text)}
-    found = leaves(kind, text).items()
-    return {path[at:]: f"{'.'.join(path)}: {value}" for path, value in found for at in range(len(path))}
+def _conversion_doubts(original: Input, name: str, text: str) -> list[str]:
+    """The task may be to pick some rows, so a loss is counted and not refused."""
+    source = formats.of(original.name)
+    target = formats.of(name)
+    assert isinstance(source, Data) and isinstance(target, Data)
+    records = source.records(original.shown)
+    available = Counter(value for record in target.records(text) for value in record)
+    available.update(target.keys(text))  # A column may have become the key.
+    absent = 0
+    for record in map(Counter, records):
+        absent += not record <= available
+        available.subtract(record & available)
+    if absent or not records:
+        return [
+            f"{absent:,} of the {plural(len(records), source.record_name)} of {original.name} are missing or changed"
+        ]
+    if not _keeps_together(records, target.records(text)):
+        return [f"it has all the values of {original.name}, but in another order, or with others added"]
+    return []
+
+
+def _keeps_together(records: list[list[str]], converted: list[list[str]]) -> bool:
+    """Whether the values come in the same order, as they do unless some went to the wrong row."""
+    remaining = iter(value for record in records for value in record)
+    return all(value in remaining for record in converted for value in record)

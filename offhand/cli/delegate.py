@@ -7,22 +7,44 @@ from pathlib import Path
 from offhand.cli.arguments import PATHS, AddCommand, positive
 from offhand.cli.output import run_tool
 from offhand.core.config import MAX_INPUT_BYTES
+from offhand.core.errors import DelegateError
 from offhand.core.request import Request, Tool
 
 
 def add_commands(add_command: AddCommand) -> None:
     option = add_command("delegate", delegate, hint="Put TASK first, since a list of paths takes every word after it.")
     option("task", metavar="TASK", help="what to do; - reads it from stdin")
-    option("--files", **PATHS, help="paths or globs to read")
-    option("--out", **PATHS, help="may use {path}, {stem} or {name}")
+    option("--files", **PATHS, help="paths or globs to read; - is stdin")
+    option("--out", **PATHS, help="may use {path}, {dir}, {stem} or {name}")
+    option("--context", **PATHS, help="files that every job is shown and none rewrites")
+    option("--kind", default="", help="translate, annotate or edit (default: chosen from the paths and the task)")
     option("--model", default="auto", help="an alias or a model name (default: auto)")
     option("--max-tokens", type=positive, default=0, metavar="N", help="cap the length of each answer")
 
 
 def delegate(args: argparse.Namespace) -> int:
     """hand a chore to a cheap model"""
-    task = sys.stdin.read(MAX_INPUT_BYTES + 1) if args.task == "-" else args.task
+    if args.task == "-" and "-" in args.files:
+        raise DelegateError("Standard input can be the task or a file, not both.")
     request = Request(
-        Tool.DELEGATE, Path.cwd(), task, files=args.files, out=args.out, model=args.model, max_tokens=args.max_tokens
+        Tool.DELEGATE,
+        Path.cwd(),
+        sys.stdin.read(MAX_INPUT_BYTES + 1) if args.task == "-" else args.task,
+        files=args.files,
+        out=args.out,
+        context=args.context,
+        stdin=_piped() if "-" in args.files else None,
+        kind=args.kind,
+        model=args.model,
+        max_tokens=args.max_tokens,
     )
     return run_tool(request)
+
+
+def _piped() -> bytes:
+    data = b"" if sys.stdin.isatty() else sys.stdin.buffer.read(MAX_INPUT_BYTES + 1)
+    if len(data) > MAX_INPUT_BYTES:
+        raise DelegateError(f"Standard input is over the limit of {MAX_INPUT_BYTES // 10**6} MB. Send less.")
+    if not data.strip():
+        raise DelegateError("Standard input is empty. Pipe something in, as in `git diff | offhand delegate …`.")
+    return data

@@ -26,6 +26,8 @@ class Request:
     task: str = ""
     files: Sequence[str] = ()
     out: Sequence[str] = ()
+    context: Sequence[str] = ()
+    stdin: bytes | None = None  # What `-` in `files` stands for, on the command line.
     model: str = "auto"
     max_tokens: int = 0
     check: str = ""

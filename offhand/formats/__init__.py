@@ -9,7 +9,8 @@ from offhand.formats.format import Format
 # A format's name, where its class is, and its suffixes.
 _FORMATS = [
     ("python", "python.Python", ".py .pyi"),
-    ("json", "json_data.Json", ".json .jsonc .arb .xcstrings .ipynb .webmanifest"),
+    ("json", "json_data.Json", ".json .arb .xcstrings .ipynb .webmanifest"),
+    ("jsonc", "json_data.Json", ".jsonc .json5"),
     ("yaml", "yaml_data.Yaml", ".yaml .yml"),
     ("toml", "data.Toml", ".toml"),
     ("xml", "data.Xml", ".xml .svg .xlf .xliff .resx .resw .xsd .csproj .plist"),
@@ -52,6 +53,8 @@ _BY_SUFFIX = {suffix: (name, home) for name, home, suffixes in _FORMATS for suff
 def of(name: str) -> Format:
     """The format of a file with this name. One that nothing here reads is a plain Format: lines, and no parser."""
     suffix = PurePath(name).suffix.lower()
+    if PurePath(name).name.startswith(("tsconfig", "jsconfig")) and suffix == ".json":
+        suffix = ".jsonc"
     return _load(*_BY_SUFFIX.get(suffix, (suffix, "format.Format")))
 
 

@@ -14,6 +14,7 @@ from offhand.formats.format import Comment, Format, Nature, Part, Unit, first_di
 
 class Data(Format):
     nature = Nature.DATA
+    record_name = "value"
     comment_pattern = ""  # Matches strings too, so that a mark inside one is passed over. Group 1 is a comment.
 
     def parse(self, text: str) -> Any:
@@ -32,9 +33,13 @@ class Data(Format):
             return super().parts(text)
         return list(_keys(_parsed(self, text), "", "", 0))
 
-    def values(self, text: str) -> list[str]:
-        """Every plain value, as text."""
-        return [] if self.error(text) else list(map(str, _leaves(_parsed(self, text))))
+    def records(self, text: str) -> list[list[str]]:
+        """The values that belong together, spelled alike in every format."""
+        values = [] if self.error(text) else map(_spelled, _leaves(_parsed(self, text)))
+        return [[value] for value in values if value]
+
+    def keys(self, text: str) -> list[str]:
+        return [_spelled(part.name.rpartition(".")[2]) for part in self.parts(text) if part.unit is Unit.KEY]
 
     def comments(self, text: str) -> list[Comment]:
         matches = re.finditer(self.comment_pattern, text) if self.comment_pattern else []
@@ -94,6 +99,8 @@ class AppleStrings(Data):
 
 
 class Table(Data):
+    record_name = "row"
+
     def parse(self, text: str) -> Any:
         """The delimiter is the one that the first lines use most: spreadsheets save with any of them."""
         delimiter = max(",;\t|", key=text[:2000].count)
@@ -115,8 +122,9 @@ class Table(Data):
         rows = [", ".join(row) for row in _parsed(self, text)]
         return [Part(Unit.ROW, row, row) for row in rows]
 
-    def rows(self, text: str) -> list[list[str]]:
-        return [] if self.error(text) else list(_parsed(self, text))
+    def records(self, text: str) -> list[list[str]]:
+        rows = [] if self.error(text) else _parsed(self, text)[1:]
+        return [list(filter(None, map(_spelled, row))) for row in rows]
 
 
 @lru_cache(maxsize=4)
@@ -125,6 +133,13 @@ def _parsed(data_format: Data, text: str) -> Any:
         return data_format.parse(text)
     except Exception as error:  # The parsers' errors have no common base.
         return error
+
+
+def _spelled(value: Any) -> str:
+    text = "" if value is None else str(value).strip()
+    if re.fullmatch(r"-?\d+\.\d*0", text):
+        return text.rstrip("0").rstrip(".")
+    return text.lower() if text in ("True", "False") else text
 
 
 def _members(value: Any) -> list[tuple[str, Any]]:

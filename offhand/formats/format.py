@@ -82,6 +82,10 @@ class Format:
     def comments(self, text: str) -> list[Comment]:
         return []
 
+    def undocumented(self, text: str) -> list[str]:
+        """Public functions and classes with no docstring, in a language that has those."""
+        return []
+
     def behaviour(self, old: str, new: str) -> list[Finding]:
         """What differs besides comments, docstrings, hints and layout. Nothing at all is proof that nothing does."""
         return [Finding("no parser reads it, so it is not proved that only comments changed", blocks=False)]

@@ -33,6 +33,16 @@ class Language:
     def name(self) -> str:
         return f"{_locale(self.identifier).get_display_name('en')} ({self.code})" if self.code else ""
 
+    @property
+    def forms(self) -> str:
+        """Which numbers each plural form is for, as a translator would be told."""
+        counts = _counts(self.identifier or "en")
+        samples = []
+        for category in self.categories():
+            numbers = [str(number) for number, form in enumerate(counts) if form == category]
+            samples.append(f"`{category}` is for {', '.join(numbers[:3]) or 'fractions'}.")
+        return " ".join(samples)
+
     def categories(self, ordinal: bool = False) -> tuple[str, ...]:
         """The plural forms that a message needs. French has one more, for millions, which hardly any file has."""
         return _categories(self.identifier, ordinal) if self.code else ()
@@ -84,7 +94,7 @@ def parse(code: str) -> Language:
 
 def named_in(task: str) -> list[Language]:
     """The languages that a task asks for, by name or by code. One that follows "from" is the source's."""
-    text = re.sub(r"(?i)\bfrom (the )?\w+", "", task[:2000])
+    text = re.sub(r"(?i)\bfrom (the )?\w+|\bpolish (the|it|up)\b", "", task[:2000])
     names = _codes_by_name()
     pairs = re.findall(r"(?=\b(\w+ \w+))|\b(\w+)", text.lower())
     found = [names.get(two_words) or names.get(two_words.partition(" ")[0] or word) for two_words, word in pairs]
@@ -99,17 +109,23 @@ def in_path(name: str) -> list[Language]:
     return [language for language, _ in _readings(name)]
 
 
+def outlines(name: str, translated: bool) -> set[tuple[str, ...]]:
+    """What is left of a path without its language. A translation shares one with its source."""
+    found = {outline for _, outline in _readings(name)}
+    return found if translated else found | {_outline(_stem(name))}
+
+
 def between(source: str, target: str) -> tuple[Language, Language] | None:
     """The two languages, if the paths differ in nothing else. The source may name none, as in `values/`."""
-    sources = [*_readings(source), (UNKNOWN, _skeleton(_stem(source)))]
-    for source_language, skeleton in sources:
-        for language, target_skeleton in _readings(target):
-            if skeleton == target_skeleton and language != source_language:
+    sources = [*_readings(source), (UNKNOWN, _outline(_stem(source)))]
+    for source_language, outline in sources:
+        for language, target_outline in _readings(target):
+            if outline == target_outline and language != source_language:
                 return source_language, language
     return None
 
 
-def _readings(name: str) -> Iterator[tuple[Language, list[str]]]:
+def _readings(name: str) -> Iterator[tuple[Language, tuple[str, ...]]]:
     """Each code that a path may hold, with what is left of the path without it."""
     stem = _stem(name)
     for piece in re.split(r"[/.]", stem):
@@ -118,16 +134,16 @@ def _readings(name: str) -> Iterator[tuple[Language, list[str]]]:
             language = parse(piece[start:])
             if language.code:
                 code = re.escape(piece[start:])
-                yield language, _skeleton(re.sub(rf"(?:^|(?<=[/._-])){code}(?=[/.]|$)", "", stem))
+                yield language, _outline(re.sub(rf"(?:^|(?<=[/._-])){code}(?=[/.]|$)", "", stem))
 
 
 def _stem(name: str) -> str:
     return name.removesuffix(PurePath(name).suffix)
 
 
-def _skeleton(stem: str) -> list[str]:
+def _outline(stem: str) -> tuple[str, ...]:
     pieces = (piece.rstrip("-_") for piece in re.split(r"[/.]", stem))
-    return [piece for piece in pieces if piece not in _NO_PART_OF_A_NAME]
+    return tuple(piece for piece in pieces if piece not in _NO_PART_OF_A_NAME)
 
 
 @cache

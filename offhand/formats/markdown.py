@@ -14,7 +14,12 @@ from offhand.core.finding import Finding
 from offhand.formats.format import Part, Prose, Unit, first_difference
 
 _FRONT_MATTER = re.compile(r"---[ \t]*\n((?:.*\n)*?)---[ \t]*(?:\n|\Z)")
-_TAG = r"""</?(?:[A-Za-z][\w.-]*(?=[\s/>])(?:"[^"]*"|'[^']*'|\{(?:[^{}]|\{[^{}]*\})*\}|[^<>"'{])*+)?>"""
+_EXPRESSION = r"\{(?:`(?:[^`\\]|\\.)*+`|[^{}]|\{(?:[^{}]|\{[^{}]*\})*+\})*+\}"
+_TAG = rf"""</?(?:[A-Za-z][\w.-]*(?=[\s/>])(?:"[^"]*"|'[^']*'|{_EXPRESSION}|[^<>"'{{])*+)?>"""
+# Markdown's rules do not hold inside an MDX tag that runs over several lines.
+_FENCED_OR_LONG_TAG = re.compile(
+    rf"^[ \t]*(?:(`{{3,}}|~{{3,}})[\s\S]*?^[ \t]*\1|(?![^\n]*>[ \t]*$){_TAG}[ \t]*$)", re.M
+)
 _MARKUP = rf"{_TAG}|<!--[\s\S]*?-->|\{{[%{{:/].*?[%}}/]?\}}+|\[![A-Z]+\]|\[\[toc\]\]|\$\$[\s\S]*?\$\$"
 _MARKUP_LINES = re.compile(rf"""^(?:(?>[ \t]*(?:{_MARKUP}))++[ \t]*|(?::::|<<<|!!! |\?\?\?|=== ").*)$""", re.M)
 _LABEL = re.compile(
@@ -124,6 +129,8 @@ class _Reader:
         front = _FRONT_MATTER.match(self.text)
         body = "\n" * front[0].count("\n") + self.text[front.end() :] if front else self.text
         found = list(self._front_matter(front)) if front else []
+        if self.is_mdx:
+            body = _FENCED_OR_LONG_TAG.sub(lambda piece: piece[0] if piece[1] else "\n" * piece[0].count("\n"), body)
         indented_code = not self.is_mdx and not _INDENTED_PROSE.search(body)
         tokens = parser(not self.is_mdx, indented_code).parse(body)
         for at in range(len(tokens)):
@@ -141,7 +148,7 @@ class _Reader:
         for number, line in enumerate(self.lines):
             covered = ends.get(self.starts[number], covered)
             if line.strip() and self.starts[number] > covered:
-                yield self._block("markup", number, number + 1)
+                yield self._block("markup", number, number + 1, self._labels(number, number + 1))
 
     def _front_matter(self, front: re.Match[str]) -> Iterator[Block]:
         from offhand.formats.catalogues.yaml_syntax import YamlSyntax

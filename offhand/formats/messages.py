@@ -1,7 +1,8 @@
 """The checks on one translated message."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 
 from offhand.core.wording import brief, some
 from offhand.formats import placeholders, wording
@@ -11,6 +12,8 @@ from offhand.formats.placeholders import Choice, Marks
 
 _COUNT = re.compile(r"count|num|total|amount|quantity|\bn\b|^%arg$|\)d$", re.I)
 _GENDERS = {"male", "female", "other", "masculine", "feminine", "neuter"}
+_UNTRANSLATED = "it is not translated"
+_DIRECTION = re.compile(r"""<(div|span|p|bdi) dir=["']\w+["']>(.*?)</\1>""", re.S)  # Arabic may well need it.
 _LONG_NUMBER = re.compile(r"\d\d+")
 
 
@@ -26,6 +29,64 @@ def accepted(catalogue: Catalogue, message: Message, answer: object) -> Text:
         return _accepted_forms(catalogue, message, message.source, answer)
     except ValueError as error:
         raise Refused(str(error)) from None
+
+
+def judge(
+    catalogue: Catalogue, asked: Sequence[Message], answers: Mapping[str, object]
+) -> tuple[dict[str, Text], dict[str, str]]:
+    """The answers that pass, and why each of the others does not. Short ones can only be judged together."""
+    passed: dict[str, Text] = {}
+    refused = {}
+    for message in asked:
+        try:
+            passed[message.id] = accepted(catalogue, message, answers.get(message.id))
+        except Refused as refusal:
+            refused[message.id] = str(refusal)
+    same = _same_as_source(catalogue, passed)
+    phrases = [key for key, text in same.items() if wording.ordinary_words(text) and " " in text.strip()]
+    if len(phrases) >= len(asked) / 5:
+        refused |= dict.fromkeys(phrases, _UNTRANSLATED)
+    if len(same) == len(passed) and (len(_plain_labels(same)) > 1 or refused):
+        refused |= dict.fromkeys(_plain_labels(same), _UNTRANSLATED)
+    language = catalogue.pair.language
+    new = {key: wording_of(text, catalogue.markdown) for key, text in passed.items() if key not in same}
+    together = " ".join(dict.fromkeys(word for text in new.values() for word in wording.words_in(text)))
+    other = wording.other_language(together, language) if len(together) > 2 * wording.ENOUGH_TO_TELL else None
+    if other:
+        refused |= dict.fromkeys(new, f"it is in {other}, not in {language.name}")
+    return {key: text for key, text in passed.items() if key not in refused}, refused
+
+
+def doubts(catalogue: Catalogue, answers: Mapping[str, Text]) -> list[str]:
+    """What no single answer shows."""
+    found = []
+    labels = _plain_labels(_same_as_source(catalogue, answers))
+    if len(labels) >= max(4, len(answers) / 4):
+        found.append(f"{len(labels)} messages are the same as in the source: {some(labels, 3)}")
+    sources = defaultdict(set)
+    for key, answer in answers.items():
+        source = _letters(str(catalogue.messages[key].source))
+        if len(source) > 15 and isinstance(answer, str):
+            sources[answer].add(source)
+    repeated = [f"“{brief(answer, 40)}”" for answer, different in sources.items() if len(different) > 3]
+    if repeated:
+        found.append(f"many different messages became {some(repeated, 2)}")
+    return found
+
+
+def _same_as_source(catalogue: Catalogue, answers: Mapping[str, Text]) -> dict[str, str]:
+    if _is_one_language(catalogue):
+        return {}
+    same = [
+        key for key, answer in answers.items() if set(texts_of(answer)) <= set(texts_of(catalogue.messages[key].source))
+    ]
+    return {key: wording_of(answers[key], catalogue.markdown) for key in same}
+
+
+def _plain_labels(same: dict[str, str]) -> list[str]:
+    """Those that could be a word such as "Save" as well as a name. "OK" and "GitHub" could not."""
+    words = {key: wording.words_in(text) for key, text in same.items()}
+    return [key for key in same if words[key] and all(word[1:].islower() for word in words[key])]
 
 
 def asked_forms(message: Message) -> dict[str, str]:
@@ -49,11 +110,16 @@ def wording_of(text: Text | None, markdown: bool) -> str:
 
 def is_untranslated(catalogue: Catalogue, source: Text, text: Text) -> bool:
     """Whether it is still a sentence of the source's. A name, an address or "OK" may stay as it is."""
-    if catalogue.pair.language.base == catalogue.pair.source_language.base:
+    if _is_one_language(catalogue):
         return False
     sources = {_letters(form) for form in texts_of(source)}
     same = [form for form in texts_of(text) if _letters(form) in sources]
     return any(wording.is_sentence(wording_of(form, catalogue.markdown)) for form in same)
+
+
+def _is_one_language(catalogue: Catalogue) -> bool:
+    pair = catalogue.pair
+    return bool(pair.language.code) and pair.language.base == pair.source_language.base
 
 
 def _letters(text: str) -> str:
@@ -113,9 +179,9 @@ def _accepted_text(
     text = _tidied(source, answer)
     if text != source:
         check_marks(source, text, catalogue.pair.language, catalogue.markdown, optional)
-        _check_wording(catalogue, message, source, text)
     if is_untranslated(catalogue, message.source, text):
-        raise Refused("it is not translated")
+        raise Refused(_UNTRANSLATED)
+    _check_wording(catalogue, message, source, text)
     return catalogue.escaped(message, text)
 
 
@@ -141,7 +207,7 @@ def check_marks(
     except ValueError:  # Not ICU after all, so all that can be asked is that its braces stay.
         _require_same(set(re.findall(r"\{\s*\w+\s*[,}]", source)), set(re.findall(r"\{\s*\w+\s*[,}]", text)))
         return
-    new = placeholders.marks_of(text, markdown)
+    new = placeholders.marks_of(text if " dir=" in source else _DIRECTION.sub(r"\2", text), markdown)
     variables = {f"{{{choice.name}}}" for choice in old.choices}
     _require_same(_all_marks(old) - optional, _all_marks(new) - optional - (variables - old.named))
     _check_choices(old, new, language)
@@ -151,6 +217,8 @@ def check_marks(
     else:
         _require_same(_numbered(old.counted), _numbered(new.counted))
     _require_same(set(placeholders.literals(source)), {mark for mark in placeholders.literals(source) if mark in text})
+    if old.tags_nest and not new.tags_nest:
+        raise Refused("its tags do not nest")
     if new.mixes_numbering and not old.mixes_numbering:
         raise Refused("it numbers only some of its % placeholders")
     if _all_marks(old) and re.search(r"%[^{]", source) and "%" in new.wording and "%" not in old.wording:
@@ -224,7 +292,7 @@ def _check_wording(catalogue: Catalogue, message: Message, source: str, text: st
     language = catalogue.pair.language
     old = wording_of(source, catalogue.markdown)
     new = wording_of(text, catalogue.markdown)
-    if text == message.id and re.search(r"\w[._]\w", text):
+    if text == message.id != source and re.search(r"\w[._]\w", text):
         raise Refused("it is the id, not a translation")
     if not placeholders.is_date_pattern(source):
         fault = wording.wrong_script(source, new, language)

@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Sequence
-from difflib import SequenceMatcher
 
 from offhand.formats.format import Part, Unit
 from offhand.formats.likeness import likeness, words
@@ -104,17 +103,6 @@ class Comparison:
         paired = set(self._partner.values())
         self._gone = [at for at in self._gone if at not in self._partner]
         self._fresh = [at for at in self._fresh if at not in paired]
-
-
-def is_touched_up(old: str, new: str) -> bool:
-    """Whether `new` is plainly `old` with small corrections, and nothing cut from it or added to it."""
-    before = Counter(words(old))
-    after = Counter(words(new))
-    if abs(before.total() - after.total()) > 2:
-        return False
-    if likeness(before, after) >= 0.8:
-        return True
-    return len(old) < 300 and SequenceMatcher(None, old.casefold(), new.casefold()).ratio() >= 0.8
 
 
 def _words_of(part: Part) -> Counter[str]:

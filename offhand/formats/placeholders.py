@@ -46,6 +46,7 @@ class Marks(NamedTuple):
     counted: Counter[str]  # Tags, and other marks of which there must be as many.
     choices: list[Choice]
     wording: str  # What is left for a translator.
+    tags_nest: bool
     mixes_numbering: bool  # As in `%1$s %s`, which most printf refuse.
 
 
@@ -64,12 +65,14 @@ def marks_of(text: str, markdown: bool = False) -> Marks:
     elif is_icu(text):
         text = _flattened(_parse_icu(text), choices)
     conversions = []
+    tags = []
     counted: Counter[str] = Counter()
     for mark in _MARK.finditer(text):
         if mark["printf"] and not markdown:
             conversions.append(mark[0])
         elif mark["tag"]:
             addresses = [address[1:-1] for address in _ADDRESS.findall(mark["attributes"] or "")]
+            tags.append(mark["tag"])
             counted[" ".join([mark["tag"], *addresses]) + ">"] += 1
         elif mark["brace"] and not mark["argument"]:
             counted["{}"] += 1
@@ -78,7 +81,12 @@ def marks_of(text: str, markdown: bool = False) -> Marks:
         elif not mark["percent"]:
             named.add("".join(mark[0].split()))
     mixes_numbering = len({"$" in conversion for conversion in conversions}) > 1
-    return Marks(frozenset(named), _by_argument(conversions), counted, choices, _MARK.sub(" ", text), mixes_numbering)
+    wording = _MARK.sub(" ", text)
+    return Marks(frozenset(named), _by_argument(conversions), counted, choices, wording, _nest(tags), mixes_numbering)
+
+
+def appear_in(task: str) -> bool:
+    return bool(_MARK.search(re.sub(_URL, "", task)))
 
 
 def literals(source: str) -> list[str]:
@@ -108,6 +116,18 @@ def _by_argument(conversions: list[str]) -> dict[int, str]:
         known = found.get(place, letter)
         found[place] = letter if known == letter else f"{known} and {letter}"
     return found
+
+
+def _nest(tags: list[str]) -> bool:
+    """Each is `<b` or `</b`. One that is never closed, such as `<br`, is passed over."""
+    closed = {tag.replace("</", "<") for tag in tags if tag.startswith("</")}
+    open_tags = [""]
+    for tag in tags:
+        if tag in closed:
+            open_tags.append(tag)
+        elif tag.startswith("</") and open_tags.pop() != tag.replace("</", "<"):
+            return False
+    return True
 
 
 def _parse_icu(text: str) -> list[Any]:

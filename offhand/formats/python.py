@@ -2,8 +2,10 @@
 
 import ast
 import re
+import threading
 import warnings
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property, lru_cache
 
 from offhand.core.finding import Finding
@@ -11,7 +13,7 @@ from offhand.formats.format import Comment, Format, Part, Unit
 from offhand.formats.python_behaviour import FUNCTIONS, behaviour_changes
 
 _NEWER_SYNTAX = re.compile(r"""\s*(type \w+.*=|(async )?(def|class) \w+\[|except [\w.]+, )|.*\b[fFtT][rR]?["']""")
-_DOCUMENTED = (*FUNCTIONS, ast.ClassDef, ast.Module)
+_PARSER_LOCK = threading.Lock()
 
 
 class Python(Format):
@@ -46,33 +48,42 @@ class Python(Format):
         return list(_parts(tree.body, re.split(r"\r\n?|\n", text), 0))
 
     def comments(self, text: str) -> list[Comment]:
-        found = self._grammar.comments(text)
-        tree = _parsed(text)
-        if isinstance(tree, ast.Module):
-            for node in ast.walk(tree):
-                docstring = ast.get_docstring(node) if isinstance(node, _DOCUMENTED) else None
-                if docstring:
-                    found.append(Comment(docstring, getattr(node, "name", "")))
-        return found
+        docstrings = [Comment(ast.get_docstring(node) or "", getattr(node, "name", "")) for node in _documentable(text)]
+        remarks = self._grammar.comments(text) if "#" in text else []
+        return remarks + [docstring for docstring in docstrings if docstring.text]
 
     def behaviour(self, old: str, new: str) -> list[Finding]:
         if isinstance(_parsed(old), SyntaxError) or isinstance(_parsed(new), SyntaxError):
             return [Finding("this Python cannot parse it, so it is not proved that the code stayed", blocks=False)]
-        with warnings.catch_warnings(action="ignore"):
-            return behaviour_changes(ast.parse(old), ast.parse(new))
+        with _parsing():
+            trees = (ast.parse(old), ast.parse(new))
+        return behaviour_changes(*trees)
 
     def undocumented(self, text: str) -> list[str]:
-        """Public functions and classes with no docstring."""
-        tree = _parsed(text)
-        nodes = ast.walk(tree) if isinstance(tree, ast.Module) else []
-        bare = [node for node in nodes if isinstance(node, (*FUNCTIONS, ast.ClassDef)) and not ast.get_docstring(node)]
-        return [node.name for node in bare if not node.name.startswith("_")]
+        names = [getattr(node, "name", "_") for node in _documentable(text) if not ast.get_docstring(node)]
+        return [name for name in names if not name.startswith("_")]
+
+
+@contextmanager
+def _parsing() -> Iterator[None]:
+    """Neither the warning filters nor, in Python 3.11, the building of a tree are safe in two threads at once."""
+    with _PARSER_LOCK, warnings.catch_warnings(action="ignore"):
+        yield
+
+
+def _documentable(text: str) -> Iterator[ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef | ast.Module]:
+    waiting: list[object] = [_parsed(text)]
+    while waiting:
+        node = waiting.pop()
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef | ast.Module):
+            yield node
+        waiting += reversed(getattr(node, "body", []) + getattr(node, "orelse", []))
 
 
 @lru_cache(maxsize=4)
 def _parsed(text: str) -> ast.Module | SyntaxError:
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with _parsing():
             tree = ast.parse(text)
             # Only the compiler sees a `return` that slid out of its function, or a late `from __future__`.
             compile(tree, "", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)

@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import re
 import sys
 from collections.abc import Iterator
 from importlib import import_module
@@ -18,16 +19,39 @@ _TYPE_MODULES = ("typing", "collections.abc")
 
 def behaviour_changes(old: ast.Module, new: ast.Module) -> list[Finding]:
     """Both trees are used up."""
-    findings = _hint_changes(dict(_hints(old)), dict(_hints(new)))
-    for fault in sorted(_import_faults(new) - _import_faults(old)):
+    old_names = _Names(old)
+    new_names = _Names(new)
+    new_hints = dict(_hints(new))
+    findings = _hint_changes(dict(_hints(old)), new_hints)
+    for fault in sorted(_import_faults(new, new_names) - _import_faults(old, old_names)):
         findings.append(Finding(f"the module would no longer import: {fault}"))
-    spare = _only_for_hints(old, new)
+    spare = _only_for_hints(old_names, new_names, new_hints)
     before = ast.unparse(_Bare(spare).visit(old)).split("\n")
     foreign = _foreign_imports(new, spare)
     after = ast.unparse(_Bare(spare).visit(new)).split("\n")
     if foreign:
         findings.append(Finding(f"it now imports {some(foreign, 3)}, and nothing has run that", blocks=False))
     return first_difference(before, after) + findings
+
+
+class _Names:
+    def __init__(self, tree: ast.AST) -> None:
+        self.used: set[str] = set()
+        self.bound: set[str] = set()
+        self.imports: list[ast.ImportFrom] = []
+        for node in ast.walk(tree):
+            if isinstance(node, ast.Name):
+                self.used.add(node.id)
+                if isinstance(node.ctx, ast.Store):
+                    self.bound.add(node.id)
+            elif isinstance(node, ast.alias):
+                self.bound.add(_bound(node))
+            elif isinstance(node, ast.ImportFrom):
+                self.imports.append(node)
+            elif isinstance(node, ast.arg):
+                self.bound.add(node.arg)
+            elif "name" in node._fields:
+                self.bound.add(vars(node)["name"])
 
 
 class _Bare(ast.NodeTransformer):
@@ -98,28 +122,9 @@ def _bound(alias: ast.alias) -> str:
     return alias.asname or alias.name.partition(".")[0]
 
 
-def _used_names(tree: ast.AST) -> set[str]:
-    return {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
-
-
-def _bound_names(tree: ast.AST) -> set[str]:
-    found = set()
-    for node in ast.walk(tree):
-        if isinstance(node, ast.alias):
-            found.add(_bound(node))
-        elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
-            found.add(node.id)
-        elif isinstance(node, ast.arg):
-            found.add(node.arg)
-        elif isinstance(getattr(node, "name", None), str):
-            found.add(vars(node)["name"])
-    return found
-
-
-def _only_for_hints(old: ast.Module, new: ast.Module) -> set[str]:
-    quoted = {word for _, hint in _hints(new) for word in hint.replace("[", " ").replace("]", " ").split()}
-    mentioned = _used_names(new) | {word.strip(",").partition(".")[0] for word in quoted} | {"annotations"}
-    return (_bound_names(new) - _bound_names(old) - _used_names(old)) & mentioned
+def _only_for_hints(old: _Names, new: _Names, hints: dict[str, str]) -> set[str]:
+    quoted = set(re.findall(r"\w+", " ".join(hints.values())))
+    return (new.bound - old.bound - old.used) & (new.used | quoted | {"annotations"})
 
 
 def _foreign_imports(tree: ast.Module, names: set[str]) -> list[str]:
@@ -154,20 +159,19 @@ def _hint_changes(old: dict[str, str], new: dict[str, str]) -> list[Finding]:
     return [Finding(f"existing hints were changed: {some(changed, 3)}", blocks=False)] if changed else []
 
 
-def _import_faults(tree: ast.Module) -> set[str]:
+def _import_faults(tree: ast.Module, names: _Names) -> set[str]:
     """Why importing the module would raise, as far as names tell."""
     faults: set[str] = set()
     lazy_hints = False
-    for node in ast.walk(tree):
-        if isinstance(node, ast.ImportFrom) and node.module in _TYPE_MODULES and not node.level:
+    for node in names.imports:
+        if node.module and node.module in _TYPE_MODULES and not node.level:
             absent = [alias.name for alias in node.names if not hasattr(import_module(node.module), alias.name)]
             faults.update(f"{node.module} has no `{name}`" for name in absent)
-        elif isinstance(node, ast.ImportFrom) and node.module == "__future__":
+        elif node.module == "__future__":
             lazy_hints = lazy_hints or any(alias.name == "annotations" for alias in node.names)
-    bound = _bound_names(tree)
-    if "*" in bound:
+    if "*" in names.bound:
         return faults
-    unknown = _used_names(tree) - bound - set(dir(builtins))
+    unknown = names.used - names.bound - set(dir(builtins))
     faults.update(f"`{name}` is never imported or defined" for name in unknown)
     if not lazy_hints:
         faults.update(_early_hints(tree.body, set(dir(builtins)) | unknown))
@@ -180,16 +184,16 @@ def _early_hints(statements: list[ast.stmt], known: set[str]) -> Iterator[str]:
         if isinstance(node, ast.ClassDef):
             yield from _early_hints(node.body, known | _type_parameters(node))
         for hint in _evaluated_hints(node):
-            for name in _used_names(hint) - known - _type_parameters(node):
+            for name in _Names(hint).used - known - _type_parameters(node):
                 yield f"the hint `{name}` is not defined at that point, so put it in quotes"
             if any(map(_joins_a_quoted_hint, ast.walk(hint))):
                 yield f"`{ast.unparse(hint)}` must be quoted as a whole"
         if isinstance(node, (*FUNCTIONS, ast.ClassDef)):
             known.add(node.name)
         elif isinstance(node, ast.If) and _is_for_checkers(node):
-            known.update(*map(_bound_names, node.orelse))
+            known.update(*(_Names(branch).bound for branch in node.orelse))
         else:
-            known.update(_bound_names(node))
+            known.update(_Names(node).bound)
 
 
 def _type_parameters(node: ast.stmt) -> set[str]:

@@ -18,6 +18,7 @@ _ANONYMOUS_FUNCTIONS = {"arrow_function", "function_expression", "func_literal",
 _BODIES = {"function_body", "block", "compound_statement", "do_block"}
 _ELIXIR_DEFINITION = re.compile(r"def(?:module|protocol|impl|macrop?|guardp?|p)?\s+([\w.?!]+)")
 _STUB = re.compile(r"(pass|\.\.\.|;|:|todo!\(\)|unimplemented!\(\)|(raise|throw|panic)\b.*(implemented|todo).*)?", re.I)
+_COMMENT_START = r"\A\s*(//|/\*|#|--|<!--|\{-|=begin)"
 _BRACKETS = ("()", "[]", "{}")
 
 
@@ -61,9 +62,7 @@ class Source(Format):
         return found
 
     def comments(self, text: str) -> list[Comment]:
-        nodes = _walk(_tree(self.name, text))
-        spans = [node.range() for node in nodes if is_comment(node)]
-        return comments.with_subjects(text, [(span.start.index, span.end.index) for span in spans])
+        return _comments(self.name, text)
 
     def behaviour(self, old: str, new: str) -> list[Finding]:
         before = TokenStream(self.name, _tree(self.name, old))
@@ -130,6 +129,16 @@ def _errors(language: str, text: str) -> list[str]:
     lines = text.split("\n")
     numbers = sorted(node.range().start.line for node in broken + missing)
     return [f"line {number + 1}: `{brief(lines[number], 80)}`" for number in numbers]
+
+
+@lru_cache(maxsize=4)
+def _comments(language: str, text: str) -> list[Comment]:
+    spans = [(0, 0)]
+    for node in filter(is_comment, _tree(language, text).find_all(regex=_COMMENT_START)):
+        place = node.range()
+        if place.start.index >= spans[-1][1]:  # Some grammars have a comment inside each comment.
+            spans.append((place.start.index, place.end.index))
+    return comments.with_subjects(text, spans[1:])
 
 
 def _unpaired(text: str) -> list[int]:

@@ -1,8 +1,66 @@
 """Apply a model's edit to a text, forgiving the slips in spacing that models make."""
 
 import re
+from collections.abc import Sequence
+from typing import NamedTuple
 
-from offhand.core.errors import DelegateError
+from offhand.core.errors import DelegateError, Rejected
+from offhand.core.finding import Finding
+from offhand.core.wording import brief
+
+EXAMPLE = "<<<<<<< SEARCH\nthe old lines\n=======\nthe new lines\n>>>>>>> REPLACE"
+_START = re.compile(r"^[ \t]*<{5,9} ?SEARCH\W*?\n", re.M)
+_DIVIDER = re.compile(r"^[ \t]*={5,9}[ \t]*\n", re.M)
+_END = re.compile(r"^[ \t]*>{5,9} ?REPLACE", re.M)
+
+
+class Block(NamedTuple):
+    old: str
+    new: str
+
+
+class NoSingleMatch(DelegateError):
+    def __init__(self, times: int) -> None:
+        super().__init__(f"`old` occurs {times} times. Read the file, and copy enough lines to match just once.")
+        self.times = times
+
+
+def blocks_in(reply: str, text: str) -> list[Block]:
+    """A reply's edit blocks for `text`. Raises Rejected for one that is not whole."""
+    before, *chunks = _START.split(reply.replace("\r\n", "\n"))
+    if _START.search(text) and before.strip() and before[:40] in text:
+        return []  # A whole file that happens to show such a block.
+    blocks = []
+    for chunk in chunks:
+        body, *rest = _END.split(chunk)
+        dividers = list(_DIVIDER.finditer(body))
+        if not rest or not dividers:
+            raise Rejected([Finding("an edit block is not whole", detail=f"Each has this form:\n{EXAMPLE}")])
+        # A heading's underline looks like the divider, but is part of the file.
+        divider = next((found for found in dividers if body[: found.end()] not in text), dividers[-1])
+        blocks.append(Block(body[: divider.start()], body[divider.end() :]))
+    return blocks
+
+
+def apply(text: str, blocks: Sequence[Block]) -> str:
+    """One after another. A block with no old lines adds to the end. Raises Rejected."""
+    edited = text if text.endswith("\n") or not text else text + "\n"
+    for old, new in dict.fromkeys(blocks):
+        try:
+            edited = _replace_lines(edited, old, new) if old.strip() else edited + new
+        except NoSingleMatch as error:
+            fault = f"the SEARCH text `{brief(old, 80)}` occurs {error.times} times in the file"
+            raise Rejected([Finding(fault, detail="Copy enough whole lines to match just once.")]) from None
+    return edited
+
+
+def _replace_lines(text: str, old: str, new: str) -> str:
+    """Whole lines come first: `x = 1` is one line even where `max = 1` is another. Else it may be part of a line."""
+    padded = f"\n{text}"
+    start = padded.find(f"\n{old}")
+    if start >= 0 and padded.find(f"\n{old}", start + 1) < 0:
+        return text[:start] + new + text[start + len(old) :]
+    return replace_once(text, old.removesuffix("\n"), new.removesuffix("\n"))
 
 
 def replace_once(text: str, old: str, new: str) -> str:
@@ -21,8 +79,7 @@ def replace_once(text: str, old: str, new: str) -> str:
         return "\n".join(lines)
     if exact_matches == 1:
         return text.replace(old, new)
-    times = exact_matches or len(starts)
-    raise DelegateError(f"`old` occurs {times} times. Read the file, and copy enough lines to match just once.")
+    raise NoSingleMatch(exact_matches or len(starts))
 
 
 def _loose_matches(lines: list[str], old_lines: list[str]) -> list[int]:

@@ -1,6 +1,5 @@
 """Turn the caller's paths, folders and globs into files that may be read."""
 
-import itertools
 import os
 import re
 from collections.abc import Sequence
@@ -48,14 +47,19 @@ def _split(project: Project, entry: str) -> tuple[str, str]:
     if os.path.lexists(project.folder / entry):
         return entry, ""
     parts = Path(entry).parts
-    fixed = list(itertools.takewhile(lambda part: not _WILDCARD.search(part), parts))
-    return str(Path(*fixed)), "/".join(parts[len(fixed) :])
+    fixed = Path()
+    for count, part in enumerate(parts):
+        if _WILDCARD.search(part) and not (project.folder / fixed / part).is_dir():
+            return str(fixed), "/".join(parts[count:])
+        fixed /= part
+    return str(fixed), ""
 
 
 async def _matches(project: Project, folder: Path, pattern: str) -> list[str]:
     top = project.checkout_around(folder)
     prefix = f"{folder.as_posix()}/"
-    wanted = matcher([pattern])
+    # Brackets are a class of characters in a glob, and part of a route's name in many web frameworks.
+    wanted = matcher([pattern, re.sub(r"[][]", r"\\\g<0>", pattern)])
     paths = [f"{top.as_posix()}/{name}" for name in await _listed(project, top)]
     return [path for path in paths if path.startswith(prefix) and wanted.match(path.removeprefix(prefix))]
 

@@ -19,6 +19,7 @@ from offhand.core.errors import Conflict, DelegateError
 from offhand.core.shelf import Shelf
 from offhand.core.storage import private_dir, remove, replace_file, staging_path
 from offhand.core.wording import some
+from offhand.project import answers
 from offhand.project.change import Change, Content
 from offhand.project.job_folders import JOBS, job_dir
 
@@ -66,6 +67,7 @@ def undo(job: str) -> tuple[list[Change], list[str]]:
     latest_first = sorted(job_dir(job).glob("undo-*.json"), reverse=True)
     if not latest_first:
         raise DelegateError(f"Nothing to undo for job {job}.")
+    answers.drop(job)
     undone = []
     refusals = []
     for path in latest_first:

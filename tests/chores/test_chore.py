@@ -13,7 +13,6 @@ from support.product import call, configure, ledger_rows, offhand, write
 from support.sharing import shared_run
 
 pytestmark = pytest.mark.usefixtures("project")
-MODULE = "".join(f"def f{n}(x):\n    return x + {n}\n\n\n" for n in range(5)).rstrip() + "\n"
 
 
 @pytest.fixture
@@ -31,13 +30,13 @@ def five_locales(provider):
 
 
 def test_five_locales_are_written_side_by_side(five_locales):
-    assert five_locales[0].startswith("OK wrote 5 files, +5 -0 lines")
+    assert five_locales[0].startswith("OK wrote 5 files, 15 messages, +5 -0 lines")
     assert json.loads(Path("nl.json").read_text())["sum"] == "Offen: {total}"
 
 
 def test_five_locales_give_one_short_receipt(five_locales):
     assert len(five_locales) == 3
-    assert five_locales[1] == "checked: complete, syntax, translation"
+    assert five_locales[1].startswith("checked: syntax, placeholders")
     assert re.search(r"job \w{8}", five_locales[2])
 
 
@@ -77,18 +76,32 @@ def test_forty_files_keep_to_the_parallel_limit(forty_files):
     assert forty_files.most_at_once == 3
 
 
-def test_the_receipt_states_what_was_lost(provider):
-    write({"a.py": MODULE})
-    provider.play(MODULE.replace("def f3(x):\n    return x + 3\n", ""))
-    assert "lost from a.py: f3" in call("delegate", task="Tidy up", files=["a.py"], out=["a.py"]).text
+def test_the_receipt_counts_and_names_only_what_changed(provider):
+    write({f"src/m{n}.py": "old = 1\n" if n < 28 else f"n = {n}\n" for n in range(107)})
+    provider.play(lambda request: shown(request).replace("old", "new"))
+    headline = call("delegate", task="Rename old", files=["src/*.py"], out=["{path}"]).text.splitlines()[0]
+    assert "wrote 28 files" in headline
+    assert set(re.findall(r"m(\d+)\.py", headline)) == set(map(str, range(28)))
 
 
-def test_the_receipt_states_what_could_not_be_checked(provider):
-    write({"tsconfig.json": '{ // why\n "a": 1 }\n'})
-    provider.play('{ // why\n "a": 2 }')
-    receipt = call("delegate", task="Set a to 2", files=["tsconfig.json"], out=["{path}"]).text
-    assert receipt.startswith("OK")
-    assert "could not check: syntax (tsconfig.json)" in receipt
+@pytest.mark.parametrize("out", [[], ["{path}"]])
+def test_a_secret_file_that_a_glob_leaves_out_makes_it_partial(provider, out):
+    write({"conf/a.txt": "a\n", "conf/.env": "KEY=1\n"})
+    provider.play("NO CHANGES")
+    receipt = call("delegate", task="Check", files=["conf/*"], out=out).text
+    assert receipt.startswith("PARTIAL")
+    assert "conf/.env" in receipt
+
+
+def test_standard_input_is_a_file_and_needs_no_project(provider, tmp_path):
+    provider.play("Fix the total")
+    done = offhand("delegate", "Write the commit message", "--files", "-", stdin=None, input="+x = 2\n", cwd=tmp_path)
+    assert done.stdout.startswith("Fix the total")
+    assert "+x = 2" in provider.requests[0].text
+
+
+def test_empty_standard_input_is_an_error(provider):
+    assert "empty" in offhand("delegate", "Write the commit message", "--files", "-").stderr
 
 
 def test_the_cost_cap_stops_a_careless_glob_before_it_is_sent(provider):

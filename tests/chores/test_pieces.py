@@ -1,76 +1,55 @@
 """A file that is too long for one request is written or read in pieces."""
 
-import json
 import re
 from pathlib import Path
 
-import polib
 import pytest
-import yaml
-from support.chores import german, shown, translate
+from support.chores import edit, edit_block, shown, verdict
 from support.product import call, write
 from support.provider import refuse
 
 pytestmark = pytest.mark.usefixtures("project")
-LARGE = {f"section{s}": {f"key{n}": f"Hello there {{name}}, {n}" for n in range(400)} for s in range(14)}
-PO = 'msgid ""\nmsgstr ""\n"Language: \\n"\n\n' + "".join(
-    f'#: a.py:{n}\nmsgid "Hello there {n}"\nmsgstr ""\n\n' for n in range(900)
-)
+LONG_MODULE = "".join(f"def f{n}(x):\n    return x + {n}\n\n\n" for n in range(1800)).rstrip() + "\n"
 
 
-@pytest.mark.parametrize(
-    ("suffix", "source"),
-    [
-        ("json", json.dumps(LARGE, indent=2) + "\n"),
-        ("yml", yaml.safe_dump({"en": dict(list(LARGE.items())[:3])})),
-        ("md", "".join(f"## Hello there {n}\n\nHello there.\n\n```sh\nrun\n\n# {n}\n```\n\n" for n in range(600))),
-    ],
-    ids=["json", "yaml", "markdown"],
-)
-def test_a_large_file_is_done_in_pieces_and_joined_in_order(provider, suffix, source):
-    write({f"en.{suffix}": source})
-    provider.play(german)
-    result = translate(f"en.{suffix}", f"de.{suffix}")
-    assert not result.failed, result.text
-    assert Path(f"de.{suffix}").read_text() == source.replace("Hello there", "Hallo").replace("en:\n", "de:\n")
-    assert len(provider.requests) > 3
-    assert max(len(request.text) for request in provider.requests) < 9000
+def documented(text):
+    return text.replace("(x):\n", '(x):\n    """Add."""\n')
 
 
-def test_a_large_po_file_keeps_one_header(provider):
-    write({"en.po": PO})
-    provider.play(lambda request: re.sub(r'there (\d+)"\nmsgstr ""', r'there \1"\nmsgstr "Hallo \1"', shown(request)))
-    assert not translate("en.po", "de.po").failed
-    assert len(provider.requests) > 3
-    assert [entry.msgstr for entry in polib.pofile("de.po")] == [f"Hallo {n}" for n in range(900)]
-    assert Path("de.po").read_text().count("Language:") == 1
+def test_docstrings_all_over_a_long_file_are_written_in_pieces(provider):
+    provider.play(lambda request: documented(shown(request)))
+    assert verdict(edit("a.py", LONG_MODULE, "Add docstrings")) == "OK"
+    assert Path("a.py").read_text() == documented(LONG_MODULE)
+    assert len(provider.requests) > 2
 
 
-@pytest.fixture
-def poisoned(provider):
-    """The result of a translation in which the model gets one piece wrong every time."""
-    write({"en.json": json.dumps(LARGE, indent=2).replace("Hello there {name}, 399", "Poison", 1)})
-    provider.play(lambda request: "{}" if "Poison" in request.text else german(request))
-    return translate("en.json", "de.json")
-
-
-def test_one_failed_piece_fails_the_file(provider, poisoned):
-    assert poisoned.failed
-    assert not Path("de.json").exists()
-    assert sum("Poison" in request.text for request in provider.requests) == 3
-
-
-def test_only_a_failed_piece_is_paid_for_again(provider, poisoned):
-    provider.play(german)
-    assert not translate("en.json", "de.json").failed
+def test_only_a_failed_piece_is_paid_for_again(provider):
+    provider.play(lambda request: documented(shown(request)).replace("x + 900", "x"))
+    assert edit("a.py", LONG_MODULE, "Add docstrings").failed
+    provider.play(lambda request: documented(shown(request)))
+    assert not edit("a.py", LONG_MODULE, "Add docstrings").failed
     assert len(provider.requests) == 1
 
 
-def test_an_existing_translation_is_shown_piece_by_piece(provider):
-    write({"en.json": json.dumps(LARGE, indent=1), "de.json": json.dumps({"section0": {"key0": "Servus"}})})
-    provider.play(german)
-    assert not call("delegate", task="Translate", files=["en.json", "de.json"], out=["de.json"]).failed
-    assert 0 < sum("Servus" in request.text for request in provider.requests) < len(provider.requests)
+@pytest.mark.parametrize("task", ["Add a docstring to f12", "Double what f12 adds"])
+def test_a_small_edit_in_a_long_file_is_one_request(provider, task):
+    provider.play(edit_block("def f12(x):", 'def f12(x):\n    """Add."""'))
+    assert "+1 -0" in edit("a.py", LONG_MODULE, task).text
+    assert len(provider.requests) == 1
+
+
+LINES = "".join(f"name {n * 7919 % 12000:05}\n" for n in range(12000))
+
+
+def test_a_long_file_is_sorted_as_a_whole(provider):
+    provider.play(lambda request: "".join(sorted(shown(request).splitlines(keepends=True))))
+    assert edit("a.txt", LINES, "Alphabetize the lines").text.startswith("OK wrote 1 file")
+    assert Path("a.txt").read_text().splitlines() == sorted(LINES.splitlines())
+
+
+def test_a_file_beyond_the_window_is_never_sorted_piece_by_piece(provider):
+    assert "a piece at a time" in edit("a.txt", LINES * 5, "Ordne die Zeilen alphabetisch").text
+    assert not provider.requests
 
 
 def summarise_a_long_log():

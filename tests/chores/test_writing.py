@@ -1,76 +1,55 @@
-"""A reply that fails its checks goes back to the model, and is never written."""
+"""A file that is written from scratch, or converted from another."""
 
 import json
 from pathlib import Path
 
 import pytest
-from support.chores import ENGLISH, german, translate
+from support.chores import verdict
 from support.product import call, write
 from support.provider import say
 
 pytestmark = pytest.mark.usefixtures("project")
-MODULE = "".join(f"def f{n}(x):\n    return x + {n}\n\n\n" for n in range(5)).rstrip() + "\n"
+ROWS = [{"id": n, "name": f"Name {n}"} for n in range(300)]
+TABLE = "id,name\n" + "".join(f"{row['id']},{row['name']}\n" for row in ROWS)
 
 
-def test_findings_go_back_once_then_to_a_stronger_alias(provider):
-    write({"en.json": json.dumps(ENGLISH)})
-    provider.play('{"hello": "Hallo", "sum": "Offen: {summe}"}')
-    translate("en.json", "de.json")
-    assert [request.model for request in provider.requests] == ["flash", "flash", "mimo"]
-    assert all(word in provider.requests[1].last for word in ("bye", "{total}", "{summe}"))
+def convert(provider, rows):
+    write({"a.csv": TABLE})
+    provider.play(json.dumps(rows))
+    return call("delegate", task="Convert to JSON", files=["a.csv"], out=["a.json"])
 
 
-def test_a_file_that_every_attempt_got_wrong_is_not_written(provider):
-    write({"en.json": json.dumps(ENGLISH)})
-    provider.play('{"hello": "Hallo", "sum": "Offen: {summe}"}')
-    assert translate("en.json", "de.json").failed
-    assert not Path("de.json").exists()
+def test_a_conversion_with_every_value_is_a_plain_ok(provider):
+    assert verdict(convert(provider, ROWS)) == "OK"
 
 
-def test_a_second_attempt_that_passes_is_taken(provider):
-    write({"en.json": json.dumps(ENGLISH)})
-    provider.play('{"hello": "Hallo"}', german)
-    assert not translate("en.json", "de.json").failed
-    assert len(provider.requests) == 2
+def test_rows_that_a_conversion_lacks_are_counted(provider):
+    assert "unverified: a.json: 280 of the 300 rows" in convert(provider, ROWS[:20]).text
 
 
-def test_an_elided_file_is_rejected(provider):
-    write({"a.py": MODULE})
-    provider.play("def g0(x):\n    return x\n\n# ... rest unchanged\n")
-    assert "left out" in call("delegate", task="Rename f0", files=["a.py"], out=["a.py"]).text
-    assert Path("a.py").read_text() == MODULE
+def test_values_in_the_wrong_rows_are_no_plain_ok(provider):
+    shifted = [{"id": row["id"], "name": ROWS[at - 1]["name"]} for at, row in enumerate(ROWS)]
+    assert verdict(convert(provider, shifted)) == "OK unverified"
 
 
-def test_a_comment_that_the_source_had_is_no_elision(provider):
-    write({"b.py": "def f(): pass\n# ... rest unchanged\n"})
-    provider.play("def g(): pass\n# ... rest unchanged\n")
-    assert not call("delegate", task="Rename f", files=["b.py"], out=["b.py"]).failed
-
-
-def test_a_cut_off_file_is_never_written(provider):
-    provider.play(say("half", "length"))
-    assert call("delegate", task="Write", out=["a.txt"]).failed
-    assert not Path("a.txt").exists()
-
-
-def test_a_refusal_is_not_written(provider):
-    provider.play("I'm sorry, but I can't help with that.")
-    assert call("delegate", task="Write a note", out=["a.txt"]).failed
-    assert not Path("a.txt").exists()
+@pytest.mark.parametrize(("name", "text"), [("a.py", "x = 1\n"), ("a.md", "# Notes\n"), ("a.json", "{}\n")])
+def test_a_new_file_is_unverified(provider, name, text):
+    provider.play(text)
+    assert verdict(call("delegate", task="Write it", out=[name])) == "OK unverified"
 
 
 @pytest.mark.parametrize(
-    ("name", "text", "remark"),
-    [
-        ("page.md", "".join(f"Line {n} of the page.\n" for n in range(120)), "No typos found."),
-        ("short.md", "# Shop\n\nWe sell tea.\n", "I looked closely and could find no typos at all."),
-        ("app.yaml", "name: shop\nport: 8080\n", "No typos found."),
-        ("app.js", "export const total = (a, b) => a + b;\n", "That is not something that I am able to help with."),
-    ],
-    ids=["page", "short page", "yaml", "javascript"],
+    "reply",
+    [say("half", "length"), "I'm sorry, but I can't help with that.", "a = 1\n# ... rest of the code", "def f(:"],
 )
-def test_a_remark_never_replaces_the_file(provider, name, text, remark):
-    write({name: text})
-    provider.play(remark)
-    call("delegate", task="Fix typos", files=[name], out=[name])
-    assert Path(name).read_text() == text
+def test_a_reply_that_is_no_whole_file_is_never_written(provider, reply):
+    provider.play(reply)
+    assert call("delegate", task="Write", out=["a.py"]).failed
+    assert not Path("a.py").exists()
+
+
+def test_a_remark_is_not_written_as_a_proofread_copy(provider):
+    write({"a.md": "# Shop\n\nWe sell tea.\n"})
+    provider.play("No typos found.")
+    call("delegate", task="Fix typos", files=["a.md"], out=["b.md"])
+    assert Path("b.md").read_text() == "# Shop\n\nWe sell tea.\n"

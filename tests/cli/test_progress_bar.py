@@ -13,4 +13,4 @@ def test_a_terminal_shows_a_chores_progress(provider):
     code, screen = on_a_terminal(["delegate", "Write a note", "--out", "a.txt", "b.txt"], {})
     assert code == 0
     assert f"[{'#' * 10:<20}] 1/2" in screen
-    assert "OK wrote 2 files" in screen
+    assert "wrote 2 files" in screen

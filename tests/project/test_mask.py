@@ -51,7 +51,7 @@ def test_a_secret_is_never_copied_into_another_file(provider, project, out):
 
 def test_a_translation_keeps_its_sources_secret(provider, project):
     write({"en.md": f"Use the token {TOKEN} to sign in.\n"})
-    provider.play("Melde dich mit dem Token OFFHAND_MASK_1_ an.\n")
+    provider.play('{"1": "Melde dich mit dem Token OFFHAND_MASK_1_ an."}')
     call("delegate", task="Translate into German", files=["en.md"], out=["de.md"])
     assert Path("de.md").read_text() == f"Melde dich mit dem Token {TOKEN} an.\n"
 

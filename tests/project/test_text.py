@@ -17,6 +17,8 @@ def echo(request):
         (b"\xef\xbb\xbfone\r\ntwo", b"\xef\xbb\xbfone\r\n2"),
         (b"one\r\ntwo\r\n", b"one\r\n2\r\n"),
         (b"one\r\ntwo\nthree\n\n", b"one\r\n2\nthree\n\n"),
+        (b"}\r\n}\ntwo\n", b"}\r\n}\n2\n"),
+        ("one\r\ntwo\r\n".encode("utf-16"), "one\r\n2\r\n".encode("utf-16")),
     ],
 )
 def test_a_rewrite_keeps_line_ends_bom_and_mode(provider, project, before, after):
@@ -29,9 +31,28 @@ def test_a_rewrite_keeps_line_ends_bom_and_mode(provider, project, before, after
 
 
 @pytest.mark.parametrize("data", [b"caf\xe9", b"a\0b"])
-def test_a_file_that_is_not_utf8_is_named(provider, project, data):
+def test_a_file_that_does_not_decode_exactly_is_never_edited(provider, project, data):
     write({"odd.txt": data})
-    result = call("delegate", task="Read", files=["odd.txt"])
-    assert result.failed
+    result = call("delegate", task="Edit", files=["odd.txt"], out=["odd.txt"])
     assert "odd.txt is" in result.text
     assert not provider.requests
+
+
+LOG = "started\nERROR disk full\n"
+
+
+@pytest.mark.parametrize(
+    "data",
+    [LOG.encode("utf-16"), b"caf\xe9 " + LOG.encode(), b"a\0" + LOG.encode(), LOG.encode() + "é".encode()[:1]]
+    + [bytes(5000) + LOG.encode()],
+    ids=["utf-16", "latin-1", "nul", "cut character", "truncated in use"],
+)
+def test_a_log_that_is_only_read_is_decoded_leniently(provider, project, data):
+    write({"app.log": data})
+    assert not call("delegate", task="What failed?", files=["app.log"]).failed
+    assert "ERROR disk full" in provider.requests[0].text
+
+
+def test_a_binary_file_is_not_sent(provider, project):
+    write({"a.png": b"\x89PNG" + bytes(range(256)) * 4})
+    assert "a.png is a binary file" in call("delegate", task="Read", files=["a.png"]).text

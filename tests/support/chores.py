@@ -1,8 +1,9 @@
 """Small requests to `delegate`, and scripted models that answer from the file that they are shown."""
 
+import json
 import re
 
-from support.product import call
+from support.product import call, write
 
 ENGLISH = {"hello": "Hello there", "sum": "You owe {total}", "bye": "Goodbye for now"}
 
@@ -16,8 +17,22 @@ def answer(result):
     return result.text.rpartition("\n\n[")[0]
 
 
-def translate(source, *out):
-    return call("delegate", task="Translate into German", files=[source], out=list(out))
+def translate(source, *out, task="Translate", **arguments):
+    return call("delegate", task=task, files=[source], out=list(out), **arguments)
+
+
+def edit(name, text, task="Make the change", **arguments):
+    """Save a file, and have it edited in place."""
+    write({name: text})
+    return call("delegate", task=task, files=[name], out=[name], **arguments)
+
+
+def verdict(result):
+    return re.match(r"[A-Z]+( unverified)?", result.text)[0]
+
+
+def edit_block(old, new):
+    return f"<<<<<<< SEARCH\n{old}\n=======\n{new}\n>>>>>>> REPLACE\n"
 
 
 def shown(request):
@@ -25,10 +40,22 @@ def shown(request):
     return re.findall(r'<file path="[^"]*">\n(.*?)</file>', request.body["messages"][0]["content"], re.S)[-1]
 
 
-def german(request):
-    return (
-        shown(request)
-        .replace("Hello there", "Hallo")
-        .replace("You owe", "Offen:")
-        .replace("Goodbye for now", "Bis dann")
-    )
+def asked(request):
+    """The messages of a request for translations."""
+    return json.loads(request.last[request.last.rindex("\n\n{\n") :])
+
+
+def translator(words):
+    """A model that translates by replacing these words."""
+
+    def translated(text):
+        if isinstance(text, dict):
+            return {key: translated(inner) for key, inner in text.items()}
+        for old, new in words.items():
+            text = text.replace(old, new)
+        return text
+
+    return lambda request: json.dumps(translated(asked(request)))
+
+
+german = translator({"Hello there": "Hallo", "You owe": "Offen:", "Goodbye for now": "Bis dann"})

@@ -1,11 +1,13 @@
 """Files of messages: read what a translation needs, and write the answers with no other byte changed."""
 
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from importlib import import_module
 from pathlib import PurePath
 
 from offhand.core.errors import DelegateError
 from offhand.core.wording import brief
-from offhand.formats.catalogues.catalogue import Catalogue, Pair
+from offhand.formats.catalogues.catalogue import Catalogue, Pair, Text
 
 _CATALOGUES = {
     ".json": "json_syntax.JsonCatalogue",
@@ -43,3 +45,15 @@ def read(pair: Pair) -> Catalogue:
         return reader(pair)
     except (ValueError, RecursionError) as error:
         raise DelegateError(f"its messages, or its source's, cannot be read: {brief(str(error), 200)}") from None
+
+
+def write(catalogue: Catalogue, answers: Mapping[str, Text], refused: Iterable[str] = ()) -> str:
+    """The target with these translations, proved by reading it back. The pair's origins are brought up to date."""
+    pair = catalogue.pair
+    text = catalogue.written(answers)
+    catalogue.note_origins(answers, refused)
+    written = catalogue if text == pair.target else read(replace(pair, target=text))
+    if not catalogue.reads_back(written, answers):
+        raise DelegateError('its layout is one that the translations cannot safely be put into. Use kind="edit".')
+    pair.origins.add_all(written.origins())
+    return text

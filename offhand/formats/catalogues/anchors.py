@@ -10,17 +10,12 @@ from offhand.formats.catalogues.catalogue import Pair
 from offhand.formats.markdown import blocks
 
 _LINK_WITHIN = re.compile(r"""(\]\(#|\]: +#|href=["']#)([^)\s"']+)""")
-_LINK_TO_A_PAGE = re.compile(r"\]\((?![a-z]+:)[^)#\s]+#([^)\s]+)")
 _STATED_ID = re.compile(r"""\{:? ?#([^}\s]+)|\b(?:id|name)=["']([^"']+)""")
 
 
 class _Heading(NamedTuple):
     slug: str
     end: int  # Of its title.
-
-
-def fragments_linked_from(page: str) -> set[str]:
-    return set(_LINK_TO_A_PAGE.findall(page))
 
 
 def mended(page: str, pair: Pair, dialect: str) -> str:

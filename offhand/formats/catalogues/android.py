@@ -9,6 +9,7 @@ from offhand.formats.catalogues.tree import Node, Syntax
 from offhand.formats.catalogues.xml_syntax import Element
 
 _ESCAPE = re.compile(r'\\u([0-9a-fA-F]{4})|\\([\s\S])|"')
+_HARMLESS = re.compile(r'\\.|"(?:[^"\\]|\\.)*"|<[^>]*>')
 _CONTROLS = {"n": "\n", "t": "\t"}
 _REFERENCE = re.compile(r"\s*[@?][\w:]+/")
 
@@ -33,6 +34,11 @@ class AndroidCatalogue(KeyedCatalogue):
     def escaped(self, message: Message, text: str) -> str:
         xml_syntax.encoded(text, self.source_leaf(message).value)
         return text
+
+    def faults(self) -> list[str]:
+        strings = [leaf for leaf in self.target.leaves() if leaf.text] if self.target else []
+        names = [leaf.key.partition("\0")[0] for leaf in strings if "'" in _HARMLESS.sub("", leaf.value)]
+        return [f"{name}: an apostrophe must be escaped" for name in names]
 
     def finish(self, root: Node) -> None:
         """A new message may use a prefix, such as xliff:, that only the source declares."""

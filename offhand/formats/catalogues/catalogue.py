@@ -27,17 +27,25 @@ class Origins:
     def __init__(self, known: dict[str, str] | None = None) -> None:
         self.known = known or {}
 
-    @staticmethod
-    def of(triples: Iterable[tuple[str, Text, Text]]) -> "Origins":
-        """From each message's key, translation and source."""
-        return Origins({digest((key, translation)): digest(source) for key, translation, source in triples})
+    def add(self, key: str, translation: Text, source: Text) -> None:
+        place = _place(key, translation)
+        self.known.pop(place, None)  # The latest come last.
+        self.known[place] = digest(source)
+
+    def add_all(self, triples: Iterable[tuple[str, Text, Text]]) -> None:
+        for triple in triples:
+            self.add(*triple)
 
     def source_of(self, key: str, translation: Text) -> str | None:
-        return self.known.get(digest((key, translation))) if self.known else None
+        return self.known.get(_place(key, translation)) if self.known else None
 
     def is_outdated(self, key: str, translation: Text | None, source: Text) -> bool:
         origin = self.source_of(key, translation) if translation else None
         return origin is not None and origin != digest(source)
+
+
+def _place(key: str, translation: Text) -> str:
+    return digest((key, sorted(texts_of(translation))))
 
 
 def digest(value: object) -> str:
@@ -64,6 +72,7 @@ class Catalogue:
     """Reading raises ValueError for a text that is not of this format."""
 
     bilingual = False  # The file holds the source texts beside the translations.
+    multilingual = False  # It holds every language.
     fixed_forms = False  # A plural has a fixed number of forms, so that there is no place for another.
     markdown = False
 
@@ -88,6 +97,26 @@ class Catalogue:
         """The target with these translations. Call it once."""
         raise NotImplementedError
 
+    def note_origins(self, answers: Mapping[str, Text], refused: Iterable[str]) -> None:
+        """Where the source's text stands in for a refused answer, the next call must find it outdated."""
+        for message_id, answer in answers.items():
+            self.pair.origins.add(message_id, answer, self.messages[message_id].source)
+        for message_id in refused:
+            self.pair.origins.add(message_id, self.messages[message_id].source, "")
+
+    def reads_back(self, written: "Catalogue", answers: Mapping[str, Text]) -> bool:
+        """Whether the written file has the answers, and every other translation as it was."""
+        for message in self.messages.values():
+            expected = answers.get(message.id, message.current)
+            found = written.messages.get(message.id)
+            if expected and not (found and _spaced_alike(expected) <= _spaced_alike(found.current)):
+                return False
+        return True
+
+    def faults(self) -> list[str]:
+        """What the format's own tools would refuse in the target, though it can be read."""
+        return []
+
     def origins(self) -> Iterator[tuple[str, Text, Text]]:
         """The key, translation and source of each message that is up to date."""
         for message in self.messages.values():
@@ -108,3 +137,7 @@ def texts_of(text: Text | None) -> list[str]:
     if isinstance(text, dict):
         return list(text.values())
     return [text] if text else []
+
+
+def _spaced_alike(text: Text | None) -> set[str]:
+    return {" ".join(form.split()) for form in texts_of(text)}

@@ -7,12 +7,16 @@ from functools import cached_property
 from ast_grep_py import SgNode, SgRoot
 
 from offhand import formats
+from offhand.core.loose_json import parse_json
 from offhand.formats import placeholders
 from offhand.formats.catalogues.catalogue import Message, texts_of
 from offhand.formats.catalogues.keyed import KeyedCatalogue, language_key
 from offhand.formats.catalogues.tree import Node, Syntax
 
 _QUOTED_ARGUMENT = re.compile(r"(?<!')'(?=[{}<#])")
+_STRING = r'("(?:[^"\\\n]|\\.)*+")'
+_COMMENT = re.compile(rf"{_STRING}|\n?[ \t]*(?://.*|/\*[\s\S]*?\*/)")
+_TRAILING_COMMA = re.compile(rf"{_STRING}|,(?=\s*[]}}])")
 _TEXT_FIELDS = ("message", "defaultMessage")  # Chrome extensions and FormatJS keep notes beside the text.
 
 
@@ -53,6 +57,13 @@ class JsonSyntax(Syntax):
 
 class JsonCatalogue(KeyedCatalogue):
     syntax = JsonSyntax()
+
+    def read_source(self, text: str) -> Node:
+        """Parts of it are copied, and whatever reads the target may take only strict JSON."""
+        if parse_json(text) is None:
+            for lenience in (_COMMENT, _TRAILING_COMMA):
+                text = lenience.sub(lambda found: found[1] or "", text)
+        return self.syntax.read(text)
 
     def body(self, root: Node) -> Node:
         body = language_key(root, self.pair) or root

@@ -17,11 +17,14 @@ class KeyedCatalogue(Catalogue):
 
     def __init__(self, pair: Pair) -> None:
         super().__init__(pair)
-        self.source = self.syntax.read(pair.source)
+        self.source = self.read_source(pair.source)
         self.target = self.syntax.read(pair.target) if pair.target.strip() else None
         self._leaves: dict[str, Node] = {}
         self._plurals: dict[str, tuple[Node, str]] = {}  # The parent of each one's forms, and their keys' prefix.
         self._collect(self.body(self.source), self.body(self.target) if self.target else None, "")
+
+    def read_source(self, text: str) -> Node:
+        return self.syntax.read(text)
 
     def body(self, root: Node) -> Node:
         """The node that holds the messages."""

@@ -1,7 +1,7 @@
 """A Markdown page as a catalogue: its prose is the messages, and everything else is copied by code."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from offhand import formats
 from offhand.formats.catalogues import anchors
@@ -62,6 +62,21 @@ class Page(Catalogue):
             edits.append((0, len(self.pair.target), self.pair.source[self._source[-1].end :] if self._source else ""))
         page = _spliced(self.pair.target, edits)
         return anchors.mended(page, self.pair, self._dialect) if page != self.pair.target else page
+
+    def note_origins(self, answers: Mapping[str, Text], refused: Iterable[str]) -> None:
+        texts = {self._spans[message_id]: str(answer) for message_id, answer in answers.items()}
+        left = {self._spans[message_id] for message_id in refused}
+        for at, block in enumerate(self._source):
+            if self._twin(at) is None or any(span in texts for span in block.spans):
+                source = _words(self.pair.source, block) if left.isdisjoint(block.spans) else ""
+                translated = self._translated(block, texts)
+                self.pair.origins.add("", _words(translated, block._replace(start=0, end=len(translated))), source)
+
+    def reads_back(self, written: Catalogue, answers: Mapping[str, Text]) -> bool:
+        assert isinstance(written, Page)
+        if not self._target:
+            return [block.shape for block in written._target] == [block.shape for block in self._source]
+        return all(at in written._partners for at, block in enumerate(self._source) if block.spans)
 
     def origins(self) -> Iterator[tuple[str, Text, Text]]:
         for at, block in enumerate(self._source):
@@ -162,7 +177,7 @@ def _yaml_scalar(text: str) -> str:
 def _words(page: str, block: Block) -> str:
     """A block's text, apart from how it is wrapped and which headings its links lead to."""
     raw = page[block.start : block.end]
-    return " ".join(re.sub(r"\(#[^)]*\)", "(#)", raw).split()) if block.spans else raw
+    return " ".join(re.sub(r'\(#[^)]*\)|<a id="[^"]*"></a>', "", raw).split()) if block.spans else raw
 
 
 def _sign(page: str, block: Block) -> Sign:

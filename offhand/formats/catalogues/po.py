@@ -75,7 +75,7 @@ class _File:
 
     def set_field(self, name: str, value: str) -> None:
         field = f'"{name}: {value}\\n"'
-        old = re.compile(rf'^"{name}:(?:(?!\\n").)*(?:\n"(?:(?!\\n").)*)*?\\n"', re.M)
+        old = re.compile(rf'"{name}:(?:(?!\\n").)*(?:\n"(?:(?!\\n").)*)*?\\n"')
         text, count = old.subn(lambda _: field, self.header.translation, count=1)
         self.header.translation = text if count else f"{text}\n{field}"
 
@@ -103,7 +103,7 @@ class PoCatalogue(Catalogue):
 
     @staticmethod
     def stated_languages(text: str) -> list[str]:
-        return re.findall(r'^"Language: *([\w@-]+)', text, re.M)[:1]
+        return re.findall(r'"Language: *([\w@-]+)', text)[:1]
 
     def written(self, answers: Mapping[str, Text]) -> str:
         if self._is_new:

@@ -16,6 +16,7 @@ _STRUCTURE = ("variations", "substitutions", "plural", "device")
 
 class StringCatalog(Catalogue):
     bilingual = True
+    multilingual = True
 
     def __init__(self, pair: Pair) -> None:
         super().__init__(pair)

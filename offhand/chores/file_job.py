@@ -1,0 +1,125 @@
+"""What every job that writes one file shares: what may be overwritten, and how the result lands."""
+
+import stat
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from offhand.chores.asking import Asker
+from offhand.chores.inputs import Inputs
+from offhand.chores.kinds import Task
+from offhand.chores.targets import Target
+from offhand.core.config import MAX_INPUT_BYTES
+from offhand.core.errors import DelegateError
+from offhand.project import landing
+from offhand.project.change import Change, Content
+from offhand.project.rules import Project
+from offhand.project.text import NEW_FILE, TextFile, line_changes
+
+_UNREAD = "it exists and was not read. Add it to `files`, or choose another path."
+
+
+@dataclass(frozen=True)
+class Chore:
+    """What the jobs of one call share."""
+
+    job: str
+    task: Task
+    project: Project
+    inputs: Inputs
+    asker: Asker
+
+
+@dataclass
+class Result:
+    """A file's new text, with secrets still masked, and what the receipt is to say of it."""
+
+    text: str
+    checks: list[str] = field(default_factory=list)  # Those that ran and passed.
+    doubts: list[str] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+    messages: int = 0  # Those that were translated.
+    undone: str = ""  # What part of the work failed,
+    report: list[str] = field(default_factory=list)  # and the same in full.
+
+
+@dataclass(frozen=True)
+class Written:
+    name: str
+    result: Result
+    changed: bool
+    added: int = 0
+    removed: int = 0
+
+
+class FileJob:
+    reads_its_target = False  # Whether it keeps what an existing target holds, and so need not be given it.
+
+    def __init__(self, chore: Chore, target: Target) -> None:
+        self.chore = chore
+        self.target = target
+        self.asker = chore.asker
+        self.path = chore.project.path(target.name, write=True)
+        self.references = [chore.inputs[path] for path in target.references]
+        self.names = [*(reference.name for reference in self.references), target.name]
+        self.before = self._existing()
+        self.current = TextFile.decode(self.before.data, target.name) if self.before else NEW_FILE
+        self.style = self.current
+        if target.base and not self.before:
+            base = chore.inputs[target.base]
+            self.style = TextFile.decode(base.data, base.name)
+        listed = chore.inputs.read.get(self.path)
+        self.shown = listed.shown if listed else chore.inputs.masks.hide(self.current.text, target.name)
+        self.origin = self.shown  # Its masks are the secrets that may go into the file.
+        self.used_answers: list[str] = []
+
+    @property
+    def material(self) -> str:
+        return "".join(reference.block for reference in self.references)
+
+    async def estimate(self) -> float:
+        """What it will cost, in dollars. It is called once, before `produce`."""
+        raise NotImplementedError
+
+    async def produce(self) -> Result:
+        raise NotImplementedError
+
+    def remember(self, result: Result, data: bytes) -> None:
+        """Note for later calls that the file now holds this."""
+
+    def worked_from(self) -> set[Path]:
+        """The inputs behind the result, besides the file's own earlier text."""
+        paths = {*self.target.references, self.target.source or self.target.base or self.path}
+        return (paths & self.chore.inputs.read.keys()) - {self.path}
+
+    async def run(self) -> Written:
+        result = await self.produce()
+        text = self.chore.inputs.masks.reveal(result.text, self.origin)
+        data = self.style.encode(text, self.chore.task.final_newline)
+        changed = self.before is None or data != self.before.data
+        if changed:
+            mode = self.before.mode if self.before else landing.new_file_mode()
+            landing.land(self.chore.job, [Change(self.path, self.before, Content(data, mode))])
+        self.remember(result, data)
+        self.asker.answers.note_use(self.chore.job, self.used_answers)
+        if not changed:
+            return Written(self.target.name, result, changed)
+        added, removed = line_changes(self.current.text, text)
+        self.asker.call.credit_change(self.current.text, text)
+        return Written(self.target.name, result, changed, len(added), len(removed))
+
+    def _existing(self) -> Content | None:
+        if not self.path.is_file():
+            return landing.content(self.path)
+        status = self.path.stat()
+        if not status.st_mode & stat.S_IWUSR:
+            raise DelegateError("it is read-only.")
+        if self.path in self.chore.inputs.files:
+            return Content(self.chore.inputs[self.path].data, stat.S_IMODE(status.st_mode))
+        if status.st_size > MAX_INPUT_BYTES:
+            raise DelegateError(f"it exists, and is over the limit of {MAX_INPUT_BYTES // 10**6} MB.")
+        if self.reads_its_target:
+            self.chore.project.path(self.target.name)  # Some of it will be sent, so it must be readable.
+        content = landing.content(self.path)
+        if content and content.data and not self.reads_its_target and not landing.is_our_own(self.path, content.data):
+            raise DelegateError(_UNREAD)
+        return content

@@ -1,0 +1,102 @@
+"""An answer that was paid for is not paid for again."""
+
+import asyncio
+import json
+import threading
+from pathlib import Path
+
+import pytest
+from support.chores import ENGLISH, edit, german, shown, translate
+from support.product import call, call_with, connect, eventually, offhand, write
+
+pytestmark = pytest.mark.usefixtures("project")
+
+
+def read_log(**arguments):
+    return call("delegate", **{"task": "What failed?", "files": ["a.log"]} | arguments)
+
+
+def test_the_same_question_about_the_same_bytes_is_asked_once(provider):
+    write({"a.log": "disk full\n"})
+    provider.play("The disk.", "Something else.")
+    read_log()
+    assert read_log().text.startswith("The disk.")
+    assert len(provider.requests) == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "arguments"), [("no route\n", {}), ("disk full\n", {"task": "Why?"}), ("disk full\n", {"model": "kimi"})]
+)
+def test_other_bytes_another_task_or_another_model_is_asked_anew(provider, text, arguments):
+    write({"a.log": "disk full\n"})
+    read_log()
+    write({"a.log": text})
+    read_log(**arguments)
+    assert len(provider.requests) == 2
+
+
+def test_a_deleted_translation_comes_back_for_nothing(provider):
+    write({"en.json": json.dumps(ENGLISH)})
+    provider.play(german)
+    translate("en.json", "de.json")
+    Path("de.json").unlink()
+    assert translate("en.json", "de.json").text.startswith("OK wrote")
+    assert len(provider.requests) == 1
+
+
+def test_a_hit_passes_the_checks_again(provider, home):
+    provider.play("x = 2\n")
+    edit("a.py", "x = 1\n")
+    for kept in home.glob(".local/state/offhand/answers/*"):
+        kept.write_text(kept.read_text().replace("x = 2", "x = ("))
+    edit("a.py", "x = 1\n")
+    assert Path("a.py").read_text() == "x = 2\n"
+    assert len(provider.requests) == 2
+
+
+def test_undoing_an_edit_drops_its_answer(provider):
+    provider.play("x = 2\n", "x = 3\n")
+    edit("a.py", "x = 1\n")
+    offhand("undo")
+    edit("a.py", "x = 1\n")
+    assert Path("a.py").read_text() == "x = 3\n"
+
+
+def test_undoing_a_translation_drops_its_answers(provider):
+    write({"en.json": json.dumps(ENGLISH)})
+    provider.play(german)
+    translate("en.json", "de.json")
+    offhand("undo")
+    translate("en.json", "de.json")
+    assert len(provider.requests) == 2
+
+
+def test_a_repeated_edit_keeps_its_doubt(provider):
+    provider.play("x = 2\n")
+    edit("a.py", "x = 1\n")
+    assert edit("a.py", "x = 2\n").text.startswith("OK unverified nothing to change")
+
+
+def test_a_cancelled_call_resumes(provider):
+    write({f"m{n}.py": f"x = {n}\n" for n in range(8)})
+    arguments = {"task": "Add a header", "files": ["*.py"], "out": ["{path}"]}
+    four = threading.Semaphore(4)
+
+    def with_header(request):
+        return f"# Header\n{shown(request)}"
+
+    def edited():
+        return sum(path.read_text().count("# Header") for path in Path().glob("*.py"))
+
+    async def cancel_after_four():
+        async with connect() as client:
+            running = asyncio.create_task(call_with(client, "delegate", **arguments))
+            await asyncio.to_thread(eventually, lambda: edited() == 4 and len(provider.requests) == 8)
+            running.cancel()
+
+    provider.play(lambda request: with_header(request) if four.acquire(False) else request.hung_up() and None)
+    asyncio.run(cancel_after_four())
+    provider.play(with_header)
+    call("delegate", **arguments)
+    assert edited() == 8
+    assert len(provider.requests) == 4

@@ -1,0 +1,159 @@
+"""An edit: what is left out stays, what is deleted is named, and what nothing checked is unverified."""
+
+from pathlib import Path
+
+import pytest
+from support.chores import edit, edit_block, shown, verdict
+from support.product import call, write
+
+pytestmark = pytest.mark.usefixtures("project")
+MODULE = "".join(f"def f{n}(x):\n    return x + {n}\n\n\n" for n in range(5)).rstrip() + "\n"
+WITHOUT_F3 = MODULE.replace("def f3(x):\n    return x + 3\n\n\n", "")
+CLASS = "class A {\n  a() {\n    return 1;\n  }\n  b() {\n    return 2;\n  }\n  c() {\n    return 3;\n  }\n}\n"
+LAST_METHODS = "  b() {\n    return 2;\n  }\n  c() {\n    return 3;\n  }"
+TABLE = "id,name\n" + "".join(f"{n},name {n}\n" for n in range(300))
+PAGE = "# Shop\n\nWe sell teh best tea for 12 euros, see [prices](/p).\n\n## Hours\n\nWe do not open on Sunday.\n"
+SETTINGS = "# Local only.\nport: 8080\ntimeout: 30\ndebug: false\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "reply"),
+    [
+        ("page.md", "".join(f"Line {n} of the page.\n" for n in range(120)), "No typos found."),
+        ("short.md", "# Shop\n\nWe sell tea.\n", "I looked closely and could find no typos at all."),
+        ("line.txt", "We sell tea and cake.\n", "Everything in this looks right to me."),
+        ("app.yaml", "name: shop\nport: 8080\n", "No typos found."),
+        ("app.js", "export const total = (a, b) => a + b;\n", "That is not something that I am able to help with."),
+        ("page.md", PAGE, '<tool-call>{"name": "fix_typos"}</tool-call>'),
+        ("a.py", MODULE, WITHOUT_F3),
+        ("a.py", MODULE, "def g0(x):\n    return x\n\n# ... rest unchanged\n"),
+        ("a.js", CLASS, CLASS.replace(LAST_METHODS, "  /* remaining methods */")),
+        ("a.js", CLASS, edit_block(LAST_METHODS, "  /* remaining methods */")),
+        ("a.js", CLASS, edit_block(LAST_METHODS, "  // ... (repeat for f3 to f199)")),
+        ("a.js", CLASS, edit_block("    return 2;\n  }", "    return 2;")),
+        ("a.js", CLASS, edit_block("return 4;", "return 5;")),
+        ("a.js", CLASS, "<<<<<<< SEARCH\n    return 2;\n=======\n    return"),
+        ("a.csv", TABLE, "".join(TABLE.splitlines(keepends=True)[:21])),
+        ("a.yml", SETTINGS, "port: 8080\n"),
+        ("a.md", PAGE, PAGE.partition("## Hours")[0]),
+    ],
+    ids=range(17),
+)
+def test_a_reply_that_would_lose_something_leaves_the_file_untouched(provider, name, text, reply):
+    provider.play(reply)
+    edit(name, text, "Fix typos")
+    assert Path(name).read_text() == text
+
+
+@pytest.mark.parametrize("reply", ["NO CHANGES", "No typos found.", PAGE])
+def test_nothing_to_change_is_a_normal_answer(provider, reply):
+    provider.play(reply)
+    assert edit("a.md", PAGE, "Fix typos").text.startswith("OK nothing to change")
+    assert len(provider.requests) == 1
+
+
+def test_a_refusal_is_not_taken_for_nothing_to_change(provider):
+    provider.play("I'm sorry, but I can't do that, so no changes were made.")
+    assert edit("a.md", PAGE, "Fix typos").failed
+
+
+def test_the_retry_after_an_omission_asks_for_edit_blocks(provider):
+    provider.play(WITHOUT_F3, edit_block("    return x + 1", "    return x - 1"))
+    edit("a.py", MODULE)
+    assert "<<<<<<< SEARCH" in provider.requests[1].last
+    assert Path("a.py").read_text() == MODULE.replace("x + 1", "x - 1")
+
+
+def test_findings_go_back_once_then_to_a_stronger_alias(provider):
+    provider.play(WITHOUT_F3)
+    edit("a.py", MODULE)
+    assert [request.model for request in provider.requests] == ["deepseek", "deepseek", "mimo"]
+
+
+def test_a_deletion_by_an_edit_block_lands_and_is_named(provider):
+    provider.play("<<<<<<< SEARCH\ndef f3(x):\n    return x + 3\n\n\n=======\n>>>>>>> REPLACE")
+    assert "deleted f3" in edit("a.py", MODULE, "Remove dead code").text
+    assert Path("a.py").read_text() == WITHOUT_F3
+
+
+@pytest.mark.parametrize(("task", "expected"), [("Remove the timeout", "OK"), ("Tidy up", "OK unverified")])
+def test_a_deletion_that_the_task_does_not_name_is_a_doubt(provider, task, expected):
+    provider.play("<<<<<<< SEARCH\ntimeout: 30\n=======\n>>>>>>> REPLACE")
+    assert verdict(edit("a.yml", SETTINGS, task)) == expected
+
+
+def test_changed_code_is_unverified_and_points_to_implement(provider):
+    provider.play(MODULE.replace("f3", "add_three"))
+    receipt = edit("a.py", MODULE, "Rename f3").text
+    assert receipt.startswith("OK unverified wrote 1 file")
+    assert "`implement`" in receipt
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "task", "old", "new", "expected"),
+    [
+        ("a.md", PAGE, "Fix typos", "teh", "the", "OK"),
+        ("a.md", PAGE, "Rename the section Hours to Opening times", "Hours", "Opening times", "OK"),
+        ("a.md", PAGE, "Fix typos", "12", "21", "OK unverified"),
+        ("a.md", PAGE, "Fix typos", "(/p)", "(/prices)", "OK unverified"),
+        ("a.md", PAGE, "Fix typos", "do not open", "do open", "OK unverified"),
+        ("a.md", PAGE, "Fix typos", "Sunday.", "Sunday.\n\nCome and see us soon.", "OK unverified"),
+        ("a.md", PAGE, "Be friendlier", "We do not open on Sunday.", "Sundays are for resting!", "OK unverified"),
+        ("a.yml", SETTINGS, "Set the port to 9090", "8080", "9090", "OK"),
+        ("a.yml", SETTINGS, "Turn debugging on", "false", "true", "OK"),
+        ("a.yml", SETTINGS, "Set the port to 9090", "8080\ntimeout: 30", "9090\ntimeout: 300", "OK unverified"),
+        ("a.yml", SETTINGS, "Set the port to 9090", "# Local only.\nport: 8080", "port: 9090", "OK unverified"),
+        ("tsconfig.json", '{ // why\n "a": 1 }\n', "Set a to 2", "1", "2", "OK"),
+        ("a.csv", TABLE, "Upper-case the names", "name ", "NAME ", "OK"),
+        ("a.csv", TABLE, "Upper-case the names", "name 7\n", "JOHN DOE\n", "OK unverified"),
+        ("a.sql", "select 1;\n", "Select 2", "1", "2", "OK unverified"),
+        ("a.py", MODULE, "Erkläre f3", "def f3", "# Adds three.\ndef f3", "OK"),
+    ],
+    ids=range(16),
+)
+def test_an_edit_lands_and_is_a_plain_ok_only_where_code_can_vouch(provider, name, text, task, old, new, expected):
+    provider.play(text.replace(old, new))
+    assert verdict(edit(name, text, task)) == expected
+    assert Path(name).read_text() == text.replace(old, new)
+
+
+@pytest.mark.parametrize(
+    "task", ["Paginate the comments in this view", "Add comments to the blog posts", "Format the date as ISO"]
+)
+def test_a_task_that_only_sounds_cosmetic_may_change_code(provider, task):
+    provider.play("def view(post):\n    return post.comments[:20]\n")
+    assert verdict(edit("a.py", "def view(post):\n    return post.comments\n", task)) == "OK unverified"
+
+
+def test_a_comment_that_the_file_had_is_no_elision(provider):
+    provider.play("def g(): pass\n# ... rest unchanged\n")
+    assert not edit("b.py", "def f(): pass\n# ... rest unchanged\n", "Rename f").failed
+
+
+def test_reordered_lines_are_written_and_not_called_unchanged(provider):
+    provider.play("a\nb\n")
+    assert edit("a.txt", "b\na\n", "Sort").text.startswith("OK wrote 1 file")
+
+
+@pytest.mark.parametrize(("task", "after"), [("Add a final newline", "a\nb\n"), ("Fix typos", "a\nb")])
+def test_a_final_newline_is_added_only_when_asked_for(provider, task, after):
+    provider.play(shown)
+    edit("a.txt", "a\nb", task)
+    assert Path("a.txt").read_text() == after
+
+
+@pytest.mark.parametrize(
+    ("new", "lands"), [("Guten Tag, {name}", True), ("Guten Tag", False), ("こんにちは {name}", False)]
+)
+@pytest.mark.parametrize("files", [["locales/de.json"], ["locales/en.json", "locales/de.json"]])
+def test_a_reworded_message_gets_a_translations_checks(provider, files, new, lands):
+    write({"locales/en.json": '{"hi": "Hi {name}"}\n', "locales/de.json": '{"hi": "Moin {name}"}\n'})
+    provider.play(edit_block("Moin {name}", new))
+    result = call("delegate", task="More formal", kind="edit", files=files, out=["locales/de.json"])
+    assert verdict(result) == ("OK" if lands else "FAIL")
+
+
+def test_a_reworded_android_string_must_escape_its_apostrophe(provider):
+    provider.play(edit_block("Le disque", "L'album"))
+    text = '<resources>\n  <string name="a">Le disque</string>\n</resources>\n'
+    assert "apostrophe" in edit("values-fr/strings.xml", text, "Say album").text

@@ -1,0 +1,214 @@
+"""A translation, from the call to the file: what is sent, and what lands."""
+
+import json
+from pathlib import Path
+
+import pytest
+from support.chores import ENGLISH, asked, german, translate, translator, verdict
+from support.product import call, commit_all, offhand, write
+
+from offhand.core.call import tokens
+
+pytestmark = pytest.mark.usefixtures("project")
+GERMAN = {"hello": "Servus", "sum": "Du schuldest {total}", "bye": "Tschüss"}
+LARGE = {f"key{n}": f"Hello there {{name}}, {n}" for n in range(1200)}
+
+
+def save(**locales):
+    write({f"{code}.json": json.dumps(texts, indent=2, ensure_ascii=False) + "\n" for code, texts in locales.items()})
+
+
+def load(code):
+    return json.loads(Path(f"{code}.json").read_text())
+
+
+def test_three_new_strings_are_all_that_is_sent_and_all_that_changes(provider):
+    reviewed = {key: text.replace("Hello there", "Servus") for key, text in LARGE.items()}
+    save(en=ENGLISH | LARGE, de=reviewed, nl=reviewed)
+    before = Path("de.json").read_text()
+    provider.play(german)
+    assert translate("en.json", "de.json", "nl.json").text.startswith("OK wrote 2 files, 6 messages, +6 -0")
+    assert [asked(request) for request in provider.requests] == [ENGLISH, ENGLISH]
+    assert tokens(provider.requests[0].text) < 1500
+    assert Path("de.json").read_text().endswith(before[1:])
+
+
+def test_existing_translations_go_along_for_their_terms(provider):
+    save(en={"cart": "Your basket", "empty": "Empty the basket"}, de={"cart": "Dein Korb"})
+    provider.play('{"empty": "Korb leeren"}')
+    translate("en.json", "de.json")
+    assert "Dein Korb" in provider.requests[0].text
+
+
+def test_json_is_asked_for_by_response_format(provider):
+    save(en=ENGLISH)
+    provider.play(german)
+    translate("en.json", "de.json")
+    assert provider.requests[0].body["response_format"] == {"type": "json_object"}
+
+
+def test_empty_and_english_ones_are_filled_and_the_targets_own_key_stays(provider):
+    save(
+        en=ENGLISH | {"ok": "OK"},
+        de={"own": "Eigen", "hello": "", "sum": "Offen {total}", "bye": ENGLISH["bye"], "ok": "OK"},
+    )
+    provider.play(german)
+    translate("en.json", "de.json")
+    assert list(asked(provider.requests[0])) == ["hello", "bye"]
+    assert load("de") == {"own": "Eigen", "hello": "Hallo", "sum": "Offen {total}", "bye": "Bis dann", "ok": "OK"}
+
+
+def test_a_receipt_with_nothing_to_do_points_to_edit(provider):
+    save(en=ENGLISH, de=GERMAN)
+    receipt = translate("en.json", "de.json").text
+    assert receipt.startswith("OK nothing to change")
+    assert 'kind="edit"' in receipt
+    assert not provider.requests
+
+
+@pytest.mark.parametrize(
+    "remember", [lambda: commit_all("."), lambda: translate("en.json", "de.json")], ids=["git", "own"]
+)
+def test_a_changed_source_text_is_translated_anew(provider, remember):
+    save(en=ENGLISH, de=GERMAN)
+    remember()
+    save(en=ENGLISH | {"hello": "Hello there!"})
+    provider.play(german)
+    translate("en.json", "de.json")
+    assert load("de") == GERMAN | {"hello": "Hallo!"}
+
+
+def test_a_source_change_that_was_committed_since_is_seen_once(provider):
+    save(en=ENGLISH, de=GERMAN)
+    commit_all(".")
+    save(en=ENGLISH | {"hello": "Hello there!"})
+    commit_all(".")
+    provider.play('{"hello": "Servus"}')
+    translate("en.json", "de.json")
+    translate("en.json", "de.json", task="Translate what is missing")
+    assert len(provider.requests) == 1
+
+
+def test_a_translation_that_somebody_updated_with_its_source_stays(provider):
+    save(en=ENGLISH, de=GERMAN)
+    commit_all(".")
+    save(en=ENGLISH | {"hello": "Good morning"}, de=GERMAN | {"hello": "Moin"})
+    translate("en.json", "de.json")
+    assert not provider.requests
+
+
+def test_an_undone_update_is_needed_again(provider):
+    save(en=ENGLISH, de=GERMAN)
+    translate("en.json", "de.json")
+    save(en=ENGLISH | {"hello": "Hello there!"})
+    provider.play(german)
+    translate("en.json", "de.json")
+    offhand("undo")
+    translate("en.json", "de.json")
+    assert load("de")["hello"] == "Hallo!"
+
+
+@pytest.fixture
+def one_bad_string(provider):
+    save(en=LARGE | {"odd": "Goodbye for now, {name}"})
+    provider.play(translator({"Hello there": "Hallo", "Goodbye for now, {name}": "Bis dann"}))
+    return translate("en.json", "de.json")
+
+
+def test_one_bad_string_is_named_and_the_rest_land(one_bad_string):
+    assert verdict(one_bad_string) == "PARTIAL"
+    assert "odd: it lost {name}" in one_bad_string.text
+    assert list(load("de")) == list(LARGE)
+
+
+def test_only_the_bad_string_is_asked_for_again(provider, one_bad_string):
+    retries = [request for request in provider.requests if "refused" in request.text]
+    assert [(request.model, list(asked(request))) for request in retries] == [("flash", ["odd"]), ("mimo", ["odd"])]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        'Here it is:\n```json\n{"menu.open": "Öffnen", "menu.close": "Schließen"}\n```',
+        '{"menu": {"open": "Öffnen", "close": "Schließen"}}',
+        '{"menu.open": "Öffnen",\n"menu.close": "Schließen",\n}',
+        "en:\n  menu:\n    open: Öffnen\n    close: Schließen\n",
+    ],
+    ids=["chatter", "nested", "broken", "whole file"],
+)
+def test_an_answer_in_another_shape_is_understood(provider, reply):
+    write({"en.yml": "en:\n  menu:\n    open: Open\n    close: Close\n"})
+    provider.play(reply)
+    translate("en.yml", "de.yml")
+    assert Path("de.yml").read_text() == "de:\n  menu:\n    open: Öffnen\n    close: Schließen\n"
+
+
+@pytest.mark.parametrize(
+    "task", ["Fill in the missing translations", "Create the German locale with all keys", "Deutsch"]
+)
+@pytest.mark.parametrize(
+    ("source", "target", "text"),
+    [
+        ("app_en.arb", "app_de.arb", '{"hello": "Hello there"}'),
+        (
+            "values/strings.xml",
+            "values-de/strings.xml",
+            '<resources><string name="hello">Hello there</string></resources>',
+        ),
+        ("m.properties", "m_de.properties", "hello=Hello there\n"),
+        ("en.lproj/A.strings", "de.lproj/A.strings", '"hello" = "Hello there";\n'),
+        ("locales/en/auth.json", "locales/de/auth.json", '{"hello": "Hello there"}'),
+    ],
+    ids=["arb", "android", "java", "apple", "folders"],
+)
+def test_each_ecosystems_names_are_seen_as_source_and_target(provider, source, target, text, task):
+    write({source: text})
+    provider.play(german)
+    assert verdict(translate(source, target, task=task)) == "OK"
+    assert "German" in provider.requests[0].text
+    assert Path(target).read_text().strip() == text.replace("Hello there", "Hallo").strip()
+
+
+def test_all_locales_can_be_named_by_one_glob(provider):
+    save(en=ENGLISH, de={"hello": "Servus"}, nl={"hello": "Hoi"})
+    provider.play(german)
+    receipt = call("delegate", task="Translate what is missing", files=["*.json"], out=["{path}"]).text
+    assert receipt.startswith("OK wrote 2 files, 4 messages")
+
+
+def test_a_string_catalog_gets_each_language_that_the_task_names(provider):
+    write({"L.xcstrings": json.dumps({"sourceLanguage": "en", "strings": {"Hello there": {}}}, indent=2)})
+    provider.play(german)
+    translate("L.xcstrings", "L.xcstrings", task="Translate into German and Dutch")
+    assert list(json.loads(Path("L.xcstrings").read_text())["strings"]["Hello there"]["localizations"]) == ["de", "nl"]
+
+
+def test_a_po_file_is_filled_in_place(provider):
+    write({"x.po": 'msgid ""\nmsgstr "Language: de\\n"\n\nmsgid "Hello there"\nmsgstr ""\n'})
+    provider.play(german)
+    assert verdict(translate("x.po", "x.po", task="Fill in the missing ones")) == "OK"
+    assert 'msgstr "Hallo"' in Path("x.po").read_text()
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "text", "reply"),
+    [("a.json", "b.json", '{"a": "Day"}', '{"a": "Tag"}'), ("en.html", "de.html", "<p>Day</p>\n", "<p>Tag</p>\n")],
+    ids=["unknown language", "unknown format"],
+)
+def test_what_cannot_be_checked_as_a_translation_is_unverified(provider, source, target, text, reply):
+    write({source: text})
+    provider.play(reply)
+    assert verdict(translate(source, target)) == "OK unverified"
+
+
+def test_a_target_that_does_not_parse_is_left_alone(provider):
+    write({"en.json": json.dumps(ENGLISH), "de.json": '{"hello": "Servus"'})
+    assert translate("en.json", "de.json").failed
+    assert not provider.requests
+
+
+def test_a_name_that_only_looks_like_a_locale_is_no_translation(provider):
+    write({"data.json": '[{"name": "Ann"}]'})
+    provider.play('[{"id": 1, "name": "Ann"}]')
+    call("delegate", task="Add an id to each", files=["data.json"], out=["data_id.json"])
+    assert "Indonesian" not in provider.requests[0].text

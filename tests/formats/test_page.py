@@ -1,0 +1,125 @@
+"""A Markdown page as a catalogue."""
+
+import random
+
+import pytest
+
+from offhand.core.errors import DelegateError
+from offhand.formats import catalogues, languages, messages
+from offhand.formats.catalogues.catalogue import Origins, Pair
+
+WORDS = {"Prices": "Preise", "Tea": "Tee", "Cake": "Kuchen", "Milk": "Milch", "See": "Siehe", "Care": "Vorsicht"}
+
+
+def german(text):
+    for word, translation in WORDS.items():
+        text = text.replace(word, translation)
+    return text
+
+
+def read(source, target="", name="a.md", code="de", **more):
+    return catalogues.read(Pair(name, source, target, languages.parse(code), **more))
+
+
+def translated(source, target="", **more):
+    page = read(source, target, **more)
+    needed = [message for message in page.messages.values() if message.outdated or not message.current]
+    answers = {message.id: messages.accepted(page, message, german(message.source)) for message in needed}
+    return catalogues.write(page, answers)
+
+
+@pytest.mark.parametrize(
+    ("name", "page", "prose"),
+    [
+        ("a.md", "---\ntitle: Tea\nslug: Tea\n---\n# Cake {#Cake}\n\n```\nTea\n```\n", ["Tea", "Cake"]),
+        ("a.md", ":::warning\nTea\n:::\n\n::: tip Care\nMilk\n:::\n", ["Tea", "Care", "Milk"]),
+        ("a.md", "> [!NOTE]\n> Tea\n> Milk\n\n- [x] Cake\n\n[a]: /Tea\n", ["Tea\nMilk", "Cake"]),
+        ("a.md", "| Tea | 1 |\n|---|---|\n| `Tea` | Cake |\n", ["Tea", "Cake"]),
+        (
+            "a.md",
+            '<p align="center">\n  <img src="Tea.png" alt="Cake">\n  Milk\n</p>\n\n<!-- Tea -->\n',
+            ["Cake", "Milk"],
+        ),
+        ("a.md", '!!! note "Care"\n\n    Tea\n', ["Care", "Tea"]),
+        ("a.mdx", 'import Tea from "./Tea";\n\n<Tea\n  title="Cake"\n  n={1}\n>\n    Milk\n</Tea>\n', ["Cake", "Milk"]),
+    ],
+    ids=range(7),
+)
+def test_only_prose_is_sent(name, page, prose):
+    assert [message.source for message in read(page, name=name).messages.values()] == prose
+
+
+@pytest.mark.parametrize(
+    "answer",
+    ["Nimm `y` [hier](/a)", "Nimm `x` [hier](/b)", "Nimm `x` hier", "# Nimm `x` [hier](/a)", "Nimm `x`\n\n[hier](/a)"]
+    + ["Nimm **`x` [hier](/a)", "Nimm `x` hier](/a)"],
+)
+def test_a_passage_keeps_its_code_links_and_shape(answer):
+    page = read("Use `x` [here](/a)\n")
+    with pytest.raises(messages.Refused):
+        messages.accepted(page, page.messages["1"], answer)
+
+
+def test_a_link_follows_its_translated_heading():
+    assert translated("See [it](#prices).\n\n## Prices\n") == "Siehe [it](#preise).\n\n## Preise\n"
+
+
+def test_a_heading_that_another_page_links_to_keeps_its_old_name():
+    assert translated("## Prices\n", linked=frozenset(["prices"])) == '## Preise<a id="prices"></a>\n'
+
+
+def test_a_short_reference_link_keeps_its_label():
+    assert read("See [tea].\n\n[tea]: /t\n").messages["1"].source == "See [tea][tea]."
+
+
+def test_a_translators_own_markup_stays():
+    source = "# Tea\n\nCake\n\n- Milk\n"
+    target = '<div dir="rtl">\n\n# شاي\n\nكعك\n\n</div>\n'
+    page = read(source, target, code="ar")
+    assert catalogues.write(page, {"3": "حليب"}) == target.replace("كعك\n", "كعك\n\n- حليب\n")
+
+
+def test_an_answer_may_set_its_direction():
+    page = read("Tea\n", code="ar")
+    assert messages.accepted(page, page.messages["1"], '<div dir="rtl">شاي</div>')
+
+
+def test_a_new_section_is_put_in_its_place():
+    target = "# Grüntee\n\nEins.\n\n### Torte\n"
+    source = "# Tea\n\nOne.\n\n## Milk\n\n```\nrun\n```\n\n### Cake\n"
+    assert translated(source, target) == "# Grüntee\n\nEins.\n\n## Milch\n\n```\nrun\n```\n\n### Torte\n"
+
+
+def test_an_ambiguous_page_is_named_as_such():
+    with pytest.raises(DelegateError, match="ambiguous"):
+        read("Tea.\n\nMilk.\n\nCake.\n", "Eins.\n\nZwei.\n")
+
+
+def history(source, target):
+    origins = Origins()
+    origins.add_all(read(source, target).origins())
+    return origins
+
+
+def test_history_settles_which_passage_is_new_and_which_has_changed():
+    target = "Eins.\n\nZwei.\n\n```\nold\n```\n"
+    origins = history("Tea.\n\nCake.\n\n```\nold\n```\n", target)
+    page = translated("Milk.\n\nTea.\n\nCake!\n\n```\nnew\n```\n", target, origins=origins)
+    assert page == "Milch.\n\nEins.\n\nKuchen!\n\n```\nnew\n```\n"
+
+
+def test_a_refused_heading_is_needed_again():
+    page = read("# Tea\n\nCake\n")
+    target = catalogues.write(page, {"2": "Kuchen"}, refused=["1"])
+    assert translated("# Tea\n\nCake\n", target, origins=page.pair.origins) == "# Tee\n\nKuchen\n"
+
+
+BLOCKS = ["# Tea", "Tea\nMilk", "```\na\n\n# b\n```", "- Tea\n\n  Cake", "> Milk\n> Tea", "| Tea |\n|---|\n| Cake |"]
+BLOCKS += ["---", "<div>\nMilk\n</div>", ":::note\nCake\n:::", "1. Tea\n   Milk\n2. Cake", "Cake\n===", "<!-- x -->"]
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_all_but_the_prose_is_kept_to_the_byte(seed):
+    source = "\n\n".join(["Tea", *random.Random(seed).choices(BLOCKS, k=12)]) + "\n"
+    assert translated(source) == german(source)
+    assert translated(source, german(source)) == german(source)
