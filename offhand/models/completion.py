@@ -88,7 +88,7 @@ def _was_cut_off(choice: Body) -> bool:
 async def _choice(call: Call, model: Model, body: Body, prompt: str, firm: bool) -> Body:
     started = time.monotonic()
     response = await _post(call, model, body)
-    optional = [name for name in ("max_tokens", "tool_choice") if name in body]
+    optional = [name for name in ("max_tokens", "tool_choice", "response_format") if name in body]
     if refused := refusals.refused_fields(response, optional):
         response = await _post(call, model, _without(body, refused, firm))
     data = parse_json(response.body)

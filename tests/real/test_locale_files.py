@@ -1,23 +1,25 @@
-"""The checks and seams of a translation, on the locale files of real projects."""
+"""Catalogues and the checks on a message, on the locale files of real projects."""
 
+import pytest
 from support.packages import DJANGO, source_package
 
-from offhand.chores.gate import Gate
-from offhand.chores.unwrap import unwrap
-from offhand.formats import seams
+from offhand.formats import catalogues, languages, messages
+from offhand.formats.catalogues.catalogue import Pair
 
 
-def test_real_locale_files_pass_their_own_check_and_split_cleanly():
-    files = [
-        *source_package(DJANGO).glob("django/conf/locale/*/*/django.po"),
-        *source_package("wtforms==3.2.1").rglob("*.po"),
-    ]
-    checked = 0
-    for path in files:
-        text = path.read_text()
-        pieces = seams.split("po", text, 4000)
-        assert seams.join("po", text, pieces, [piece.of(text) for piece in pieces]) == text, path
-        if not path.parent.parent.name.startswith("en"):  # English files are the source again, by nature.
-            assert Gate.of("po", text, "translate", partial=True).findings(unwrap(text, "po", text)) == [], path
-            checked += 1
-    assert checked > 100
+@pytest.fixture(params=["ar", "de", "fr", "ja", "ru"])
+def catalogue(request):
+    locales = source_package(DJANGO) / "django/contrib/admin/locale"
+    source, target = ((locales / code / "LC_MESSAGES/django.po").read_text() for code in ("en", request.param))
+    return catalogues.read(Pair("django.po", source, target, languages.parse(request.param), languages.parse("en")))
+
+
+def test_peoples_own_translations_are_accepted(catalogue):
+    translated = [message for message in catalogue.messages.values() if isinstance(message.current, str)]
+    accepted, _ = messages.judge(catalogue, translated, {message.id: message.current for message in translated})
+    assert len(accepted) >= 0.99 * len(translated) > 150
+
+
+def test_one_answer_changes_one_line(catalogue):
+    written = catalogues.write(catalogue, {"Save": "X"})
+    assert set(written.splitlines()) - set(catalogue.pair.target.splitlines()) == {'msgstr "X"'}

@@ -50,7 +50,15 @@ def test_the_everyday_tools_are_always_loaded(project, name):
 
 
 def test_delegate_shows_only_its_own_arguments(project):
-    assert list(tools()["delegate"].input_schema["properties"]) == ["task", "files", "out", "context", "kind", "model", "max_tokens"]
+    assert list(tools()["delegate"].input_schema["properties"]) == [
+        "task",
+        "files",
+        "out",
+        "context",
+        "kind",
+        "model",
+        "max_tokens",
+    ]
 
 
 @pytest.mark.parametrize("mode", MODES)
