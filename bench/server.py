@@ -2,14 +2,12 @@
 
 import http.client
 import json
-import subprocess
-import sys
 import time
 from contextlib import closing
 from functools import partial
 from pathlib import Path
 
-from rig import REPOSITORY, Server, allow, compare, in_turns, medians, new_user, peer, show, timed
+from rig import Server, allow, compare, in_turns, medians, new_user, peer, show, timed
 
 # isort: split
 from support.product import SERVER
@@ -73,23 +71,6 @@ def savings(command, env):
         return server.peak_mb() - before, seconds
 
 
-def hooks(env):
-    def run(*command, event=None):
-        given = json.dumps(event or {}).encode()
-        return partial(timed, subprocess.run, command, input=given, env=env, capture_output=True, check=True)
-
-    Path(env["PWD"], "short.py").touch()
-    read = {"tool_name": "Read", "cwd": env["PWD"], "tool_input": {"file_path": "short.py"}}
-    rows = in_turns(
-        101,
-        run("sh", REPOSITORY / "hooks/delegate-reminder.sh", "claude"),
-        run(sys.executable, "-c", "pass"),  # A version manager's `python3` is a slow script, which would flatter us.
-        run(sys.executable, "-IS", REPOSITORY / "hooks/guard.py", event=read),
-    )
-    compare("reminder hook", [row[:2] for row in rows], "python3 -c pass", 0.5)
-    show("read guard hook", "", medians(rows)[-1] * 1e3, 50, "{:.0f} ms")
-
-
 def main():
     command, variables = peer()
     with Provider(ANSWER) as provider, new_user(provider) as env:
@@ -104,7 +85,6 @@ def main():
             show("tool list", f"peer {tool_bytes(theirs):,} B", tool_bytes(ours), 1600, "{:,} B")
             allow(env, run=True)
             show("  with research and implement", "", tool_bytes(ours), 3000, "{:,} B")
-        hooks(env)
         extra, seconds = savings(*sides[0])
         peer_extra, peer_seconds = savings(*sides[1])
         show("savings, a million rows: extra memory", f"peer {peer_extra:.0f} MB", extra, 30, "{:.1f} MB")

@@ -3,7 +3,6 @@
 import argparse
 import asyncio
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 from offhand.cli.arguments import AddCommand, folder
@@ -46,7 +45,7 @@ def allow(args: argparse.Namespace) -> int:
 def _revoke(root: Path, only_running: bool) -> None:
     covering = {path: grant for path, grant in consent.grants().items() if root.is_relative_to(path)}
     for path, grant in covering.items():
-        consent.record(path, replace(grant, run=False) if only_running else None)
+        consent.record(path, consent.Grant(grant.hosted, run=False) if only_running else None)
     if covering:
         print(f"Revoked for {', '.join(map(str, covering))}.")
     else:

@@ -11,7 +11,9 @@ from urllib.parse import urlsplit
 
 from offhand.core.errors import DelegateError
 from offhand.core.loose_json import is_amount
+from offhand.core.names import WORKER_MARK as WORKER_MARK
 from offhand.core.storage import config_dir, state_dir
+from offhand.core.storage import read_text as read_text
 
 # In fallback order. Kimi comes last because it is the dearest.
 ALIASES = ("deepseek", "flash", "mimo", "qwen", "kimi")
@@ -24,7 +26,6 @@ VARIABLES = {
     "DELEGATE_NO_LOG": "no_log",
 }
 MAX_INPUT_BYTES = 10_000_000
-WORKER_MARK = "OFFHAND_WORKER"  # Set for a CLI worker, so that it cannot call offhand again.
 _SWITCHES = {"1": True, "true": True, "yes": True, "on": True, "0": False, "false": False, "no": False, "off": False}
 _URL = r"https?://([\w.-]+|\[[\da-fA-F:]+\])(:\d{1,5})?(/[!-~]*)?"
 
@@ -63,6 +64,7 @@ class Settings:
     max_day_usd: float = 10.0
     research_turns: int = 12
     research_timeout: float = 180.0
+    answer_explore: bool = True
     worker_turns: int = 40
     worker_timeout: float = 900.0
     check_timeout: float = 300.0
@@ -95,15 +97,6 @@ def config_file() -> Path:
 def master_key_file() -> Path:
     """Holds the managed proxy's own key. It exists once setup has installed that proxy."""
     return config_dir() / "proxy.key"
-
-
-def read_text(path: Path) -> str | None:
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except (FileNotFoundError, NotADirectoryError):
-        return None
-    except (OSError, UnicodeDecodeError) as error:
-        raise DelegateError(f"Cannot read {path} as UTF-8 text: {error}") from None
 
 
 def read_toml(path: Path) -> dict[str, Any]:

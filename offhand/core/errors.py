@@ -2,8 +2,11 @@
 
 from collections.abc import Iterable
 
-from offhand.core.finding import Finding
 from offhand.core.status import Status
+
+TYPE_CHECKING = False  # The hooks import this file, and have no time for `typing` or a dataclass.
+if TYPE_CHECKING:
+    from offhand.core.finding import Finding
 
 
 class DelegateError(Exception):
@@ -24,7 +27,7 @@ class Unavailable(DelegateError):
 class Rejected(DelegateError):
     """A check found faults in a worker's work."""
 
-    def __init__(self, findings: Iterable[Finding]) -> None:
+    def __init__(self, findings: "Iterable[Finding]") -> None:
         self.findings = list(findings)
         super().__init__("; ".join(map(str, self.findings)))
 

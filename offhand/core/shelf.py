@@ -1,6 +1,5 @@
 """Small files in offhand's state folder, found by key and pruned by age."""
 
-import hashlib
 import os
 import time
 from contextlib import suppress
@@ -25,6 +24,8 @@ class Shelf:
         return state_dir() / self.name
 
     def path(self, key: str) -> Path:
+        import hashlib  # The hooks import this file, and never get here.
+
         return self.folder / hashlib.sha256(key.encode(errors="backslashreplace")).hexdigest()
 
     def get(self, key: str) -> bytes | None:

@@ -1,28 +1,31 @@
 """Where offhand keeps its own files, and how a file is replaced without ever being half written."""
 
 import os
-import shutil
 from pathlib import Path
 
-
-def _folder(variable: str, default: str) -> Path:
-    # A relative value would resolve inside the user's project; the XDG specification says to ignore it.
-    value = os.environ.get(variable, "")
-    if not os.path.isabs(value):
-        value = os.path.expanduser(default)
-    return Path(value, "offhand")
+from offhand.core import folders
+from offhand.core.errors import DelegateError
 
 
 def config_dir() -> Path:
-    return _folder("XDG_CONFIG_HOME", "~/.config")
+    return Path(folders.config_folder())
 
 
 def state_dir() -> Path:
-    return _folder("XDG_STATE_HOME", "~/.local/state")
+    return Path(folders.state_folder())
 
 
 def data_dir() -> Path:
-    return _folder("XDG_DATA_HOME", "~/.local/share")
+    return Path(folders.data_folder())
+
+
+def read_text(path: Path) -> str | None:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except (OSError, UnicodeDecodeError) as error:
+        raise DelegateError(f"Cannot read {path} as UTF-8 text: {error}") from None
 
 
 def private_dir(path: Path) -> Path:
@@ -60,6 +63,8 @@ def remove(path: Path) -> None:
     if path.is_symlink() or not path.is_dir():
         path.unlink(missing_ok=True)
         return
+    import shutil  # The hooks import this file, and seldom get here.
+
     shutil.rmtree(path, ignore_errors=True)
     if path.exists():
         path.chmod(0o700)

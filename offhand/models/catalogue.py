@@ -9,11 +9,11 @@ from urllib.parse import urlsplit
 from offhand.core.config import ALIASES, Rates, Settings
 from offhand.core.errors import DelegateError
 from offhand.core.loose_json import dig, is_amount, parse_json, whole_number
+from offhand.core.names import LOCAL as LOCAL
 from offhand.core.wording import brief
 from offhand.models.endpoint import send
 from offhand.models.transport import Response, is_loopback
 
-LOCAL = "this machine"
 UNKNOWN_WINDOW = 256_000
 CHARACTERS_PER_TOKEN = 2.4  # Low, since logs and code take more tokens than prose.
 OLLAMA_CLOUD = (":cloud", "-cloud")  # Ollama relays models with these endings to its own servers.

@@ -2,22 +2,23 @@
 
 import json
 from collections.abc import Collection
-from dataclasses import dataclass
 from pathlib import Path
+from types import SimpleNamespace
 
-from offhand.core.config import read_text
 from offhand.core.errors import DelegateError, NeedsConsent
-from offhand.core.storage import config_dir, replace_file
-from offhand.models.catalogue import LOCAL
+from offhand.core.names import LOCAL
+from offhand.core.storage import config_dir, read_text, replace_file
 from offhand.project.checkouts import project_of, with_worktrees
 
 ANYWHERE = {"any hosted model"}
 
 
-@dataclass(frozen=True)
-class Grant:
+class Grant(SimpleNamespace):  # A dataclass would take the hooks too long to import.
     hosted: bool  # The person was told that text leaves this machine.
-    run: bool = False  # Commands may run on a copy of the project.
+    run: bool  # Commands may run on a copy of the project.
+
+    def __init__(self, hosted: bool, run: bool = False) -> None:
+        super().__init__(hosted=hosted, run=run)
 
     def includes(self, other: "Grant") -> bool:
         return (self.hosted or not other.hosted) and (self.run or not other.run)

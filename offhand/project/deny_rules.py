@@ -25,6 +25,11 @@ def denied_globs(bases: set[Path], write: bool) -> Iterator[str]:
                 yield from _absolute(pattern or _EVERYTHING, file.parent, bases)
 
 
+def denied_tools(bases: set[Path]) -> set[str]:
+    """The deny rules as they are written. One that names no path denies a whole tool."""
+    return {rule.strip() for file in _settings_files(bases) for rule in _rules(file)}
+
+
 def _settings_files(bases: set[Path]) -> Iterator[Path]:
     users_folder = os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude"
     yield Path(users_folder, "settings.json")

@@ -212,6 +212,11 @@ def _home_inside() -> Path:
     return Path.home() if Path.home().name else Path("/tmp")
 
 
+def is_installed(settings: Settings) -> bool:
+    isolation = _isolation(settings)
+    return isolation is Isolation.NONE or bool(shutil.which(isolation))
+
+
 def _isolation(settings: Settings) -> Isolation:
     if not settings.sandbox:
         return Isolation.NONE

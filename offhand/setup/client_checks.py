@@ -3,12 +3,11 @@
 import os
 
 from offhand.core.errors import DelegateError
+from offhand.hooks.marks import runs_outdated_hook
 from offhand.setup import clients, hook_commands, settings_file
 from offhand.setup.check import Check
 from offhand.setup.clients import Client
-from offhand.setup.merging import SERVER
-from offhand.setup.parts import Entries, Part
-from offhand.setup.settings_file import Table
+from offhand.setup.parts import Part
 
 
 def diagnose() -> list[Check]:
@@ -22,10 +21,9 @@ def diagnose() -> list[Check]:
 
 
 def _check_client(client: Client) -> list[Check]:
-    server = clients.parts_of(client)["server"]
-    if not server.is_installed():
+    command = clients.registered_command(client)
+    if command is None:
         return []
-    command = _registered_command(server)
     parts = clients.parts_of(client).values()
     return [_check_part(client, part, command) for part in parts if part.is_expected()]
 
@@ -41,8 +39,8 @@ def _check_part(client: Client, part: Part, command: list[str]) -> Check:
 def _fault(part: Part, command: list[str]) -> str | None:
     if not part.is_installed():
         return f"It is missing from {part.path}."
-    if part.hook and not hook_commands.script(part.hook).exists():
-        return f"{hook_commands.script(part.hook)} is gone."
+    if part.hook:
+        return _hook_fault(part)
     if part.what == "server":
         for word in command:
             if os.path.isabs(word) and not os.path.exists(word):
@@ -50,35 +48,19 @@ def _fault(part: Part, command: list[str]) -> str | None:
     return None
 
 
-def _registered_command(server: Part) -> list[str]:
-    """The words that start the server, found where ours would go."""
-    assert isinstance(server, Entries)
-    ours = server.merge
-    theirs = settings_file.load(server.path, server.comments)
-    while "command" not in ours:
-        key = next(key for key, value in ours.items() if isinstance(value, dict))
-        ours = ours[key]
-        theirs = theirs.get(key, {})
-    return _words(theirs)
-
-
-def _words(entry: Table) -> list[str]:
-    command = entry.get("command", [])
-    if isinstance(command, str):
-        command = [command]
-    return [*command, *entry.get("args", [])]
+def _hook_fault(part: Part) -> str | None:
+    outdated = "An earlier version of offhand installed it."
+    if runs_outdated_hook(settings_file.read(part.path), part.hook):
+        return outdated
+    if not hook_commands.script().exists():
+        return f"{hook_commands.script()} is gone."
+    return None if hook_commands.script_is_current() else outdated
 
 
 def _without_registration() -> Check:
-    if _plugin_is_enabled():
+    if clients.plugin_is_enabled():
         return Check("registration", True, "Claude Code's plugin")
     names = clients.found()
     if names:
         return Check("registration", False, f"No client has offhand. Run `offhand setup --client {names[0]}`.")
     return Check("registration", True, "no known client is installed; `offhand setup` prints the JSON for any other")
-
-
-def _plugin_is_enabled() -> bool:
-    settings = settings_file.load(clients.known()["claude"].folder / "settings.json", comments=False)
-    plugins = settings.get("enabledPlugins", {})
-    return any(enabled for name, enabled in plugins.items() if name.startswith(f"{SERVER}@"))

@@ -13,9 +13,10 @@ from typing import Any
 
 from offhand import bundled
 from offhand.core import config, process
-from offhand.setup import hook_commands
+from offhand.core.errors import DelegateError
+from offhand.setup import hook_commands, settings_file
 from offhand.setup.merging import SERVER
-from offhand.setup.parts import Part, part_from
+from offhand.setup.parts import Entries, Part, part_from
 from offhand.setup.settings_file import Table
 
 RULE = (
@@ -83,9 +84,41 @@ def found() -> list[str]:
     return [client.name for client in editable() if client.is_installed]
 
 
-def parts_of(client: Client, command: Sequence[str] = (SERVER,)) -> dict[str, Part]:
-    """What registers the server that `command` starts. To find or remove a part, any command will do."""
-    rows = _filled(client.parts, _values(client, command))
+def registered_command(client: Client) -> list[str] | None:
+    """The words with which the client starts offhand, found where setup would put them."""
+    server = parts_of(client)["server"]
+    assert isinstance(server, Entries)
+    if not server.is_installed():
+        return None
+    ours = server.merge
+    theirs = settings_file.load(server.path, server.comments)
+    while "command" not in ours:
+        key = next(key for key, value in ours.items() if isinstance(value, dict))
+        ours = ours[key]
+        theirs = theirs.get(key, {})
+    return _spliced([theirs.get("command", []), theirs.get("args", [])])
+
+
+def readable_command(client: Client) -> list[str] | None:
+    """The same, for a caller that goes on past a damaged file."""
+    try:
+        return registered_command(client)
+    except DelegateError:
+        return None
+
+
+def plugin_is_enabled() -> bool:
+    try:
+        settings = settings_file.load(known()["claude"].folder / "settings.json", comments=False)
+    except DelegateError:
+        return False
+    plugins = settings.get("enabledPlugins", {})
+    return any(enabled for name, enabled in plugins.items() if name.startswith(f"{SERVER}@"))
+
+
+def parts_of(client: Client, command: Sequence[str] | None = None) -> dict[str, Part]:
+    """What registers the server that `command` starts. A part can be found and removed without knowing that."""
+    rows = _filled(client.parts, _values(client, command or [SERVER]))
     return {what: part_from(what, row) for what, row in rows.items()}
 
 

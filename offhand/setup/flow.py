@@ -34,6 +34,8 @@ def set_up(wanted: Sequence[str], guards: bool, local: str | None) -> None:
         _register([name for name in wanted if name != "none"], command, guards)
     else:
         _register_found_clients(command, guards)
+    if list(wanted) == ["none"] and clients.plugin_is_enabled():  # This is the plugin's own way to set up.
+        print(clients.known()["claude"].note)
     print("\nReady. Restart your agent, and run `offhand allow` in each project whose files offhand may use.")
 
 
@@ -51,7 +53,8 @@ def _run_trial() -> None:
 def _register_found_clients(command: list[str], guards: bool) -> None:
     names = []
     for name in clients.found():
-        if name == "claude" or _offer(f"offhand to {name}", f"--client {name}"):
+        is_upgrade = clients.readable_command(clients.known()[name]) is not None
+        if name == "claude" or is_upgrade or _offer(f"offhand to {name}", f"--client {name}"):
             names.append(name)
     if "claude" not in names:
         print(f"Claude Code was not found. For any MCP client:\n{clients.snippet(command)}")

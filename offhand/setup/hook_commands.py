@@ -1,6 +1,5 @@
-"""The commands with which a client runs offhand's hooks, and the scripts that they name."""
+"""The commands with which a client runs offhand's hooks, and the script that they name."""
 
-import os
 import shlex
 import shutil
 from collections.abc import Sequence
@@ -8,31 +7,38 @@ from pathlib import Path
 
 from offhand import bundled
 from offhand.core import storage
-
-_SCRIPTS = {"reminder": "delegate-reminder.sh", "guard": "guard.py"}
-
-
-def script(hook: str) -> Path:
-    """Where a hook's lasting copy lies. The clone may move, and uvx's cache may be cleared."""
-    return storage.data_dir() / "hooks" / _SCRIPTS[hook]
+from offhand.hooks.marks import HOOKS
 
 
-def install_script(hook: str) -> None:
-    storage.replace_file(script(hook), bundled(f"hooks/{_SCRIPTS[hook]}").read_bytes(), 0o700)
+def script() -> Path:
+    """A copy of hooks/run.py. It outlives offhand itself, and then keeps quiet."""
+    return storage.data_dir() / "hooks" / "run.py"
 
 
-def remove_scripts() -> None:
-    shutil.rmtree(storage.data_dir() / "hooks", ignore_errors=True)
+def install_script() -> None:
+    storage.replace_file(script(), bundled("hooks/run.py").read_bytes())
 
 
-def runs_hook(command: str, hook: str) -> bool:
-    return f"offhand/hooks/{_SCRIPTS[hook]}" in command
+def remove_script() -> None:
+    shutil.rmtree(script().parent, ignore_errors=True)
+
+
+def script_is_current() -> bool:
+    return script().read_bytes() == bundled("hooks/run.py").read_bytes()
 
 
 def for_client(client: str, server_command: Sequence[str]) -> dict[str, str]:
-    # A shell or Python whose script is missing exits 2, which would block the prompt or the tool.
-    never_blocking = "2>/dev/null || true"
-    server_exists = "".join(f"test -e {shlex.quote(word)} && " for word in server_command if os.path.isabs(word))
-    reminder = shlex.join(["sh", str(script("reminder")), client])
-    guard = shlex.join([server_command[0], "-IS", str(script("guard"))])
-    return {"reminder": f"{reminder} {never_blocking}", "guard": f"{server_exists}{guard} {never_blocking}"}
+    """Each hook's command. It runs the server's own package on the server's Python, so the two never differ."""
+    python = server_command[0]
+    folder = _package_folder(Path(server_command[-1]))
+    commands = {}
+    for hook in HOOKS:
+        words = [python, "-IS", script().as_posix(), hook, client, str(folder)]
+        # A Python whose script is missing exits 2, which would block the prompt or the tool.
+        commands[hook] = f"{shlex.join(words)} 2>/dev/null || true"
+    return commands
+
+
+def _package_folder(server_file: Path) -> Path:
+    """A clone has server.py beside the package, and a wheel has it in offhand/bundled/."""
+    return server_file.parents[2] if server_file.parent.name == "bundled" else server_file.parent

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from offhand.core.errors import DelegateError
-from offhand.setup.hook_commands import runs_hook
+from offhand.hooks.marks import runs_hook
 from offhand.setup.settings_file import Table
 
 SERVER = "offhand"  # A table of this name is ours alone. Elsewhere the user's values win.

@@ -43,9 +43,8 @@ def _apply(client: Client, parts: list[Part], command: Sequence[str]) -> list[st
     for part in parts:
         if not part.is_current():
             due.setdefault(part.path, []).append(part)
-    for part in parts:
-        if part.hook:
-            hook_commands.install_script(part.hook)
+    if any(part.hook for part in parts):
+        hook_commands.install_script()
     if not due:
         return [f"{client.title}: already set up."]
     return [_write(client, path, parts_here, command) for path, parts_here in due.items()]
@@ -90,14 +89,15 @@ def uninstall() -> list[str]:
     lines = []
     failures = []
     for client in clients.editable():
-        for part in clients.parts_of(client).values():
+        # With the command that setup wrote into a file, a person's edit of that file can be told apart.
+        for part in clients.parts_of(client, clients.readable_command(client)).values():
             try:
                 if part.is_installed():
                     _remove(part)
                     lines.append(f"Removed the {part.what} from {part.path}")
             except DelegateError as error:
                 failures.append(str(error))
-    hook_commands.remove_scripts()
+    hook_commands.remove_script()
     if failures:
         raise DelegateError("\n".join([*lines, *dict.fromkeys(failures)]))
     return lines

@@ -3,15 +3,18 @@
 import json
 import os
 import re
+import subprocess
 import sys
+from itertools import pairwise
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 from support.product import REPOSITORY, git, offhand, write
-from support.programs import HEADLESS, KEY, client_env, run
+from support.programs import HEADLESS, KEY, client_env, run, write_call
+from support.research import GOOD, write_sources
 from support.sharing import shared_run
-from support.vendor_api import Call, VendorAPI
+from support.vendor_api import Call, Say, VendorAPI
 
 from offhand.project import consent
 
@@ -49,6 +52,28 @@ class RealClient:
         done = run([self.name, *self.FLAGS[self.name], prompt, *flags], self.env, Path.cwd())
         assert self.api.turns, done.stdout + done.stderr
         return self.api.turns[0], self.api.turns[-1]
+
+    def approve_plan(self, *script):
+        """Run Claude Code in plan mode, and answer its questions with a yes, as its SDK would for a person."""
+        self.api.script = list(script)
+        self.api.turns = []
+        flags = "--permission-mode plan --permission-prompt-tool stdio --input-format stream-json"
+        command = ["claude", "-p", "--verbose", "--output-format", "stream-json", *flags.split()]
+        with subprocess.Popen(
+            command, env=self.env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+        ) as claude:
+
+            def send(**message):
+                print(json.dumps(message), file=claude.stdin, flush=True)
+
+            send(type="user", message={"role": "user", "content": "Plan it."})
+            for message in map(json.loads, claude.stdout):
+                if message["type"] == "control_request":
+                    yes = {"behavior": "allow", "updatedInput": message["request"]["input"]}
+                    reply = {"subtype": "success", "request_id": message["request_id"], "response": yes}
+                    send(type="control_response", response=reply)
+                elif message["type"] == "result":
+                    claude.stdin.close()
 
     def allow(self, run):
         projects = {str(Path.cwd()): vars(consent.Grant(hosted=True, run=run))}
@@ -153,3 +178,107 @@ def test_claude_code_is_turned_back_from_a_long_file_once(real):
     assert "Ask `research` about it" in refused.text
     assert "a line of the long file" not in refused.text
     assert "a line of the long file" in passed.text
+
+
+only_claude = pytest.mark.parametrize("name", ["claude"])
+EXPLORE = Call(
+    "Agent",
+    {"subagent_type": "Explore", "description": "Find it", "prompt": "Where is the total?", "run_in_background": False},
+)
+FOUND_BY_EXPLORE = "The real Explore found total() in src/cart.py."
+
+
+@shared_run
+def explored_twice(real, provider):
+    """The agent calls Explore, is not content with the answer, and calls it again."""
+    write_sources()
+    real.allow(run=False)
+    provider.play(GOOD)
+    real.ask(EXPLORE, EXPLORE, Say(FOUND_BY_EXPLORE))
+    _, answered, subagent, last = real.api.turns
+    return SimpleNamespace(answered=answered, subagent=subagent, last=last)
+
+
+@only_claude
+def test_claude_codes_explore_is_answered_without_a_premium_request(name, explored_twice):
+    assert "offhand: this is your answer" in explored_twice.answered.text
+    assert "def total(items):" in explored_twice.answered.text
+
+
+@only_claude
+def test_claude_codes_real_explore_runs_when_it_asks_again(name, explored_twice):
+    assert FOUND_BY_EXPLORE in explored_twice.last.text
+
+
+@only_claude
+def test_claude_codes_subagent_is_reminded_once(name, explored_twice):
+    assert explored_twice.subagent.text.count("offhand: give") == 1
+
+
+@only_claude
+def test_with_the_endpoint_down_claude_code_gets_the_real_explores_answer(real, provider):
+    write_sources()
+    real.allow(run=False)
+    provider.shutdown()
+    provider.server_close()
+    _, last = real.ask(EXPLORE, Say(FOUND_BY_EXPLORE))
+    assert FOUND_BY_EXPLORE in last.text
+    assert "offhand: this is your answer" not in last.text
+
+
+@shared_run
+def working_alone(real):
+    """Six turns of exploring, and then three rounds of an edit and a failing check."""
+    write_sources()
+    write({"check.sh": "exit 1"})
+    real.allow(run=True)
+    shell, argument = {"claude": ("Bash", "command"), "codex": ("exec_command", "cmd")}[real.name]
+    script = [Call(shell, {argument: f"grep -rn total{number} src"}) for number in range(6)]
+    for number in range(3):
+        script.append(write_call(real.name, Path.cwd() / f"new{number}.py", "x = 1"))
+        script.append(Call(shell, {argument: "sh check.sh"}))
+    flags = {
+        "claude": ["--allowedTools", "Write,Bash"],
+        "codex": ["--dangerously-bypass-hook-trust", "--sandbox", "workspace-write"],
+    }
+    real.ask(*script, flags=flags[real.name])
+    return real.api.turns
+
+
+def first_showing(text, turns):
+    return [text in turn.text for turn in turns].index(True)
+
+
+@pytest.mark.parametrize("name", ["claude", "codex"])
+def test_each_hint_reaches_a_real_clients_model_once(name, working_alone):
+    assert working_alone[-1].text.count("offhand: still exploring") == 1
+    assert working_alone[-1].text.count('check="sh check.sh"') == 1
+
+
+@pytest.mark.parametrize("name", ["claude", "codex"])
+def test_each_hint_reaches_a_real_clients_model_at_its_moment(name, working_alone):
+    assert first_showing("offhand: still exploring", working_alone) == {"claude": 2, "codex": 4}[name]
+    assert first_showing("offhand: another edit-and-check round", working_alone) == 9
+
+
+@pytest.mark.parametrize("name", ["claude", "codex"])
+def test_no_hook_changes_what_a_real_client_has_cached(name, working_alone):
+    for earlier, later in pairwise(working_alone):
+        cached = conversation(earlier)
+        assert conversation(later)[: len(cached)] == cached
+
+
+def conversation(request):
+    """What the model is shown, in order, without the marks that Claude Code moves to the end of each request."""
+    return [line for line in request.text.splitlines() if line not in ("ephemeral", "medium", "text")]
+
+
+@only_claude
+def test_an_approved_plans_hint_reaches_claude_codes_model_once(real):
+    def write_plan(request):
+        return write_call("claude", re.search(r"(?:/[\w. -]+)+/plans/[\w-]+\.md", request.text)[0], "Run `npm test`.")
+
+    write_sources()
+    real.allow(run=True)
+    real.approve_plan(write_plan, Call("ExitPlanMode"), Call("Read", {"file_path": "src/cart.py"}))
+    assert real.api.turns[-1].text.count('implement(task="THE STEP, IN FULL", check="npm test")') == 1

@@ -11,10 +11,15 @@ import pytest
 from support import programs
 from support.product import copy_repository, offhand, write
 from support.programs import client_env, run
+from support.research import GOOD, write_sources
 from support.sharing import shared_run
-from support.vendor_api import Call, VendorAPI
+from support.vendor_api import Call, Say, VendorAPI
 
 DELEGATE = "mcp__plugin_offhand_offhand__delegate"
+EXPLORE = Call(
+    "Agent", {"subagent_type": "Explore", "description": "Find", "prompt": "Total?", "run_in_background": False}
+)
+SOURCES = ["src/cart.py", "src/big.py", "my docs/read me.md"]
 
 
 @pytest.fixture
@@ -48,7 +53,7 @@ def path_without_uv(tmp_path):
 
 @shared_run
 def plugin(clone, provider, project, home, path_without_uv):
-    """The plugin is installed and set up, and does a chore. Then `offhand setup` adds its own reminder too."""
+    """The plugin is installed and set up, and does a chore and some exploring. Then setup adds its own reminder."""
     seen = SimpleNamespace()
     write({"long.py": "value = 1\n" * 6000})
     with VendorAPI() as api:
@@ -70,6 +75,13 @@ def plugin(clone, provider, project, home, path_without_uv):
         claude(env, "-p", "Do the chore.", "--allowedTools", DELEGATE)
         seen.first = api.turns[0]
         seen.last = api.turns[-1]
+
+        write_sources()
+        provider.play(GOOD)
+        api.script = [EXPLORE, EXPLORE, Say("Found."), *(Call("Read", {"file_path": name}) for name in SOURCES)]
+        api.turns = []
+        claude(env, "-p", "Explore.")
+        seen.explored = list(api.turns)
 
         assert offhand("setup", "--hook-only").returncode == 0
         claude(env, "-p", "/offhand:allow")
@@ -98,6 +110,22 @@ def test_the_plugin_brings_its_skills(plugin):
 
 def test_the_plugin_guards_a_long_file(plugin):
     assert "Ask `research` about it" in plugin.last.text
+
+
+def test_the_plugins_setup_says_that_explore_is_answered(plugin):
+    assert "`answer_explore = false`" in plugin.setup.stdout
+
+
+def test_the_plugin_answers_explore(plugin):
+    assert "def total(items):" in plugin.explored[1].text
+
+
+def test_the_plugin_reminds_a_subagent(plugin):
+    assert plugin.explored[2].text.count("offhand: give") == 1
+
+
+def test_the_plugin_hints_once(plugin):
+    assert plugin.explored[-1].text.count("offhand: still exploring") == 1
 
 
 def test_the_plugin_reminds_once_with_or_without_setups_own_hook(plugin):

@@ -75,8 +75,8 @@ def test_a_yes_registers_the_client(seen):
     assert "offhand" in seen.cursor["mcpServers"]
 
 
-def test_without_a_terminal_setup_names_the_command_for_a_client(seen):
-    assert "offhand setup --client cursor" in seen.again.stdout
+def test_a_second_setup_keeps_a_registered_client_up_to_date_unasked(seen):
+    assert "Cursor: already set up." in seen.again.stdout
 
 
 def test_a_second_setup_that_changes_nothing_restarts_nothing(seen):

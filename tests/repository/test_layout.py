@@ -7,7 +7,8 @@ import sys
 
 from support.product import REPOSITORY
 
-FOLDERS = ["core", "models", "project", "formats", "workers", "chores", "jobs", "reports", "setup", "tools", "cli"]
+FOLDERS = ["core", "models", "project", "formats", "workers", "chores", "jobs", "reports", "tools"]
+FOLDERS += ["hooks", "setup", "cli"]
 LAYERS = {name: height for height, name in enumerate(FOLDERS)}
 SOURCES = [REPOSITORY / "server.py", REPOSITORY / "probe.py", *(REPOSITORY / "offhand").rglob("*.py")]
 

@@ -36,14 +36,14 @@ def test_a_hook_missing_from_the_settings_is_a_fault(home, stubs):
     for name in ("claude", "codex"):
         registration.install(name, SERVER, guards=False)
     (home / ".codex/hooks.json").unlink()
-    assert client_faults().keys() == {"Codex reminder"}
+    assert client_faults().keys() == {"Codex reminder", "Codex hints"}
     assert "--client codex" in client_faults()["Codex reminder"]
 
 
 def test_a_hook_whose_script_is_gone_is_a_fault(stubs):
     registration.install("claude", SERVER, guards=False)
     shutil.rmtree(storage.data_dir() / "hooks")
-    assert "delegate-reminder.sh is gone" in client_faults()["Claude Code reminder"]
+    assert "run.py is gone" in client_faults()["Claude Code reminder"]
 
 
 @shared_run

@@ -97,6 +97,11 @@ def test_a_failed_second_setup_leaves_the_first_as_it_was(provider):
     assert config.config_file().read_text() == first
 
 
+def test_without_a_terminal_setup_names_the_command_for_a_client(provider, home):
+    (home / ".cursor").mkdir()
+    assert "offhand setup --client cursor" in offhand("setup").stdout
+
+
 def test_an_unknown_client_is_refused_before_any_spend(provider):
     done = offhand("setup", "--client", "emacs")
     assert done.returncode == 1

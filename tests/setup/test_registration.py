@@ -6,7 +6,6 @@ import re
 import shutil
 import subprocess
 import tomllib
-from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -109,7 +108,7 @@ def test_the_reminder_is_added_once_after_the_users_own_hook(home):
     registration.install_reminder(SERVER)
     theirs, ours = claude_settings(home)["hooks"]["UserPromptSubmit"]
     assert theirs == {"hooks": [THEIR_HOOK]}
-    assert "offhand/hooks/delegate-reminder.sh" in ours["hooks"][0]["command"]
+    assert "offhand/hooks/run.py reminder" in ours["hooks"][0]["command"]
 
 
 def test_uninstall_leaves_the_users_own_hook(home):
@@ -149,9 +148,9 @@ def test_a_variable_that_the_user_gave_the_server_stays(home, moved_server):
 
 
 def test_installed_guards_stay_and_follow_the_server(home, moved_server):
-    guards = claude_settings(home)["hooks"]["PreToolUse"]
-    assert len(guards) == 2
-    assert "/old/python" not in str(guards)
+    groups = claude_settings(home)["hooks"]["PreToolUse"]
+    assert [group["matcher"] for group in groups] == ["Agent", "Read", "Bash"]
+    assert "/old/python" not in str(groups)
 
 
 def test_uninstall_keeps_settings_written_after_setup(home, stubs):
@@ -229,11 +228,15 @@ def from_a_clone(tmp_path):
     return SimpleNamespace(clone=clone, home=home, remind=remind)
 
 
-def test_the_reminder_outlives_the_clone(from_a_clone):
-    shutil.rmtree(from_a_clone.clone)
+def test_the_reminder_works_from_paths_that_need_quoting(from_a_clone):
     assert "`delegate`" in from_a_clone.remind()
 
 
+def test_the_reminder_is_silent_once_offhand_is_gone(from_a_clone):
+    shutil.rmtree(from_a_clone.clone)
+    assert from_a_clone.remind() == ""
+
+
 def test_a_missing_hook_never_blocks_a_prompt(from_a_clone):
-    shutil.rmtree(Path(from_a_clone.home, ".local"))
+    shutil.rmtree(from_a_clone.home / ".local")
     assert from_a_clone.remind() == ""

@@ -1,0 +1,4 @@
+"""Fixed names that the hooks share with modules too slow for them to import."""
+
+WORKER_MARK = "OFFHAND_WORKER"  # Set for a CLI worker, so that it cannot call offhand again.
+LOCAL = "this machine"  # Where the text for a local model goes.

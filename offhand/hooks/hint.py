@@ -1,0 +1,87 @@
+"""After a tool call, point to `research` or `implement` when it pays: once for each of a person's prompts."""
+
+import json
+import re
+
+from offhand.core.shell_commands import Purpose, purpose_of
+from offhand.hooks import memory
+from offhand.hooks.event import Event, added_context
+from offhand.hooks.moments import LOOKS_BEFORE_HINT, ROUNDS_BEFORE_HINT, Course
+
+LONGEST_CHECK = 200  # Characters. A longer one is left for the agent to fill in.
+_SHELLS = ("Bash", "PowerShell")
+_PURPOSES = {
+    "Read": Purpose.READ,
+    **dict.fromkeys(("Grep", "Glob", "LSP"), Purpose.SEARCH),
+    **dict.fromkeys(("Edit", "MultiEdit", "Write", "NotebookEdit", "apply_patch"), Purpose.EDIT),
+    **dict.fromkeys(("TodoWrite", "TaskCreate", "TaskUpdate", "TaskList", "update_plan"), Purpose.NONE),
+}
+
+
+class ToolCall:
+    def __init__(self, name: str, arguments: object) -> None:
+        self.name = name
+        self.arguments = arguments if isinstance(arguments, dict) else {}
+        self.command = str(self.arguments.get("command", "")).strip() if name in _SHELLS else ""
+        self.purpose = purpose_of(self.command) if self.command else _PURPOSES.get(name, Purpose.OTHER)
+
+
+def respond(event: Event) -> str | None:
+    if event.is_from_subagent:  # It may have been given none of offhand's tools.
+        return None
+    reported = event.fields.get("tool_calls", [event.fields])  # Claude Code reports a turn's calls, and Codex one.
+    calls = [ToolCall(call["tool_name"], call.get("tool_input")) for call in reported]
+    for call in calls:
+        _note(event, call)
+    text = _hint(event, calls, _course(event, calls))
+    return added_context(event.fields["hook_event_name"], text) if text else None
+
+
+def _note(event: Event, call: ToolCall) -> None:
+    server, _, tool = call.name.rpartition("__")
+    if server.endswith("offhand"):  # An agent that uses a tool needs no hint of it.
+        _is_first_mention(tool, event)
+    if _is_short_check(call.command, call.purpose):
+        memory.extend_log(f"{event.session} checks", call.command)
+
+
+def _course(event: Event, calls: list[ToolCall]) -> Course:
+    log = f"{event.prompt} steps"
+    memory.extend_log(log, json.dumps([call.purpose for call in calls]))
+    course = Course()
+    for line in memory.read_log(log):
+        course.follow([Purpose(number) for number in json.loads(line)])
+    return course
+
+
+def _hint(event: Event, calls: list[ToolCall], course: Course) -> str | None:
+    plans = [str(call.arguments.get("plan", "")) for call in calls if call.name == "ExitPlanMode"]
+    # Plan mode refuses `implement`, and lasts until a plan is approved.
+    is_planning = event.fields.get("permission_mode") == "plan"
+    should_implement = not is_planning and (bool(plans) or course.is_looping(ROUNDS_BEFORE_HINT))
+    if should_implement and _is_first_mention("implement", event):
+        from offhand.hooks import offers
+
+        return offers.implement(event, _last_check(event, plans), is_plan=bool(plans))
+    looks_needed = LOOKS_BEFORE_HINT["codex" if event.client == "codex" else "claude"]
+    if course.is_exploring(looks_needed) and _is_first_mention("research", event):
+        from offhand.hooks import offers
+
+        return offers.research(event)
+    return None
+
+
+def _last_check(event: Event, plans: list[str]) -> str | None:
+    """A plan tends to end with how to verify it. Without that, the agent's own last check serves."""
+    quoted = re.findall(r"`([^`\n]+)`", "\n".join(plans))
+    planned = [text for text in quoted if _is_short_check(text, purpose_of(text))]
+    checks = planned or memory.read_log(f"{event.session} checks")
+    return checks[-1] if checks else None
+
+
+def _is_short_check(command: str, purpose: Purpose) -> bool:
+    return purpose is Purpose.CHECK and len(command) <= LONGEST_CHECK and command.isprintable()
+
+
+def _is_first_mention(tool: str, event: Event) -> bool:
+    return memory.is_first_time(f"{event.prompt} {tool}")
