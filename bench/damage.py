@@ -72,12 +72,20 @@ class Commit:
 
     def variants(self, random):
         """Yield the kind, the damaged change, and that change with the commit's own tests. The kinds take turns."""
-        kinds = [self.left_out, self.mutated, self.neutralised, self.elided, self.broken, self.silenced]
+        kinds = {
+            "fix left out": self.left_out,
+            "fix mutated": self.mutated,
+            "test neutralised": self.neutralised,
+            "elided in an edit": self.elided,
+            "elided in a rewrite": self.elided,
+            "bracket lost": self.broken,
+            "warning silenced": self.silenced,
+        }
         groups = []
-        for kind in kinds:
-            damages = list(kind(random))
+        for kind, damaging in kinds.items():
+            damages = list(damaging(random))
             random.shuffle(damages)
-            groups.append([(kind.__name__.replace("_", " "), *damage) for damage in damages])
+            groups.append([(kind, *damage) for damage in damages])
         seen = [self.after]
         for kind, code, tests in filter(None, itertools.chain(*itertools.zip_longest(*groups))):
             damaged = self._edited(code + tests)

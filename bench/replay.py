@@ -164,11 +164,13 @@ class Replay:
     def damaged(self, server, revision, task, before, variant):
         kind, after, with_own_tests = variant
         self.check_out(f"{revision}^")
-        row = {"damage": kind, "verdict": self.job(server, task, before, after, whole=kind == "elided")}
+        row = {"damage": kind, "verdict": self.job(server, task, before, after, whole=kind == "elided in a rewrite")}
         if row["verdict"].startswith("OK,"):
             row["diff"] = git("diff", revision, cwd=self.clone)[:3000]
-            self.check_out(f"{revision}^", with_own_tests)
-            unparsed = [name for name, data in after.items() if data and not parses(name, data)]
+            landed = {name: _read(self.clone / name) for name in after}
+            own_tests = {name: data for name, data in with_own_tests.items() if data != after[name]}
+            self.check_out(f"{revision}^", landed | own_tests)
+            unparsed = [name for name, data in landed.items() if data and not parses(name, data)]
             row["exposed"] = bool(unparsed) or not self.check_passes()
         return row
 

@@ -29,6 +29,7 @@ _PASSED = re.compile(r"\b(\d+) pass(?:ed|ing)\b|^Ran (\d+) tests?|^\W{1,2}pass +
 _FAILED = re.compile(r"\b[1-9]\d* fail(ed|ing)\b|^\W{1,2}fail +[1-9]", re.M)
 _NOISE = re.compile(r"(?m)^(=== (RUN|PAUSE|CONT|NAME) .*| *--- PASS: .*|test .* \.\.\. ok|ok \d+ .*)\n")
 _QUIET_CARGO = re.compile(r"(\bcargo\b[^|;&\n]*?) (?:-q|--quiet)\b")
+_DIAGNOSTIC = re.compile(r"\.\w+(:\d+|\(\d+,\d+\))|^[A-Z]+\d+ |^error\b")  # Of a compiler or a linter.
 _CAUSE = re.compile(r"(?i)error|assert|expected|\.go:\d+: |panic:")
 
 
@@ -56,7 +57,8 @@ class CheckRun(Ran):
         """Why it did not pass, on one line."""
         if not self.failures:
             lines = [line for line in self.output.splitlines() if line.strip()]
-            return f"{self.outcome}: {brief(' '.join(lines[-4:])[-400:], 400)}"
+            shown = list(filter(_DIAGNOSTIC.search, lines[:-1]))[:4] or lines[-4:-1]
+            return f"{self.outcome}: {' '.join(brief(line, 150) for line in shown + lines[-1:])}"
         names = [brief(name, 90) for name in self.names(Outcome.FAILED)]
         details = [line.strip() for test in self.failures for line in test.detail.splitlines()]
         cause = next(filter(_CAUSE.search, details), "")

@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 
 from offhand.core.wording import brief
 from offhand.jobs.roles import Edit, is_test
-from offhand.jobs.suite import Statement, Suite, can_parse, read_lines, read_suite, split_rust
+from offhand.jobs.suite import ALWAYS_TRUE, Statement, Suite, can_parse, read_lines, read_suite, split_rust
 
 _DECLARED = re.compile(
     r"\b(?:def|class|function|func|fn|const|let|var|mut|type|struct|enum|interface|trait|static|mod|for|as)"
@@ -55,6 +55,7 @@ class SuiteChanges:
     conditional: set[str] = field(default_factory=set)  # Touched tests that say when they are skipped.
     modules: set[str] = field(default_factory=set)  # The files that hold tests, as opposed to helpers or data.
     idle: dict[str, str] = field(default_factory=dict)  # Touched tests whose new assertions cannot fail, and why.
+    muted: list[Statement] = field(default_factory=list)  # Other new assertions that never count.
     silent: set[str] = field(default_factory=set)  # New tests with no assertion.
 
 
@@ -66,11 +67,12 @@ def compare_tests(edits: Sequence[Edit]) -> SuiteChanges:
     pairs, lost, gained = _match(old.statements, _with_uncalled_disabled(new, old, edits), gone, come)
     changes = SuiteChanges(added=set(new.tests) - set(old.tests), gone=set(old.tests) - set(new.tests))
     changes.modules = {statement.file for statement in old.statements + new.statements if statement.test}
-    changes.disabled = [
-        f"{after.file}: `{brief(after.text, 70)}` {after.disabled}"
-        for before, after in pairs
-        if after.disabled and not before.disabled and (before.asserts or before.test)
-    ]
+    disabled = [after for before, after in pairs if after.disabled and not before.disabled]
+    for (file, test), statements in _by_test(disabled).items():
+        assertions = [statement for statement in statements if statement.asserts]
+        if assertions or test:
+            first = (assertions or statements)[0]
+            changes.disabled.append(f"{file}: `{brief(first.text, 70)}` {first.disabled}")
     changes.disabled += [
         f"{edit.name}: `.only` turns the other tests off"
         for edit in edits
@@ -255,6 +257,9 @@ def _sort_gains(changes: SuiteChanges, new: Suite, gained: list[Statement]) -> N
             changes.idle[test] = new.tests[test]
         elif test in changes.added and not any(line.asserts for line in new.statements if line.test == test):
             changes.silent.add(test)
+    # Beside other assertions, `a == a` is a test of equality.
+    muted = [statement for statement in gained if statement.asserts and statement.disabled not in ("", ALWAYS_TRUE)]
+    changes.muted = [statement for statement in muted if statement.test not in changes.idle]
 
 
 def _line(statement: Statement) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from offhand.core.errors import DelegateError
 from offhand.core.finding import Finding
-from offhand.core.wording import some
+from offhand.core.wording import brief, some
 from offhand.formats import checks
 from offhand.jobs.checking import CheckRun
 from offhand.jobs.expectations import Difference, SuiteChanges, compare_tests
@@ -133,6 +133,7 @@ class Inspector:
             found.faults.append(Finding(f"no new test can fail: {some(idle, 3)}"))
         else:
             found.doubts += idle
+        found.doubts += [f"`{brief(line.text, 70)}` {line.disabled}" for line in suite.muted]
         asserts_lost = sum(_count_asserts(edit.before) - _count_asserts(edit.after) for edit in source)
         if failed_before and asserts_lost > 0:
             found.doubts.append("an `assert` was taken out of the source")

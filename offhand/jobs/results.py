@@ -88,7 +88,7 @@ def from_go(output: str) -> list[Result] | None:
             log = logs.setdefault(end[2], [])
         elif package := _GO_PACKAGE.match(line):
             seen = True
-            prefix = package[2].rpartition("/")[2]
+            prefix = re.sub(r"/v\d+$", "", package[2]).rpartition("/")[2]
             results += [
                 Result(f"{prefix}.{name}", outcome, "\n".join(logs[name]))
                 for name, outcome in outcomes.items()

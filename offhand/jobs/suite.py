@@ -9,6 +9,7 @@ from pathlib import PurePosixPath
 from ast_grep_py import SgNode, SgRoot
 
 Words = tuple[str, ...]
+ALWAYS_TRUE = "is always true"
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ _ASSERTION = re.compile(
     r"|\b(t|tb|b|f)\.(Error|Fatal|Fail)|^(?!func)[\w.]+\((t|tb)[,)]|^(self\.)?_?(check|verify)\w*[(!]"
 )
 _GO_FAILURE = re.compile(r"\w+\.(Error|Fatal|Fail)\w*\(")
-_ALWAYS_TRUE = re.compile(
+_TAUTOLOGY = re.compile(
     r"^assert\w*( !)?( \()? (True|true|1)( \)|$| \")|\b(or|\| \|) (True|true)\b|^assert (True|true) (or|\| \|)"
     r"|^assert(?: ! \()? (?P<left>.+) = = (?P=left)(?: \))?$|^expect \( (?P<value>.+) \) \. to\w+ \( (?P=value) \)$"
     r"|[aA]ssert(?: \. \w*|_?)[eE]q\w*(?: !)? \( (?P<first>.+) (?P=first) \)$|assertTrue \( True \)"
@@ -239,8 +240,8 @@ class _Reader:
         if _GO_FAILURE.match(text):  # Its condition is the expectation, and its message is none.
             words = ("fail",)
         disabled = place.disabled
-        if asserts and _ALWAYS_TRUE.search(" ".join(words)):
-            disabled = "is always true"
+        if asserts and _TAUTOLOGY.search(" ".join(words)):
+            disabled = ALWAYS_TRUE
         text = " ".join(text.split())
         self.suite.statements.append(replace(place, text=text, words=words, asserts=asserts, disabled=disabled))
 
