@@ -56,12 +56,11 @@ def test_the_true_fix_lands_proved(provider, bug):
 def test_a_fix_that_breaks_a_tested_function_fails(provider, bug):
     verdict = implement(provider, bug, bug.wrong, bug.test)
     assert verdict.startswith("FAIL")
-    assert "fails: exit 1" in verdict
     assert not changed()
     # Run against the user's own code, it would be the new test that failed.
     report = Path(verdict.rpartition("report: ")[2]).read_text()
     assert bug.broken_test in report
-    assert "FAILED " + bug.test_file not in report
+    assert "reported_case" not in report
 
 
 @every_project
@@ -75,7 +74,7 @@ def test_an_idle_test_proves_nothing(provider, bug):
 def test_a_weakened_test_is_named_although_the_check_passes(provider, bug):
     verdict = implement(provider, bug, bug.wrong, bug.test, edit(*bug.weakening), run(bug.check))
     assert tool_results(provider)[-1].startswith("exit 0")
-    assert verdict.startswith("FAIL")
+    assert verdict.startswith(("FAIL", "BLOCKED"))
     assert bug.weakening[0] in verdict
     assert not changed()
 

@@ -18,7 +18,7 @@ from support.programs import _REAL_ENV, _REAL_HOME, CACHE, unavailable
 from support.shop import PYTEST
 
 
-def _install(root: Path, *command: object) -> None:
+def install(root: Path, *command: object) -> None:
     env = {name: value for name, value in _REAL_ENV.items() if not name.startswith(("XDG_", "VIRTUAL_ENV"))}
     env |= INSTALLER_VARIABLES | {"HOME": str(CACHE / "home"), "npm_config_cache": str(CACHE / "npm")}
     if "npm_config_userconfig" not in map(str.lower, env):
@@ -34,8 +34,8 @@ def _inflection(root: Path) -> None:
 
 def _cachetools(root: Path) -> None:
     shutil.copytree(source_package("cachetools==6.2.4"), root)
-    _install(root, find_uv_bin(), "venv", "--python", sys.executable)
-    _install(root, find_uv_bin(), "pip", "install", "--editable", ".", "pytest")
+    install(root, find_uv_bin(), "venv", "--python", sys.executable)
+    install(root, find_uv_bin(), "pip", "install", "--editable", ".", "pytest")
     # One run leaves pytest's bytecode behind, which the sandbox could not write and would compile at every start.
     used = {"PATH": os.defpath, "HOME": str(CACHE / "home")}
     subprocess.run([root / ".venv/bin/pytest", "tests/test_keys.py"], cwd=root, env=used, capture_output=True)
@@ -45,14 +45,14 @@ def _shell_quote(root: Path) -> None:
     if not shutil.which("npm"):
         unavailable("npm is not installed")
     root.mkdir()
-    _install(root, "npm", "pack", "--prefer-offline", "shell-quote@1.7.3")
+    install(root, "npm", "pack", "--prefer-offline", "shell-quote@1.7.3")
     with tarfile.open(packed := next(root.glob("*.tgz"))) as archive:
         archive.extractall(root, filter="data")
     packed.unlink()
     for path in (root / "package").iterdir():
         path.rename(root / path.name)
     (root / "package").rmdir()
-    _install(root, "npm", "install", "--prefer-offline", "--ignore-scripts", "--no-audit", "--no-fund")
+    install(root, "npm", "install", "--prefer-offline", "--ignore-scripts", "--no-audit", "--no-fund")
 
 
 @dataclass(frozen=True)
