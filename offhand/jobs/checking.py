@@ -106,18 +106,18 @@ def _asking_for_names(sandbox: Sandbox, check: str, only: Sequence[str]) -> str:
         'GOFLAGS="$GOFLAGS -test.v=true"',
     ]
     # A check that sets these itself adds to them.
-    check = re.sub(r"(?<![\w-])PYTHONPATH=", 'PYTHONPATH="${PYTHONPATH%%:*}":', check)
-    check = re.sub(r"(?<![\w-])(NODE_OPTIONS|PYTEST_ADDOPTS|GOFLAGS)=", r'\1="$\1 "', check)
+    check = re.sub(r"(?<![^\s;&(])PYTHONPATH=", 'PYTHONPATH="${PYTHONPATH%%:*}":', check)
+    check = re.sub(r"(?<![^\s;&(])(NODE_OPTIONS|PYTEST_ADDOPTS|GOFLAGS)=", r'\1="$\1 "', check)
     check = _QUIET_CARGO.sub(r"\1", check)
     return f"export {' '.join(settings)}\n{with_true_status(check)}"
 
 
 def _results(sandbox: Sandbox, output: str) -> list[Result] | None:
-    left_behind = [sandbox.copy.root / name for name in sandbox.copy.touched() if name.endswith(".xml")]
     asked_for = [path for path in sorted(sandbox.reports.iterdir()) if path.name != "pytest-nested.xml"]
     reports = [results.from_go(output), results.from_cargo(output), *map(_read, asked_for)]
     if not any(reports):  # Otherwise they would be counted twice.
-        reports += map(_read, sorted(left_behind))
+        left_behind = sorted(name for name in sandbox.copy.touched() if name.endswith(".xml"))
+        reports += [_read(sandbox.copy.root / name) for name in left_behind]
     known = [report for report in reports if report is not None]
     return [result for report in known for result in report] if known else None
 

@@ -156,6 +156,7 @@ class _Run:
                 copy.reset(state)
                 run = await run_check(Sandbox(self.call.settings, copy, [check]), check)
                 if run.code != 0:
+                    job.objections = [f"merged with edits made meanwhile, the check fails: {run.fault}"]
                     raise Conflict(f"{some(mixed)} changed in the meantime, and merged the check fails: {run.fault}")
                 job.done = copy.between({}, state)
             job.remarks.append(f"merged with edits made meanwhile, and checked again: {some(mixed)}")

@@ -1,6 +1,7 @@
 """Tell a check that cannot work in the sandbox, which is no worker's fault, from one that fails for the task's sake."""
 
 import re
+from pathlib import PurePosixPath
 
 from offhand.core.wording import brief
 from offhand.jobs.checking import CheckRun
@@ -34,27 +35,35 @@ def setup_fault(run: CheckRun, step: Step, withheld: list[str]) -> str:
     if run.code in (126, 127):
         last_line = run.output.strip().rpartition("\n")[2]
         return f"{brief(last_line, 160) or run.outcome}. {_NO_PROGRAM}"
-    for name in withheld:
-        file = re.escape(name.rpartition("/")[2])
-        if re.search(
-            rf"(?i)(no such file|ENOENT).*\W{file}(?![\w.])|(^|\W){file}\W.*(no such file|not found)", run.output
-        ):
-            return f"it needs {name}, a secret file that the copy lacks. Leave out the part that reads it."
     wanted = f"{step.task} {' '.join(step.files)}"
+    for test in run.failures:
+        names = [test.name, *re.findall(r"\w*[Tt]est\w{3,}", test.name)]
+        need = _need(test.detail, withheld)
+        if need and not any(name in wanted for name in names):
+            return f"{brief(test.name, 120)} needs {need}. Leave it out of the check, or name it in the task."
     if run.names(Outcome.PASSED) or (run.tests is None and run.count > 1):
-        return _tests_that_go_online(run, wanted)
-    for pattern, fix in _FAULTS.items():
-        for line in run.output.splitlines():
-            if re.search(pattern, line):
-                return f"{brief(line, 160)}. {fix}"
+        return ""
+    if not run.count and (fault := _cannot_start(run.output, withheld)):
+        return fault
     return _missing_module(run, f"{wanted} {step.check.partition('unittest')[2]}")
 
 
-def _tests_that_go_online(run: CheckRun, wanted: str) -> str:
-    for test in run.failures:
-        is_the_task = any(word in wanted for word in re.findall(r"\w*[Tt]est\w{3,}", test.name))
-        if re.search(_OFFLINE, test.detail) and not is_the_task:
-            return f"{brief(test.name, 120)} needs the network. Leave it out of the check, or name it in the task."
+def _cannot_start(output: str, withheld: list[str]) -> str:
+    for pattern, fix in _FAULTS.items():
+        if line := next(filter(re.compile(pattern).search, output.splitlines()), None):
+            return f"{brief(line, 160)}. {fix}"
+    need = _need(output, withheld)
+    return need and f"it needs {need}. Leave out the part that reads it."
+
+
+def _need(failure: str, withheld: list[str]) -> str:
+    """What a failure shows to be lacking in the sandbox."""
+    if re.search(_OFFLINE, failure):
+        return "the network"
+    not_found = "\n".join(re.findall(r"(?im)^.*(?:no such file|ENOENT|not found).*", failure))
+    for name in withheld:
+        if re.search(rf"(?<![\w.]){re.escape(PurePosixPath(name).name)}(?![\w.])", not_found):
+            return f"{name}, a secret file that the copy lacks"
     return ""
 
 

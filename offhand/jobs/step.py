@@ -128,6 +128,7 @@ class StepRun:
         self.copy.reset(self.state)
         job.attempts += 1
         job.worker = worker.name
+        job.said = ""
         job.history.append(f"### Attempt {job.attempts}: {worker.name}")
         await self.context.events.emit("attempt", step=self.step.title, worker=worker.name, number=job.attempts)
         task = f"{briefing.task(self.step)}\n\n{self.background}".strip()

@@ -96,8 +96,10 @@ def _deletions(changes: Sequence[Change]) -> list[str]:
     comparisons = {edit.name: checks.compare(edit.name, edit.before, edit.after) for edit in edits}
     added = {part.name for comparison in comparisons.values() for part in comparison.added}
     for name, comparison in comparisons.items():
-        gone = [part for part in comparison.missing if part.unit in (Unit.DECLARATION, Unit.BODY)]
+        gone = [part for part in comparison.missing if part.unit is Unit.DECLARATION]
+        emptied = [old for old, new in comparison.changed if old.body_lines and new.body_lines == 0]
         deleted += [f"{part.label} in {name}" for part in gone if part.name not in added]
+        deleted += [f"the body of {part.label} in {name}" for part in emptied]
     return [f"deleted: {some(deleted, 30)}"] if deleted else []
 
 

@@ -7,15 +7,13 @@ Both go with the job.
 import os
 import re
 import shutil
-import subprocess
 import tempfile
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 
-from offhand.core.storage import remove
 from offhand.project import toolchains
 from offhand.project.private_copy import Copy
 
@@ -37,7 +35,7 @@ class Cache:
     variable: str = ""  # How its tool is told of another place, where there are no mounts.
 
 
-def caches_of(copy: Copy, overlays: bool) -> list[Cache]:
+def _caches_of(copy: Copy, overlays: bool) -> list[Cache]:
     root = copy.project.root
     settings = toolchains.variables()
     found = [Cache(root / name, root / name, "CARGO_TARGET_DIR") for name in sorted(copy.cargo_targets)]
@@ -59,26 +57,17 @@ def _jest_caches() -> list[Path]:
     return [folder for folder in Path(tempfile.gettempdir()).glob("jest_*") if os.access(folder, os.W_OK)]
 
 
-@cache
-def can_overlay(bubblewrap: str, below: Path) -> bool:
-    """It takes bubblewrap 0.11, Linux 5.11, and a file system that can be an upper layer."""
-    with tempfile.TemporaryDirectory(dir=below) as scratch:
-        folders = [Path(scratch, name) for name in ("lower", "upper", "work")]
-        for folder in folders:
-            folder.mkdir()
-        lower, upper, work = map(str, folders)
-        trial = ["--unshare-all", "--ro-bind", "/", "/", "--overlay-src", lower, "--overlay", upper, work, lower]
-        works = subprocess.run([bubblewrap, *trial, "/bin/sh", "-c", ":"], env={}, capture_output=True).returncode == 0
-        remove(Path(work))
-    return works
-
-
 class Layers:
-    def __init__(self, caches: list[Cache], home: Path) -> None:
-        self.caches = caches
-        self.home = home
+    def __init__(self, copy: Copy, overlays: bool) -> None:
+        self.overlays = overlays
+        self.caches = _caches_of(copy, overlays)
+        self.home = copy.home / ("overlays" if overlays else "caches")
 
-    def overlay_options(self, layer: Layer) -> list[str]:
+    def options(self, layer: Layer) -> list[str]:
+        """For bubblewrap."""
+        return self._overlay_options(layer) if self.overlays else self._bind_options(layer)
+
+    def _overlay_options(self, layer: Layer) -> list[str]:
         """The kernel does the layering, at no cost for a cache's size."""
         options = []
         for number, item in enumerate(self.caches):
@@ -91,7 +80,7 @@ class Layers:
             options += ["--overlay", str(self._made(layer, number)), str(work), str(item.place)]
         return options
 
-    def bind_options(self, layer: Layer) -> list[str]:
+    def _bind_options(self, layer: Layer) -> list[str]:
         options = []
         for number, item in enumerate(self.caches):
             shown_at = Path(f"/run/caches/{number}")

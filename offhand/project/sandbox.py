@@ -16,7 +16,7 @@ from offhand.core.config import WORKER_MARK, Settings, config_file
 from offhand.core.errors import DelegateError
 from offhand.core.wording import brief
 from offhand.project import toolchains
-from offhand.project.build_caches import Layer, Layers, caches_of, can_overlay
+from offhand.project.build_caches import Layer, Layers
 from offhand.project.private_copy import Copy
 
 _ISOLATION = "--unshare-all --die-with-parent --new-session --cap-drop ALL --dev /dev --proc /proc --tmpfs /tmp"
@@ -69,8 +69,7 @@ class Sandbox:
         program_folders = [str(project.root / name) for name in own_programs] + inherited
         self.toolchains = self._toolchains(toolchains.needed(program_folders, checks))
         mounts = self.isolation is Isolation.BUBBLEWRAP
-        self.overlays = mounts and can_overlay(self._confiner(), copy.home.parent)
-        self.layers = Layers(caches_of(copy, self.overlays), copy.home / "caches")
+        self.layers = Layers(copy, overlays=mounts)
         self.reports = copy.home / "reports"  # For test runners' reports. Only a deciding run can write there.
         self.reports_inside = Path("/run/reports") if mounts else self.reports
 
@@ -119,6 +118,7 @@ class Sandbox:
             "GOPROXY": "off",
             "PIP_NO_INDEX": "1",
             "npm_config_offline": "true",
+            "MISE_TRUSTED_CONFIG_PATHS": str(self.top),  # mise keeps what the user trusts in the home.
             "GIT_CEILING_DIRECTORIES": str(self.top.parent),
             "CI": "1",  # Test runners then neither watch nor write snapshots.
             "NO_COLOR": "1",
@@ -142,7 +142,7 @@ class Sandbox:
         return command
 
     def cache_options(self, layer: Layer) -> list[str]:
-        return self.layers.overlay_options(layer) if self.overlays else self.layers.bind_options(layer)
+        return self.layers.options(layer)
 
     def _bubblewrap(self, layer: Layer) -> list[str]:
         command = self.base_options() + self.cache_options(layer)
@@ -202,6 +202,9 @@ class Sandbox:
             words = [*wrapper, shell, "-c", f"exec 2>&1\n{command}"]
             done = await process.run(words, start_in, self.settings.check_timeout, env, keep=_KEPT_OUTPUT_BYTES)
         if done.code and done.stderr.startswith(f"{self.isolation}:".encode()):
+            if self.layers.overlays:  # They take bubblewrap 0.11, Linux 5.11, and file systems that allow them.
+                self.layers = Layers(self.copy, overlays=False)
+                return await self.run(command, layer)
             raise _no_sandbox(brief(done.stderr.decode(errors="replace"), 200))
         without_colours = re.sub(r"\x1b\[[\d;]*[A-Za-z]", "", done.text)
         return Ran(done.code, without_colours)

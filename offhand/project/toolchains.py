@@ -8,12 +8,13 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from offhand.core.config import read_text
+from offhand.project.mask import Masks
 
 _SYSTEM = "/usr /bin /sbin /lib* /opt /nix/store /snap /System /Library /Applications/Xcode.app /home/linuxbrew"
 # Only these parts of /etc, where a machine keeps passwords too.
 _ETC = """alternatives ld.so.* passwd group hosts nsswitch.conf localtime timezone mime.types protocols services
     os-release ssl/certs ssl/openssl.cnf ca-certificates pki/tls/certs fonts java* maven python3* perl php R"""
-_IN_HOME = """.pyenv .nvm .rustup .asdf .tool-versions .volta .rbenv .sdkman .m2/repository .config/mise/config.toml
+_IN_HOME = """.pyenv .nvm .rustup .asdf .tool-versions .volta .rbenv .sdkman .m2/repository
     .local/share/uv/python .local/share/uv/tools .local/share/mise .local/share/pipx .local/pipx .local/share/fnm
     .local/share/pnpm .cache/node/corepack"""
 # Variables that say where a toolchain is, with the place below the home where it is otherwise.
@@ -36,6 +37,7 @@ _SETTINGS = re.compile(
 )
 _BESIDE_BIN = ("lib", "lib64", "libexec", "include", "pyvenv.cfg")
 _WHOLE_INSTALLATION = ("conda-meta", "pkg/tool", "lib/rustlib", "lib/jvm.cfg", "include/node")
+_PRIVATE_PARTS = ("etc", "conda-meta", "envs", "pkgs")  # A conda environment keeps its variables in the first two.
 _WORD = re.compile(r"""'(/[^']+)'|"(/[^"]+)"|([\w~$./+@-]+)""")  # Of a shell command. A quoted path may hold spaces.
 _CARGO_SOURCES = re.compile(r"(?m)^\s*(?:directory|local-registry) *= *\"(.*)\"")
 
@@ -54,9 +56,12 @@ def _per_user(variable: str, usual: str, on_a_mac: str) -> Path:
 def variables() -> dict[str, str]:
     """The user's settings for their toolchains. Folders are spelled out, since the sandbox may have another home."""
     stored = read_text(_per_user("XDG_CONFIG_HOME", ".config", "Library/Application Support") / "go/env") or ""
-    given = dict(line.partition("=")[::2] for line in stored.splitlines()) | dict(os.environ)
-    settings = {name: value for name, value in given.items() if value and (name in _HOMES or _SETTINGS.fullmatch(name))}
-    usual = {name: Path.home() / place for name, place in _HOMES.items() if place and (Path.home() / place).exists()}
+    given = dict(re.findall(r"(?m)^(\w+)=(.*)$", stored))
+    given.update(os.environ)
+    wanted = [name for name in given if name in _HOMES or _SETTINGS.fullmatch(name)]
+    settings = {name: given[name] for name in wanted if given[name]}
+    homes = {name: Path.home() / place for name, place in _HOMES.items() if place}
+    usual = {name: folder for name, folder in homes.items() if folder.exists()}
     usual |= {
         "CARGO_HOME": Path.home() / ".cargo",
         "GOPATH": Path.home() / "go",
@@ -90,10 +95,11 @@ def _homes() -> Iterator[str]:
     yield settings.get("GOMODCACHE") or os.path.join(settings["GOPATH"].split(os.pathsep)[0], "pkg")
     cargo = Path(settings["CARGO_HOME"])
     yield from (str(cargo / name) for name in ("registry", "git", "env"))
-    configuration = read_text(cargo / "config.toml") or ""
-    if not re.search(r"token|secret|password|://[^/]*@", configuration, re.I):
-        yield str(cargo / "config.toml")
-        yield from _CARGO_SOURCES.findall(configuration)
+    for file in (cargo / "config.toml", Path.home() / ".config/mise/config.toml"):
+        text = read_text(file) or ""
+        if Masks().hide(text, file.name) == text:  # It holds no secret.
+            yield str(file)
+            yield from _CARGO_SOURCES.findall(text)
 
 
 def _named_programs(commands: Iterable[str], search_path: list[str]) -> Iterator[Path]:
@@ -137,7 +143,7 @@ def _around(folder: Path) -> list[Path]:
         return [folder]
     shared_prefix = prefix in (Path.home(), Path.home() / ".local")
     if not shared_prefix and any(os.path.exists(prefix / name) for name in _WHOLE_INSTALLATION):
-        return [prefix]
+        return [part for part in prefix.glob("[!.]*") if part.name not in _PRIVATE_PARTS]
     return [folder, *(prefix / name for name in _BESIDE_BIN)]
 
 

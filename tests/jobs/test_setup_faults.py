@@ -35,3 +35,9 @@ def test_a_test_that_needs_the_network_is_named(provider):
 def test_a_compilers_syntax_error_is_the_workers_to_mend(provider):
     check = f"{FIXED} || {{ echo './cart.go:3:1: syntax error: unexpected name'; false; }}"
     assert implement(provider, worker(FIX), check=check).startswith("OK, landed")
+
+
+def test_a_failing_test_may_say_what_a_broken_set_up_would(provider):
+    test = "import cart\ndef test_it():\n    assert cart.total([1]), 'price: not found'\n"
+    write({"tests/test_it.py": test})
+    assert implement(provider, worker(FIX), check=f"{PYTEST} tests/test_it.py").startswith("OK, landed")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from support.product import write
-from support.workshop import sandbox_for
+from support.workshop import sandbox_for, use_an_old_bubblewrap
 
 from offhand.jobs.checking import run_check
 
@@ -13,9 +13,9 @@ ENTRY = f"00/{'0' * 64}-d"
 
 
 @pytest.fixture(params=["with overlays where they work", "with copies"])
-def layers(request, shop, monkeypatch):
+def layers(request, shop, tmp_path, monkeypatch):
     if request.param == "with copies":
-        monkeypatch.setattr("offhand.project.sandbox.can_overlay", lambda *_: False)
+        use_an_old_bubblewrap(tmp_path, monkeypatch)
 
 
 @pytest.fixture(params=["go", "cargo", "node"])

@@ -75,5 +75,11 @@ def test_cargos_settings_are_shown_unless_they_hold_a_token(home, monkeypatch):
     settings = Path(home, ".cargo/config.toml")
     write({settings: "[build]\n"})
     assert checked(f"cat {settings}").code == 0
-    write({settings: '[registry]\ntoken = "hunter2"\n'})
+    write({settings: '[registry]\ntoken = "cio4Xq8Zr2Lm9Vt7Kp3Wn6Yb1Hd5Fs0Jg"\n'})
     assert checked(f"cat {settings}").code == 1
+
+
+def test_a_conda_environments_variables_stay_hidden(home, monkeypatch):
+    write({"conda-meta/state": "hunter2", "etc/conda/activate.d/keys.sh": "hunter2"}, home / "shop")
+    on_path(monkeypatch, home / "shop/bin")
+    assert checked("grep -r hunter2 ~/shop").code == 1

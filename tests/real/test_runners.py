@@ -14,6 +14,7 @@ from support.provider import use
 from support.real_projects import install
 from support.sharing import shared_run
 from support.shop import create, edit, run, tool_results, worker
+from support.workshop import use_an_old_bubblewrap
 from uv import find_uv_bin
 
 
@@ -131,7 +132,7 @@ def test_no_test_run_is_no_proof(provider, project, monkeypatch, runner, check):
 )
 def test_what_the_user_has_built_is_not_built_again(provider, project, monkeypatch, runner, build, compiling, overlays):
     if not overlays:
-        monkeypatch.setattr("offhand.project.sandbox.can_overlay", lambda *_: False)
+        use_an_old_bubblewrap(project.parent, monkeypatch)
     sample = SAMPLES[runner]
     set_up(sample.files, monkeypatch, runner)
     assert compiling in subprocess.run(build, shell=True, capture_output=True, text=True, check=True).stderr

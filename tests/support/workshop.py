@@ -1,6 +1,8 @@
 """A sandboxed copy of the working folder, without a job around it."""
 
 import asyncio
+import os
+import shutil
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -9,6 +11,7 @@ from offhand.jobs.checking import run_check
 from offhand.project.private_copy import private_copy
 from offhand.project.rules import open_project
 from offhand.project.sandbox import Sandbox
+from support.product import write
 
 
 @contextmanager
@@ -23,3 +26,12 @@ def sandbox_for(check):
 def checked(check):
     with sandbox_for(check) as sandbox:
         return asyncio.run(run_check(sandbox, check))
+
+
+def use_an_old_bubblewrap(folder, monkeypatch):
+    """The real one, less its overlays."""
+    refusal = "echo 'bwrap: Unknown option --overlay-src' >&2; exit 1"
+    script = f'#!/bin/sh\ncase " $* " in *" --overlay-src "*) {refusal};; esac\nexec {shutil.which("bwrap")} "$@"\n'
+    write({"old/bwrap": script}, folder)
+    (folder / "old/bwrap").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{folder}/old{os.pathsep}{os.environ['PATH']}")

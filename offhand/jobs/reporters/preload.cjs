@@ -8,7 +8,7 @@ const options = {
   vitest: ["--reporter=default", "--reporter=json", `--outputFile.json=${report}`],
 }[runner];
 const given = process.argv.slice(2);
-const otherPurpose = given.some((word) => /^(--json|--outputFile.*|--listTests|--|bench|list)$/.test(word));
+const otherPurpose = given.some((word) => /^(--json|--reporter=json|--outputFile.*|--listTests|--|bench|list)$/.test(word));
 
 // A project's tests may run tests of their own, which they mean to fail.
 if (options && !otherPurpose && !process.env.OFFHAND_IN_RUNNER) {
