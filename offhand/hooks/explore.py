@@ -44,7 +44,8 @@ def _points_elsewhere(question: str, folder: Path) -> bool:
     checkout = checkout_of(folder)
     for word in re.split(r"""[\s`'"(),;]+""", question):
         name = os.path.expanduser(word.rstrip(".:?"))
-        is_path = len(Path(name).parts) > 1  # A lone slash is punctuation.
-        if is_path and os.path.exists(folder / name) and not (folder / name).resolve().is_relative_to(checkout):
+        path = folder / name
+        is_path = len(Path(name).parts) > 1 and os.path.exists(path)  # A lone slash is punctuation.
+        if is_path and not path.resolve().is_relative_to(checkout):
             return True
     return False

@@ -8,7 +8,7 @@ from offhand.setup import clients, environments, models, probing, proxy, registr
 from offhand.setup.providers import PROVIDERS
 from offhand.setup.terminal import say
 
-_GUARDS = "Claude Code's two optional guard hooks (see docs/clients.md)"
+_GUARDS = "Claude Code's two optional guard hooks (see docs/hooks.md)"
 
 
 def set_up(wanted: Sequence[str], guards: bool, local: str | None) -> None:
@@ -58,9 +58,16 @@ def _register_found_clients(command: list[str], guards: bool) -> None:
             names.append(name)
     if "claude" not in names:
         print(f"Claude Code was not found. For any MCP client:\n{clients.snippet(command)}")
-    elif not guards:
+    elif not guards and not _has_guards():
         guards = _offer(_GUARDS, "--guards")
     _register(names, command, guards)
+
+
+def _has_guards() -> bool:
+    try:
+        return clients.parts_of(clients.known()["claude"])["guards"].is_installed()
+    except DelegateError:  # Registering runs into the same fault, and reports it.
+        return False
 
 
 def _register(names: Sequence[str], command: list[str], guards: bool) -> None:

@@ -90,10 +90,11 @@ def uninstall() -> list[str]:
     failures = []
     for client in clients.editable():
         # With the command that setup wrote into a file, a person's edit of that file can be told apart.
-        for part in clients.parts_of(client, clients.readable_command(client)).values():
+        parts = list(clients.parts_of(client, clients.readable_command(client)).values())
+        for part in parts:
             try:
                 if part.is_installed():
-                    _remove(part)
+                    _remove(part, [other for other in parts if other.path == part.path])
                     lines.append(f"Removed the {part.what} from {part.path}")
             except DelegateError as error:
                 failures.append(str(error))
@@ -103,15 +104,24 @@ def uninstall() -> list[str]:
     return lines
 
 
-def _remove(part: Part) -> None:
+def _remove(part: Part, parts_here: list[Part]) -> None:
     text = settings_file.read(part.path)
     backup = settings_file.backup_of(part.path)
     if part.loses_edits(text):
         settings_file.write(backup, text)
     rest = part.removed_from(text)
     settings_file.write(part.path, rest)
-    if settings_file.read(backup) == rest:
+    if _users_share(backup, parts_here) == rest:
         backup.unlink(missing_ok=True)
     if part.path.parent.name == SERVER:
         with suppress(OSError):  # Only an empty folder goes.
             part.path.parent.rmdir()
+
+
+def _users_share(backup: Path, parts: list[Part]) -> str:
+    """A backup that was made by an upgrade holds what an earlier setup wrote, too."""
+    text = settings_file.read(backup)
+    for part in parts:
+        if part.is_in(text) and not part.loses_edits(text):
+            text = part.removed_from(text)
+    return text

@@ -5,7 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from offhand.core import config
-from offhand.core.storage import config_dir, data_dir, remove
+from offhand.core.storage import config_dir, data_dir, remove, state_dir
+from offhand.hooks import memory
 from offhand.setup import environments, proxy, registration, shortcut, stored
 from offhand.setup.terminal import say
 
@@ -33,7 +34,7 @@ def uninstall() -> None:
 
 def _installed_paths() -> list[Path]:
     paths = [stored.keys_file(), config.master_key_file(), stored.suggestion_file(), stored.served_file()]
-    paths.append(proxy.folder())
+    paths += [proxy.folder(), state_dir() / memory.SHELF]
     paths += [data_dir() / name for name in environments.FOLDERS]
     if not stored.litellm_file_is_edited():
         paths.append(stored.litellm_file())

@@ -237,6 +237,13 @@ def test_the_reminder_is_silent_once_offhand_is_gone(from_a_clone):
     assert from_a_clone.remind() == ""
 
 
+def test_a_hook_finds_the_package_of_a_wheel(home, tmp_path):
+    (tmp_path / "offhand").symlink_to(REPOSITORY / "offhand")
+    registration.install_reminder([SERVER[0], str(tmp_path / "offhand/bundled/server.py")])
+    command = claude_settings(home)["hooks"]["UserPromptSubmit"][0]["hooks"][0]["command"]
+    assert "`delegate`" in subprocess.check_output(command, shell=True, stdin=subprocess.DEVNULL, text=True)
+
+
 def test_a_missing_hook_never_blocks_a_prompt(from_a_clone):
     shutil.rmtree(from_a_clone.home / ".local")
     assert from_a_clone.remind() == ""

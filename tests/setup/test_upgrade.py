@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 from support.clients import claude_settings, files_in, install_program
-from support.hooks import hook_command, output_of
+from support.hooks import event, hook_command, output_of
 from support.product import REPOSITORY, SERVER, offhand, write
 from support.sharing import shared_run
 
@@ -61,11 +61,15 @@ def test_uninstall_removes_an_install_that_was_never_upgraded(home):
 
 @shared_run
 def upgraded(home, provider):
-    """A plain `offhand setup`, without a terminal."""
+    """A plain `offhand setup`, without a terminal. Then a hook runs, and offhand is uninstalled."""
     shown = offhand("setup").stdout
     files = files_in(home)
     settings = files[".claude/settings.json"] + files[".codex/hooks.json"]
-    return SimpleNamespace(shown=shown, faults=faults(), settings=settings, hooks=claude_settings(home)["hooks"])
+    seen = SimpleNamespace(shown=shown, faults=faults(), settings=settings, hooks=claude_settings(home)["hooks"])
+    output_of(hook_command("hint"), event(tool_calls=[]))
+    offhand("uninstall")
+    seen.left = list(files_in(home))
+    return seen
 
 
 def test_setup_upgrades_every_client_that_has_offhand(upgraded):
@@ -78,10 +82,18 @@ def test_no_old_hook_is_left(upgraded):
 
 
 def test_each_hook_is_there_once_and_the_guards_stay(upgraded):
-    groups = {event: len(groups) for event, groups in upgraded.hooks.items()}
+    groups = {name: len(groups) for name, groups in upgraded.hooks.items()}
     assert groups == {"UserPromptSubmit": 1, "SubagentStart": 1, "PostToolBatch": 1, "PreToolUse": 3}
 
 
 def test_setup_says_that_explore_is_answered_and_how_to_stop_that(upgraded):
     assert "`research` answers Claude Code's Explore" in upgraded.shown
     assert "`answer_explore = false`" in upgraded.shown
+
+
+def test_guards_that_are_there_are_not_offered_again(upgraded):
+    assert "--guards" not in upgraded.shown
+
+
+def test_after_an_upgrade_uninstall_leaves_only_the_ledger(upgraded):
+    assert upgraded.left == [".local/state/offhand/usage.jsonl"]
