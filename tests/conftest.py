@@ -15,7 +15,7 @@ from support.sharing import keep_in_one_process
 from support.shop import open_shop
 from support.workers import Runner
 
-from offhand.models import catalogue
+from offhand.models import catalogue, completion, endpoint, pacing, windows
 from offhand.project import consent
 
 _PERSONAL = re.compile(
@@ -37,7 +37,9 @@ def home(tmp_path, monkeypatch):
         (tmp_path / name).mkdir()
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
     monkeypatch.chdir(tmp_path / "project")
-    catalogue._listings.clear()
+    for memory in (catalogue._listings, completion._refused_fields, pacing._paces, windows._last_read):
+        memory.clear()  # A later endpoint may be given the same port.
+    endpoint._lacking_version.clear()
     return tmp_path / "home"
 
 

@@ -21,7 +21,7 @@ from offhand.project.answers import Answers
 
 T = TypeVar("T")
 PART_CHARS = 600_000
-SMALLEST_PART_CHARS = 4000
+SMALLEST_PART_CHARS = 1000
 FROM_THE_CACHE = "cached"
 
 
@@ -91,13 +91,13 @@ class Asker:
         return await self.work_down(question.names, len(question.prompt), attempt)
 
     async def work_down(
-        self, names: Sequence[str], size: int, attempt: Callable[[Model, list[Finding]], Awaitable[T]]
+        self, names: Sequence[str], size: int, attempt: Callable[[Model, list[Finding]], Awaitable[T]], kind: str = ""
     ) -> T:
         call = self.call
         lane = lane_for(call.request, names, size)
         call.total += 1
         async with self._slots:
-            answered = await work_down(call, await models_for(call, lane, size // 4), attempt)
+            answered = await work_down(call, await models_for(call, lane, size // 4), attempt, kind=kind)
         call.done += 1
         self.signatures[lane.signature(answered)] = None
         return answered.value

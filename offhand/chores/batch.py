@@ -73,7 +73,7 @@ class Batch:
                 raise Rejected(Finding(f"{message_id}: {why}") for message_id, why in self.refused.items())
 
         try:
-            await asker.work_down(names, len(self.prompt()), attempt)
+            await asker.work_down(names, len(self.prompt()), attempt, kind="translate")
         except Rejected:
             pass  # `refused` has it all.
         except DelegateError as error:

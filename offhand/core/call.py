@@ -1,6 +1,7 @@
 """One call from start to finish: its request, its progress, what it used and what it saved."""
 
 import math
+import time
 from collections import Counter
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -77,11 +78,16 @@ class Call:
     done: int = 0
     total: int = 0
     work: Work = field(default_factory=Work)
+    waited: float = 0  # Seconds in a queue or behind a rate limit.
     usage: dict[str, Usage] = field(default_factory=dict)
     budget: Budget = field(init=False)
 
     def __post_init__(self) -> None:
         self.budget = Budget.for_call(self.settings)
+
+    def clock(self) -> float:
+        """Seconds, for deadlines. It stands still in a queue."""
+        return time.monotonic() - self.waited
 
     def count(
         self, name: str, billing: str, used: Tokens, usd: float | None, seconds: float, known: bool = True

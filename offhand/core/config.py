@@ -73,6 +73,7 @@ class Settings:
     chain: list[str] = field(default_factory=list)
     reviewers: list[str] = field(default_factory=list)
     workers: dict[str, dict[str, Any]] = field(default_factory=dict)
+    timeout_is_set: bool = False  # Not a setting. Left unset, `timeout` grows with the work.
 
     @property
     def url(self) -> str:
@@ -87,7 +88,7 @@ class Settings:
         return Path(self.log).expanduser() if self.log else state_dir() / "usage.jsonl"
 
 
-_DEFAULTS = vars(Settings())
+DEFAULTS = {key: value for key, value in vars(Settings()).items() if key != "timeout_is_set"}
 
 
 def config_file() -> Path:
@@ -116,7 +117,8 @@ def load() -> Settings:
     given = _from_variables()
     if "base_url" in given and _server(given["base_url"]) != _server(stored.get("base_url", "")):
         stored.pop("api_key", None)  # The stored key belongs to the stored endpoint.
-    settings = Settings(**stored | given)
+    values = stored | given
+    settings = Settings(**values, timeout_is_set="timeout" in values)
     map_file = Path("~/.claude/delegate-model-map.json").expanduser()
     if text := (read_text(map_file) or "").strip():
         mapped = _parsed("model_map", text, str(map_file))
@@ -172,7 +174,7 @@ def _parsed(key: str, text: str, origin: str) -> Any:
 
 def _checked(key: str, value: Any, origin: str) -> Any:
     """Return the value in the form that Settings holds."""
-    need(key in _DEFAULTS, origin, f"one of offhand's settings: {', '.join(_DEFAULTS)}")
+    need(key in DEFAULTS, origin, f"one of offhand's settings: {', '.join(DEFAULTS)}")
     _check_type(key, value, origin)
     if isinstance(value, str):
         value = value.strip()
@@ -191,7 +193,7 @@ def _checked(key: str, value: Any, origin: str) -> Any:
 
 def _check_type(key: str, value: Any, origin: str) -> None:
     """A setting has the type of its default."""
-    default = _DEFAULTS[key]
+    default = DEFAULTS[key]
     if isinstance(default, bool):
         need(isinstance(value, bool), origin, "true or false")
     elif isinstance(default, int):
@@ -219,5 +221,5 @@ def _is_table_of(kind: type, value: object) -> bool:
 def _refuse_stray_settings(table: dict[str, Any], origin: str) -> None:
     """TOML gives a line that is added at the end of the file to the last table."""
     for name in table:
-        if name in _DEFAULTS:
+        if name in DEFAULTS:
             raise DelegateError(f"`{name}` has ended up inside {origin}. Move it above the first [table].")

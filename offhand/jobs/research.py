@@ -1,7 +1,6 @@
 """`research`: a cheap model reads the repository, and code checks its answer against the files."""
 
 import re
-import time
 from dataclasses import dataclass
 
 from offhand.core.call import Call
@@ -94,7 +93,7 @@ class _Inquiry:
         self.call = call
         self.reader = reader
         self.names = {reader.show(name): name for name in reader.names}
-        self.deadline = time.monotonic() + call.settings.research_timeout
+        self.deadline = call.clock() + call.settings.research_timeout
         self.first_tries: dict[str, tuple[Conversation, _Answer]] = {}  # By model.
 
     async def attempt(self, model: Model, findings: list[Finding]) -> _Answer:
@@ -138,7 +137,7 @@ class _Inquiry:
         )
 
     def _time_left(self) -> float:
-        return self.deadline - time.monotonic()
+        return self.deadline - self.call.clock()
 
 
 def _without_link(link: re.Match[str]) -> str:

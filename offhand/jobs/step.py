@@ -94,6 +94,8 @@ class StepRun:
         worker = answered.by
         if answered.passed_over:
             worker += f" (after {', '.join(answered.passed_over)})"
+        if answered.moved_down:
+            worker += f" ({answered.moved_down})"
         self._note_passed(answered.value, worker)
 
     def _note_passed(self, proof: Proof, worker: str) -> None:

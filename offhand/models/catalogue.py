@@ -1,62 +1,43 @@
 """What the endpoint serves: each model's window, its price, and where its prompts go."""
 
+import asyncio
 import time
 from collections import defaultdict
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass, field, replace
 from urllib.parse import urlsplit
 
-from offhand.core.config import ALIASES, Rates, Settings
+from offhand.core.config import ALIASES, Settings
 from offhand.core.errors import DelegateError
-from offhand.core.loose_json import dig, is_amount, parse_json, whole_number
-from offhand.core.names import LOCAL as LOCAL
+from offhand.core.loose_json import dig, parse_json
 from offhand.core.wording import brief
+from offhand.models import servers
+from offhand.models.deployments import Endpoint, Entry, address_of, direct_model, host_of, proxied_model
 from offhand.models.endpoint import send
+from offhand.core.names import LOCAL as LOCAL
+from offhand.models.model import Model as Model
+from offhand.models.servers import Served
 from offhand.models.transport import Response, is_loopback
 
-UNKNOWN_WINDOW = 256_000
-CHARACTERS_PER_TOKEN = 2.4  # Low, since logs and code take more tokens than prose.
-OLLAMA_CLOUD = (":cloud", "-cloud")  # Ollama relays models with these endings to its own servers.
-Entry = dict[str, Any]  # A row of /v1/models, or a deployment from LiteLLM's /model/info.
+LISTING_LIFE = 60  # Seconds.
 
 
-@dataclass(frozen=True)
-class Model:
-    name: str  # What a person calls it: the alias, where there is one.
-    id: str  # What the endpoint calls it.
-    real: str  # The provider's model. Aliases that share it fail together.
-    provider: str
-    hosts: frozenset[str] = frozenset()  # Where its prompts go.
-    window: int = 0  # In tokens; 0 when unknown.
-    max_output: int = 0
-    rates: Rates | None = None
-    known: bool = True  # False for a name that only the caller gave, which may be any text.
-
-    @property
-    def cheap_to_try(self) -> bool:
-        return True
-
-    @property
-    def capacity(self) -> int:
-        """Characters that one request can hold."""
-        return int((self.window or UNKNOWN_WINDOW) * CHARACTERS_PER_TOKEN)
-
-
-@dataclass(frozen=True)
+@dataclass
 class _Listing:
-    fetched: float  # On the monotonic clock.
+    endpoint: Endpoint
     models: dict[str, Model]
+    is_final: bool  # A server that is still loading lists nothing yet.
+    fetched: float = field(default_factory=time.monotonic)
+    asked_to_load: set[str] = field(default_factory=set)
 
 
 _listings: dict[str, _Listing] = {}  # By URL.
 
 
-async def listed(settings: Settings, max_age: float = 60) -> dict[str, Model]:
+async def listed(settings: Settings, max_age: float = LISTING_LIFE) -> dict[str, Model]:
     """The endpoint's models by id. Empty when it does not list them."""
     listing = _listings.get(settings.url)
-    if not listing or time.monotonic() - listing.fetched >= max_age:
-        models = await _fetch(settings)
-        listing = _Listing(time.monotonic(), models)
+    if not listing or not listing.is_final or time.monotonic() - listing.fetched >= max_age:
+        listing = await _fetch(settings)
         _listings[settings.url] = listing
     return listing.models
 
@@ -82,88 +63,102 @@ def lookup(settings: Settings, models: dict[str, Model], name: str) -> Model:
         name = target = next(iter(models))  # A server with one model answers to every alias.
     model = models.get(target)
     if not model:
-        unlisted = _model({"id": target}, [], _host(settings.url))
-        model = replace(unlisted, known=name in ALIASES or name in settings.model_map)
+        listing = _listings.get(settings.url)
+        endpoint = listing.endpoint if listing else Endpoint(settings.url, host_of(settings.url), {})
+        model = replace(direct_model({"id": target}, endpoint), known=name in ALIASES or name in settings.model_map)
     rates = settings.prices.get(name) or settings.prices.get(target) or model.rates
     return replace(model, name=name, rates=rates)
+
+
+async def loaded(settings: Settings, model: Model) -> Model:
+    """The model with its real window, which a server that loads on demand tells only once it has."""
+    if not model.served or model.served.loaded:
+        return model
+    models = await listed(settings)
+    current = lookup(settings, models, model.name)
+    if not current.served or current.served.loaded or model.real in _listings[settings.url].asked_to_load:
+        return current
+    await servers.load(current.served)
+    models = await listed(settings, max_age=0)
+    _listings[settings.url].asked_to_load.add(model.real)
+    return lookup(settings, models, model.name)
+
+
+def note_window(settings: Settings, model: Model, window: int) -> None:
+    """Keep a window that a refusal gave away, until the endpoint is next asked."""
+    if listing := _listings.get(settings.url):
+        for name, listed_model in listing.models.items():
+            if listed_model.real == model.real:
+                listing.models[name] = replace(listed_model, window=window)
 
 
 async def destinations(settings: Settings) -> set[str]:
     """Everywhere that a prompt can end up, asked afresh because consent rests on it."""
     models = await listed(settings, max_age=0)
     hosts = {host for model in models.values() for host in model.hosts}
-    return hosts or {_host(settings.url)}
+    return hosts or {host_of(settings.url)}
 
 
-async def _fetch(settings: Settings) -> dict[str, Model]:
+async def _fetch(settings: Settings) -> _Listing:
     try:
         listing = await send(settings, "models")
         details = await send(settings, "/model/info")
     except OSError as error:
         cause = str(error) or "no answer in time"
         raise DelegateError(f"Cannot reach {settings.url}: {cause}. Run `offhand doctor`.") from None
-    host = _host(settings.url)
+    host = host_of(settings.url)
     if details.status in (400, 401, 403, 500):  # A gateway that will not say what is behind it is not local.
         host = f"the gateway at {urlsplit(settings.url).netloc}"
+    entries = {entry["id"]: entry for entry in _entries(listing, "id")}
     deployments = defaultdict(list)
     for deployment in _entries(details, "model_name"):
         deployments[deployment["model_name"]].append(deployment)
-    entries = _entries(listing, "id") + [{"id": name} for name in deployments]
-    return {entry["id"]: _model(entry, deployments.get(entry["id"], []), host) for entry in entries}
+        entries.setdefault(deployment["model_name"], {"id": deployment["model_name"]})
+    if deployments:
+        own_servers = await _servers_behind(settings, _entries(details, "model_name"))
+    else:
+        own_servers = {settings.url: await _ask_server(settings, list(entries.values()))}
+    endpoint = Endpoint(settings.url, host, own_servers)
+    models = {}
+    for name, entry in entries.items():
+        if name in deployments:
+            models[name] = proxied_model(entry, deployments[name], endpoint)
+        else:
+            models[name] = direct_model(entry, endpoint)
+    return _Listing(endpoint, models, is_final=listing.status != 503)
+
+
+async def _servers_behind(settings: Settings, deployments: list[Entry]) -> dict[str, dict[str, Served]]:
+    """They are asked without a key. A remote gateway's addresses would mean nothing on this machine."""
+    if not is_loopback(settings.url):
+        return {}
+    urls = [url for url in dict.fromkeys(map(address_of, deployments)) if _may_be_self_run(url)]
+    found = await asyncio.gather(*(_ask_behind_proxy(servers.address_at(url)) for url in urls))
+    return dict(zip(urls, found, strict=True))
+
+
+async def _ask_behind_proxy(address: Settings) -> dict[str, Served]:
+    try:
+        listing = await send(address, "models")
+    except (OSError, DelegateError):
+        return {}
+    return await _ask_server(address, _entries(listing, "id"))
+
+
+async def _ask_server(address: Settings, entries: list[Entry]) -> dict[str, Served]:
+    owner = dig(entries, 0, "owned_by")
+    if owner == "vllm":
+        return servers.vllm(address, entries)
+    if _may_be_self_run(address.url) or owner in ("library", "llamacpp"):
+        return await servers.ask(address)
+    return {}
+
+
+def _may_be_self_run(url: str) -> bool:
+    return url.startswith("http://") or is_loopback(url)
 
 
 def _entries(response: Response, name_key: str) -> list[Entry]:
-    data = dig(parse_json(response.body), "data")
-    if response.status != 200 or not isinstance(data, list):
+    if response.status != 200:
         return []
-    return [entry for entry in data if isinstance(dig(entry, name_key), str)]
-
-
-def _model(entry: Entry, deployments: list[Entry], endpoint_host: str) -> Model:
-    routes = [deployment.get("litellm_params") for deployment in deployments]
-    real = str(dig(routes, 0, "model") or entry["id"])
-    provider = f"{real.partition('/')[0]}/*"
-    if api_base := dig(routes, 0, "api_base"):
-        provider += f" at {urlsplit(str(api_base)).netloc}"
-    behind = set(map(_destination, routes or [{"model": real, "api_base": "http://localhost"}]))
-    hosts = behind if endpoint_host == LOCAL else (behind - {LOCAL}) | {endpoint_host}
-    info = dig(deployments, 0, "model_info")
-    stated_windows = [entry.get(key) for key in ("max_input_tokens", "context_length", "max_model_len")]
-    return Model(
-        name=entry["id"],
-        id=entry["id"],
-        real=real,
-        provider=provider,
-        hosts=frozenset(hosts),
-        window=whole_number(dig(info, "max_input_tokens"), *stated_windows),
-        max_output=whole_number(dig(info, "max_output_tokens"), entry.get("max_output_tokens")),
-        rates=_rates(info, is_local=behind == {LOCAL}),
-    )
-
-
-def _rates(info: Entry | None, is_local: bool) -> Rates | None:
-    fresh = dig(info, "input_cost_per_token")
-    cached = dig(info, "cache_read_input_token_cost") or fresh
-    costs = [fresh, cached, dig(info, "output_cost_per_token")]
-    if not all(map(is_amount, costs)):
-        return None
-    if not any(costs) and not is_local:  # LiteLLM gives an unpriced model a price of zero.
-        return None
-    return Rates(*(cost * 1e6 for cost in costs))
-
-
-def _destination(route: Entry | None) -> str:
-    model = str(dig(route, "model"))
-    if model.endswith(OLLAMA_CLOUD):
-        return "ollama.com"
-    if api_base := dig(route, "api_base"):
-        return _host(str(api_base))
-    if model.startswith("ollama"):
-        return LOCAL
-    return model.partition("/")[0]
-
-
-def _host(url: str) -> str:
-    if is_loopback(url):
-        return LOCAL
-    return urlsplit(url).hostname or url
+    return servers.rows(parse_json(response.body), "data", name_key)

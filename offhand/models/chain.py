@@ -1,9 +1,11 @@
 """The chain, offhand's one retry.
 
-Unavailable: go to the next worker, and remember it. Rejected: try again with the findings, then go on.
+Unavailable: go to the next worker, and remember it; with none left, wait out a brief limit.
+Rejected: try again with the findings, then go on, and remember it.
 """
 
 import math
+import time
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Generic, Protocol, TypeVar
@@ -11,7 +13,9 @@ from typing import Generic, Protocol, TypeVar
 from offhand.core.call import Call
 from offhand.core.errors import Rejected, Unavailable
 from offhand.core.finding import Finding
-from offhand.models import cooldown
+from offhand.core.request import Request, Tool
+from offhand.models import cooldown, pacing
+from offhand.models.refusals import Busy
 
 
 class Candidate(Protocol):
@@ -48,6 +52,7 @@ class Answered(Generic[T]):
     value: T
     by: str
     passed_over: list[str]
+    moved_down: str = ""  # Why the first of the chain was not tried first.
 
 
 async def work_down(
@@ -56,16 +61,19 @@ async def work_down(
     attempt: Callable[[C, list[Finding]], Awaitable[T]],
     rounds: int = 2,
     escalate: bool = True,
+    kind: str = "",
 ) -> Answered[T]:
     """Return the first accepted work. `attempt` is given the findings against the last try.
 
     A worker has `rounds` tries. With `escalate`, one more worker, the stronger alias if it is there, then has one.
+    A worker's record is kept for each `kind` of work, which is by default told by the request.
     """
-    queue = _Queue(candidates)
+    queue = _Queue(candidates, kind or _kind_of(call.request), patience=call.settings.timeout)
     rejection: Rejected | None = None
     while worker := queue.next_available():
         call.activity = f"{worker.name} is working"
         last_chance = escalate and rejection is not None
+        outer = pacing.may_wait.set(not queue.has_other_than(worker))
         try:
             for _ in range(1 if last_chance else rounds):
                 try:
@@ -73,13 +81,17 @@ async def work_down(
                 except Rejected as error:
                     rejection = error
                     _count_attempt(call, worker, rejected=True)
+                    queue.note_rejection(worker)
                 else:
                     _count_attempt(call, worker, rejected=False)
-                    queue.end_cooldown_of_woken()
-                    return Answered(value, worker.name, passed_over=queue.met[:-1])
+                    queue.note_success(worker)
+                    passed_over = [name for name in queue.met if name != worker.name]
+                    return Answered(value, worker.name, passed_over, queue.moved_down)
         except Unavailable as error:
             queue.rule_out(worker, error)
             continue
+        finally:
+            pacing.may_wait.reset(outer)
         if last_chance:
             break
         if escalate:
@@ -90,30 +102,49 @@ async def work_down(
 class _Queue(Generic[C]):
     """The workers still to try, and why the others could not work."""
 
-    def __init__(self, candidates: Sequence[C]) -> None:
-        self.waiting = list(candidates)
-        self.met: list[str] = []  # In order, whether they worked or not.
+    def __init__(self, candidates: Sequence[C], kind: str, patience: float) -> None:
+        self.met: dict[str, None] = {}  # In order, whether they worked or not.
         self.causes: dict[str, Unavailable] = {}
-        self._resting = cooldown.active()
+        self._kind = kind
+        self._patience = patience
+        self._cooldowns = cooldown.current()
         self._failed: set[str] = set()  # Real models and providers.
-        self._woken: C | None = None
-        soonest = min(self.waiting, key=self._rest_left)
-        if self._rest_left(soonest) and soonest.cheap_to_try:
-            # All are resting, and one cheap request beats a certain failure.
-            self.waiting = [soonest]
-            self._woken = soonest
+        self._on_record = set(self._cooldowns)
+        self._last_resorts: list[tuple[float, C]] = []  # Each with the seconds until it should work again.
+        self._has_tried = False
+        self._has_resorted = False
+        self.waiting = sorted(candidates, key=lambda worker: bool(self._poor_record(worker)))
+        self.moved_down = "" if self.waiting[0] is candidates[0] else self._poor_record(candidates[0])
 
     def next_available(self) -> C | None:
         while self.waiting:
             worker = self.waiting.pop(0)
-            if worker.real in self._failed or worker.provider in self._failed:
+            if self._has_failed(worker):
                 continue
-            self.met.append(worker.name)
-            minutes = math.ceil(self._rest_left(worker) / 60)
-            if worker is self._woken or not minutes:
+            self.met[worker.name] = None
+            rest = self._rest_left(worker)
+            if not rest:
+                self._has_tried = True
                 return worker
+            minutes = math.ceil(rest / 60)
             self.causes[worker.name] = Unavailable(f"cooling down for {minutes} min (see `offhand cooldown`)")
-        return None
+            if worker.cheap_to_try:
+                self._last_resorts.append((rest, worker))
+        return self._last_resort()
+
+    def _last_resort(self) -> C | None:
+        """The one whose rest or limit ends first. One cheap request, or a short wait, beats a certain failure."""
+        if self._has_resorted or not self._last_resorts:
+            return None
+        self._has_resorted = True
+        seconds, worker = min(self._last_resorts, key=lambda resort: resort[0])
+        if seconds >= self._patience and self._has_tried:
+            return None
+        return worker
+
+    def has_other_than(self, worker: C) -> bool:
+        others = [other for other in self.waiting if other.real != worker.real]
+        return any(not self._has_failed(other) and not self._rest_left(other) for other in others)
 
     def rule_out(self, worker: C, error: Unavailable) -> None:
         self.causes[worker.name] = error
@@ -121,18 +152,48 @@ class _Queue(Generic[C]):
         self._failed.add(culprit)
         if error.cooldown > 0:
             cooldown.start(culprit, error.cooldown)
+        if isinstance(error, Busy) and error.is_brief:
+            self._last_resorts.append((error.retry_after or 0, worker))
 
     def prefer(self, name: str, over: C) -> None:
         """Put this alias first, and last those that are the same model as `over`."""
         self.waiting.sort(key=lambda worker: (worker.name != name, worker.real == over.real))
 
-    def end_cooldown_of_woken(self) -> None:
-        if self._woken:
-            cooldown.clear(self._woken.real)
-            cooldown.clear(self._woken.provider)
+    def note_rejection(self, worker: C) -> None:
+        self._on_record.add(self._record_name(worker))
+        cooldown.note_try(self._record_name(worker), rejected=True)
+
+    def note_success(self, worker: C) -> None:
+        """A worker with a clean record costs no write."""
+        if self._record_name(worker) in self._on_record:
+            cooldown.note_try(self._record_name(worker), rejected=False)
+        if self._has_resorted:
+            cooldown.clear(worker.real)
+            cooldown.clear(worker.provider)
+
+    def _record_name(self, worker: C) -> str:
+        return f"{worker.real} for {self._kind}"
+
+    def _poor_record(self, worker: C) -> str:
+        record = self._cooldowns.get(self._record_name(worker))
+        if not record or not record.applies:
+            return ""
+        tries = record.rejected
+        return f"{worker.name} moved down, as {sum(tries)} of its last {len(tries)} tries at such work were rejected"
+
+    def _has_failed(self, worker: C) -> bool:
+        return worker.real in self._failed or worker.provider in self._failed
 
     def _rest_left(self, worker: C) -> float:
-        return max(self._resting.get(name, 0) for name in (worker.name, worker.real, worker.provider))
+        names = (worker.name, worker.real, worker.provider)
+        ends = [self._cooldowns[name].until for name in names if name in self._cooldowns]
+        return max(max(ends, default=0) - time.time(), 0)
+
+
+def _kind_of(request: Request) -> str:
+    if request.tool is Tool.DELEGATE:
+        return request.kind or ("writing" if request.out else "answering")
+    return request.tool
 
 
 def _count_attempt(call: Call, worker: Candidate, rejected: bool) -> None:

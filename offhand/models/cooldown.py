@@ -1,29 +1,64 @@
-"""Which workers to leave alone for now. One small file each, so that processes need no lock."""
+"""Which workers to leave alone for now, and which to try last. One small file each, so that processes need no lock."""
 
 import json
 import time
+from dataclasses import dataclass, field
 
 from offhand.core.loose_json import dig, parse_json
 from offhand.core.shelf import Shelf
 
+RECENT_TRIES = 6
+ENOUGH_REJECTIONS = 4  # One hard task alone brings two.
+REMEMBERED_SECONDS = 3600
 _COOLDOWNS = Shelf("cooldowns", keep_days=60)  # Longer than a monthly plan's rest.
+
+
+@dataclass(frozen=True)
+class Cooldown:
+    name: str
+    until: float
+    # A record of a model's recent tries at one kind of work, which starts at a rejection. Empty for a plain rest.
+    rejected: list[bool] = field(default_factory=list)
+
+    @property
+    def applies(self) -> bool:
+        return not self.rejected or sum(self.rejected) >= ENOUGH_REJECTIONS
 
 
 def start(name: str, seconds: float) -> None:
     """Rest this worker, model or provider."""
-    _COOLDOWNS.put(name, json.dumps({"name": name, "until": time.time() + seconds}).encode())
+    _put(Cooldown(name, time.time() + seconds))
+
+
+def note_try(name: str, rejected: bool) -> None:
+    earlier = _parsed(_COOLDOWNS.get(name) or b"")
+    tries = [*(earlier.rejected if earlier else []), rejected][-RECENT_TRIES:]
+    if any(tries):
+        _put(Cooldown(name, time.time() + REMEMBERED_SECONDS, tries))
+    else:
+        clear(name)
 
 
 def clear(name: str) -> None:
     _COOLDOWNS.discard(name)
 
 
+def current() -> dict[str, Cooldown]:
+    return {cooldown.name: cooldown for cooldown in map(_parsed, _COOLDOWNS.values()) if cooldown}
+
+
 def active() -> dict[str, float]:
     """Seconds left, by name."""
     now = time.time()
-    left = {}
-    for rest in map(parse_json, _COOLDOWNS.values()):
-        until = dig(rest, "until") or 0
-        if until > now:
-            left[rest["name"]] = until - now
-    return dict(sorted(left.items()))
+    return {name: cooldown.until - now for name, cooldown in sorted(current().items()) if cooldown.applies}
+
+
+def _put(cooldown: Cooldown) -> None:
+    _COOLDOWNS.put(cooldown.name, json.dumps(vars(cooldown)).encode())
+
+
+def _parsed(data: bytes) -> Cooldown | None:
+    stored = parse_json(data)
+    if (dig(stored, "until") or 0) <= time.time():
+        return None
+    return Cooldown(stored["name"], stored["until"], stored.get("rejected", []))

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -16,25 +17,42 @@ LISTING_SECONDS = 15
 SHORTEST_REAL_KEY = 12  # A shorter one is a placeholder such as "ollama", which an answer may well contain.
 
 
+_lacking_version: set[str] = set()  # Addresses, such as https://openrouter.ai/api, that have proved to need /v1.
+
+
 def api_url(settings: Settings, route: str) -> str:
-    base = settings.url.rstrip("/").removesuffix("/chat/completions")
-    if route.startswith("/"):  # LiteLLM's own routes lie beside /v1.
-        return base.removesuffix("/v1") + route
-    if urlsplit(base).path:
-        return f"{base}/{route}"
-    return f"{base}/v1/{route}"
+    url = urlsplit(settings.url)  # It may have a query, as Azure's api-version.
+    base = url.path.rstrip("/").removesuffix("/chat/completions")
+    if route.startswith("/"):  # A server's own routes lie beside /v1.
+        path = base.removesuffix("/v1") + route
+    elif base and settings.url not in _lacking_version:
+        path = f"{base}/{route}"
+    else:
+        path = f"{base}/v1/{route}"
+    return url._replace(path=path).geturl()
 
 
-async def send(settings: Settings, route: str, body: dict[str, Any] | None = None) -> Response:
+async def send(settings: Settings, route: str, body: dict[str, Any] | None = None, seconds: float = 0) -> Response:
     """POST the body, or GET without one. The managed proxy is started if it is down."""
+    url = api_url(settings, route)
+    response = await _send(settings, url, body, seconds)
+    if response.status == 404 and route == "models" and not re.search(r"/v\d", url):
+        versioned = await _send(settings, url.replace("/models", "/v1/models"), body, seconds)
+        if versioned.status != 404:
+            _lacking_version.add(settings.url)
+            return versioned
+    return response
+
+
+async def _send(settings: Settings, url: str, body: dict[str, Any] | None, seconds: float) -> Response:
     master_key = managed_proxy.master_key(settings)
     key = settings.api_key or master_key
     exchange = partial(
         transport.request,
-        api_url(settings, route),
+        url,
         _headers(key),
         body=json.dumps(body).encode() if body else None,
-        timeout=settings.timeout if body else min(settings.timeout, LISTING_SECONDS),
+        timeout=seconds or min(settings.timeout, LISTING_SECONDS),
         greet=partial(managed_proxy.challenge, master_key) if master_key else None,
     )
     try:
@@ -50,6 +68,7 @@ async def send(settings: Settings, route: str, body: dict[str, Any] | None = Non
 def _headers(key: str) -> dict[str, str]:
     headers = {
         "Content-Type": "application/json",
+        "Accept": "application/json",
         "User-Agent": "offhand",
         "x-litellm-num-retries": "0",  # Otherwise LiteLLM makes three attempts of its own for each of ours.
     }

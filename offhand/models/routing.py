@@ -8,9 +8,9 @@ from offhand.core.request import Request
 from offhand.models import vocabulary as words
 from offhand.models.lanes import Lane
 
-LONG_INPUT = 400_000  # In characters. kimi is the dearest alias, so "long" starts high.
+LONG_INPUT = 400_000  # In characters.
 
-LONG = Lane("kimi", "long input")
+LONG = Lane("kimi", "long input", by_price=True)
 CODE = Lane("deepseek", "code")
 REASONING = Lane("mimo", "reasoning")
 CHINESE = Lane("qwen", "Chinese")

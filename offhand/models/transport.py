@@ -77,7 +77,8 @@ async def request(
             if greet:
                 greet(connection)
             method = "GET" if body is None else "POST"
-            connection.request(method, target.path, body, dict(headers))
+            path = f"{target.path}?{target.query}" if target.query else target.path
+            connection.request(method, path, body, dict(headers))
             with connection.getresponse() as reply:
                 data = reply.read(MAX_REPLY_BYTES)
                 if reply.length or len(data) == MAX_REPLY_BYTES:

@@ -1,5 +1,7 @@
 """The built-in worker's tools for changing the private copy."""
 
+import re
+
 from offhand.core.errors import DelegateError
 from offhand.core.wording import some
 from offhand.formats import checks
@@ -28,6 +30,8 @@ class Editor:
         if file is NEW_FILE:
             raise DelegateError(f"{path} does not exist. Use write_file to create it.")
         shown = self.masks.hide(file.text, name)
+        if old not in shown and re.match(r"\s*\d+: ", old):
+            raise DelegateError("`old` starts with a line number, which read_file adds. Leave the numbers out.")
         edited = replace_once(shown, old.replace("\r\n", "\n"), new.replace("\r\n", "\n"))
         return self._save(name, file, edited)
 
@@ -35,7 +39,7 @@ class Editor:
         """Create a file, or write the whole of one again with nothing left out."""
         name, file = self._open(path)
         if file is not NEW_FILE and self.copy.original(name):
-            _require_whole(name, self.masks.hide(file.text), content.replace("\r\n", "\n"))
+            _require_whole(name, self.masks.hide(file.text, name), content.replace("\r\n", "\n"))
         return self._save(name, file, content)
 
     async def run(self, command: str) -> str:

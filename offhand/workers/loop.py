@@ -1,7 +1,6 @@
 """The tool loop: check the budget and the limits, ask the model, run its tools, repeat."""
 
 import json
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
@@ -40,7 +39,7 @@ class Conversation:
         self.messages: list[Message] = [{"role": "system", "content": system}]
 
     async def work(self, prompt: str, turns: int, seconds: float) -> Outcome:
-        deadline = time.monotonic() + seconds
+        deadline = self.call.clock() + seconds
         self.messages.append({"role": "user", "content": prompt})
         for turn in range(1, turns + 1):
             if limit := self._limit_reached(deadline):
@@ -64,7 +63,7 @@ class Conversation:
             self.call.budget.require()
         except OverBudget:
             return Limit.COST
-        if time.monotonic() >= deadline:
+        if self.call.clock() >= deadline:
             return Limit.TIME
         size = sum(len(str(message)) for message in self.messages)
         return Limit.CONTEXT if size > self.model.capacity else None

@@ -13,7 +13,7 @@ from typing import Any
 from offhand.core.call import Billing
 from offhand.core.config import Settings, config_file, need, need_names, read_text
 from offhand.core.errors import DelegateError
-from offhand.models.catalogue import OLLAMA_CLOUD
+from offhand.models.deployments import OLLAMA_CLOUD
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import pytest
 from support.chores import answer, ask
-from support.product import offhand
+from support.product import call, offhand
 from support.provider import Raw, refuse
 
 
@@ -15,7 +15,7 @@ FAULTS = [
     (Raw({"choices": []}), "no answer"),
     (Raw([]), "no answer"),
     (Raw(b"<html><h1>Gateway asleep</h1></html>"), "Gateway asleep"),
-    (refuse(429, "slow down", Retry_After="20"), "slow down"),
+    (refuse(429, "slow down", Retry_After="600"), "slow down"),
     (refuse(402, "no balance"), "no balance"),
     (refuse(500, "oops"), "oops"),
     (refuse(400, "Invalid model name passed"), "Invalid model name"),
@@ -70,3 +70,41 @@ def test_a_model_that_answers_again_stops_cooling_down(provider):
     assert "5 min" in offhand("cooldown").stdout
     assert not ask(model="flash").failed
     assert offhand("cooldown").stdout == "Nothing is cooling down.\n"
+
+
+def bad_from_flash(request):
+    return "{not json" if request.model == "flash" else '{"a": 1}'
+
+
+def write_json(name):
+    return call("delegate", task=f"Make up some data for {name}", out=[f"{name}.json"])
+
+
+@pytest.fixture
+def after_two_rejected_jobs(provider, project):
+    provider.play(bad_from_flash)
+    write_json("first")
+    write_json("second")
+    provider.play(bad_from_flash)
+
+
+def test_one_rejected_job_moves_no_model_down(provider, project):
+    provider.play(bad_from_flash)
+    write_json("first")
+    write_json("second")
+    assert [request.model for request in provider.requests] == ["flash", "flash", "mimo"] * 2
+
+
+def test_a_model_whose_work_was_mostly_rejected_moves_down(provider, after_two_rejected_jobs):
+    assert "flash moved down, as 4 of its last 4 tries" in write_json("third").text
+    assert [request.model for request in provider.requests] == ["deepseek"]
+
+
+def test_it_keeps_its_place_for_other_kinds_of_work(after_two_rejected_jobs):
+    assert ask().text.endswith("[flash: chore]")
+
+
+def test_clearing_the_cooldowns_gives_it_its_place_back(provider, after_two_rejected_jobs):
+    offhand("cooldown", "--clear")
+    write_json("third")
+    assert provider.requests[0].model == "flash"

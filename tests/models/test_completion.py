@@ -20,7 +20,7 @@ def test_a_request_turns_off_the_proxys_own_retries(provider):
 
 def test_a_request_has_only_the_fields_that_every_server_takes(provider):
     ask()
-    assert provider.requests[0].body.keys() == {"model", "messages", "max_tokens"}
+    assert provider.requests[0].body.keys() == {"model", "messages", "max_tokens", "stream"}
 
 
 @pytest.mark.parametrize("reason", ["length", "content_filter", "error", "insufficient_system_resource"])
@@ -62,3 +62,35 @@ def test_a_server_that_cuts_the_input_is_caught(provider):
     result = ask(task="some words " * 3700, model="flash")
     assert result.failed
     assert "num_ctx" in result.text
+
+
+def test_a_gateway_is_told_not_to_stream(provider):
+    ask()
+    assert provider.requests[0].body["stream"] is False
+
+
+@pytest.mark.parametrize(
+    "complaint",
+    [
+        "This model's maximum context length is 8192 tokens. However, you requested 8212 tokens.",
+        "'max_tokens' is too large: 8192. This model's maximum context length is 8192 tokens and your request has 20.",
+        "Requested tokens exceed the context window.",
+    ],
+)
+def test_a_short_prompt_is_asked_again_with_less_room_in_an_unlisted_window(provider, complaint):
+    provider.play(lambda request: refuse(400, complaint) if request.body["max_tokens"] > 8180 else "fine")
+    assert ask().text == "fine\n\n[flash: chore]"
+    assert len(provider.requests) == 2
+
+
+def test_a_window_that_a_refusal_states_is_remembered(provider):
+    provider.play(refuse(400, "This model's maximum context length is 8192 tokens."), "fine")
+    ask()
+    ask()
+    assert provider.requests[2].body["max_tokens"] < 8192
+
+
+def test_an_answer_that_is_only_in_the_reasoning_is_a_failure_that_says_so(provider):
+    provider.play(say("", reasoning="Paris", usage={"prompt_tokens": 20, "completion_tokens": 2}))
+    assert "text in its reasoning alone" in ask(model="flash").text
+    assert len(provider.requests) == 1

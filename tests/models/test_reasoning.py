@@ -16,7 +16,7 @@ def test_reasoning_without_an_answer_fails(provider):
 def test_reasoning_without_an_answer_is_paid_for(provider):
     provider.play(say("", reasoning_content="secret musing " * 99, headers={"x-litellm-response-cost": "2e-03"}))
     ask(model="mimo")
-    assert ledger_rows()[0]["spent_usd"] == 0.004
+    assert ledger_rows()[0]["spent_usd"] == 0.002
 
 
 @pytest.mark.parametrize(

@@ -62,3 +62,16 @@ def test_a_stored_key_does_not_follow_a_variable_to_another_endpoint(provider):
     configure('base_url = "https://gateway.example"\napi_key = "for-the-gateway"')
     ask()
     assert "Authorization" not in provider.requests[0].headers
+
+
+def test_a_query_in_the_base_url_is_kept(provider, monkeypatch):
+    monkeypatch.setenv("DELEGATE_BASE_URL", f"{provider.url}/openai/v1?api-version=preview")
+    ask()
+    assert provider.requests[0].path == "/openai/v1/chat/completions?api-version=preview"
+
+
+def test_a_base_url_that_lacks_its_version_gets_it(provider, monkeypatch):
+    monkeypatch.setenv("DELEGATE_BASE_URL", f"{provider.url}/api")
+    provider.pages = {"/api/models": refuse(404)}
+    ask()
+    assert provider.requests[0].path == "/api/v1/chat/completions"

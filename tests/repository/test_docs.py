@@ -5,7 +5,6 @@ import re
 import shlex
 import subprocess
 import tomllib
-from dataclasses import asdict
 from pathlib import Path
 
 import pytest
@@ -45,7 +44,7 @@ def test_every_command_and_option_is_documented(name):
 def test_the_settings_table_has_every_setting_with_its_default_and_variable():
     rows = re.findall(r"(?m)^\| `(\w+)` \| `(.*?)` \|(?: `(\w+)`)? \|", PAGES[REPOSITORY / "docs/configuration.md"])
     defaults = {name: tomllib.loads(f"x = {default}")["x"] for name, default, _ in rows}
-    assert defaults == asdict(config.Settings())
+    assert defaults == config.DEFAULTS
     assert {variable: name for name, _, variable in rows if variable} == config.VARIABLES
 
 

@@ -78,6 +78,7 @@ class Provider(ThreadingHTTPServer):
         self.script = list(script) or ["ok"]
         self.models = list(models)  # Ids, or whole /v1/models entries.
         self.deployments = None  # What LiteLLM's /model/info would list.
+        self.pages = {}  # A local server's own routes, by path: the JSON, or a function of what was posted.
         self.requests = []
         self.gets = []
         self.lock = threading.Lock()
@@ -85,6 +86,9 @@ class Provider(ThreadingHTTPServer):
     def play(self, *script):
         self.script = list(script)
         self.requests = []
+
+    def reply_to(self, request, reply):
+        return say(reply) if isinstance(reply, str) else reply
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
@@ -104,7 +108,9 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         self.server.gets.append((self.path, dict(self.headers)))
-        if self.path.endswith("/models"):
+        if self.path in self.server.pages:
+            self.send_page(None)
+        elif self.path.partition("?")[0].endswith("/models"):
             entries = [{"id": model} if isinstance(model, str) else model for model in self.server.models]
             self.send(Raw({"data": entries}))
         elif self.path == "/model/info" and self.server.deployments:
@@ -114,6 +120,9 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if self.path in self.server.pages:
+            self.send_page(body)
+            return
         request = Request(self.path, dict(self.headers), body, self)
         script = self.server.script
         with self.server.lock:
@@ -123,7 +132,12 @@ class _Handler(BaseHTTPRequestHandler):
         if reply is None:
             self.close_connection = True
         else:
-            self.send(say(reply) if isinstance(reply, str) else reply)
+            self.send(self.server.reply_to(request, reply))
+
+    def send_page(self, posted):
+        page = self.server.pages[self.path]
+        page = page(posted) if callable(page) else page
+        self.send(page if isinstance(page, Raw) else Raw(page))
 
     def send(self, reply):
         data = reply.body if isinstance(reply.body, bytes) else json.dumps(reply.body).encode()
