@@ -15,6 +15,7 @@ def add_setup_commands(command: Callable[..., Callable[..., argparse.Action]]) -
     option("--client", action="extend", type=names, default=[], metavar="NAME", help="register only with it, or none")
     option("--guards", action="store_true", help="add Claude Code's optional guard hooks")
     option("--local", metavar="URL|none", help="use only this local model server, or look for none")
+    option("--model", metavar="NAME|none", help="use only this model, by its name in LiteLLM or on --local")
     option("--hook-only", action="store_true", help="only install Claude Code's reminder hook")
     option("--detect", action="store_true", help="only list the programs, clients and key names found")
     option("--json", action="store_true", help="print what --detect finds as JSON")
@@ -43,8 +44,8 @@ def setup(args: argparse.Namespace) -> int:
     chosen = chosen_workers(args)
     if chosen:
         say(workers.choose(config.load(), chosen))
-    if not chosen or args.client or args.guards or args.local:
-        flow.set_up(args.client, args.guards, args.local)
+    if not chosen or args.client or args.guards or args.local or args.model:
+        flow.set_up(args.client, args.guards, args.local, args.model)
     elif not shortcut.is_ours():  # Programs as workers need no model, so this may be all of set-up.
         python = environments.server_command()[0]
         say(shortcut.install(python))

@@ -9,11 +9,11 @@ from urllib.parse import urlsplit
 from offhand.core.config import ALIASES, Settings
 from offhand.core.errors import DelegateError
 from offhand.core.loose_json import dig, parse_json
+from offhand.core.names import LOCAL as LOCAL
 from offhand.core.wording import brief
 from offhand.models import servers
 from offhand.models.deployments import Endpoint, Entry, address_of, direct_model, host_of, proxied_model
 from offhand.models.endpoint import send
-from offhand.core.names import LOCAL as LOCAL
 from offhand.models.model import Model as Model
 from offhand.models.servers import Served
 from offhand.models.transport import Response, is_loopback

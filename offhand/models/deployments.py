@@ -6,8 +6,8 @@ from urllib.parse import urlsplit
 
 from offhand.core.config import Rates
 from offhand.core.loose_json import dig, is_amount, whole_number
-from offhand.models import servers, vendors
 from offhand.core.names import LOCAL
+from offhand.models import servers, vendors
 from offhand.models.model import Model
 from offhand.models.servers import Served
 from offhand.models.transport import is_loopback

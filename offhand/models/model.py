@@ -7,7 +7,6 @@ from offhand.core.names import LOCAL
 from offhand.models.servers import Served
 from offhand.models.vendors import Fields
 
-
 UNKNOWN_WINDOW = 256_000
 CHARACTERS_PER_TOKEN = 2.4  # Low, since logs and code take more tokens than prose.
 RESERVED_TOKENS = 1536  # For the instructions and the answer.

@@ -11,7 +11,7 @@ from offhand.setup.terminal import say
 _GUARDS = "Claude Code's two optional guard hooks (see docs/hooks.md)"
 
 
-def set_up(wanted: Sequence[str], guards: bool, local: str | None) -> None:
+def set_up(wanted: Sequence[str], guards: bool, local: str | None, model: str | None = None) -> None:
     """`wanted` are the clients that the user named, if any."""
     choices = [*clients.known(), "none"]
     for name in wanted:
@@ -20,7 +20,7 @@ def set_up(wanted: Sequence[str], guards: bool, local: str | None) -> None:
     settings = config.load()
     try:
         with stored.restored_on_failure():
-            if not models.connect(settings, local):
+            if not models.connect(settings, local, model):
                 _run_trial()
                 return
             command = environments.server_command()

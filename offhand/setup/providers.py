@@ -1,16 +1,14 @@
 """Where models come from, as rows of data, and the LiteLLM configuration that serves them as the five aliases."""
 
-import asyncio
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import yaml
 
-from offhand.core.config import ALIASES, Settings
-from offhand.core.errors import DelegateError
-from offhand.models import catalogue, endpoint
+from offhand.core.config import ALIASES
+from offhand.models import vendors
 
 Deployment = dict[str, Any]  # An entry of LiteLLM's model_list.
 
@@ -19,7 +17,6 @@ Deployment = dict[str, Any]  # An entry of LiteLLM's model_list.
 class Route:
     model: str
     window: int = 0  # Only where LiteLLM's own table lacks the model.
-    thinking: bool = True
 
 
 @dataclass(frozen=True)
@@ -28,6 +25,8 @@ class Provider:
     prefix: str  # Of the variables that LiteLLM knows it by.
     routes: dict[str, Route]  # By alias. The first also stands in for aliases that no provider with a key has.
     other_key: str = ""  # What the provider's own documentation calls the key.
+    may_be_premium: bool = False  # The main agent may run on this key.
+    params: dict[str, Any] = field(default_factory=dict)  # For each of its deployments.
 
     @property
     def key(self) -> str:
@@ -39,11 +38,11 @@ class Provider:
 
 
 # An alias goes to the first provider that has both a key and a route for it.
-PROVIDERS = (
+_SHARING = (
     Provider(
         "DeepSeek",
         "DEEPSEEK",
-        {"deepseek": Route("deepseek/deepseek-flash"), "flash": Route("deepseek/deepseek-flash", thinking=False)},
+        {"deepseek": Route("deepseek/deepseek-flash"), "flash": Route("deepseek/deepseek-flash")},
     ),
     Provider(
         "MiMo",
@@ -65,20 +64,53 @@ PROVIDERS = (
         },
     ),
 )
+# For Z.ai, LiteLLM drops its own setting unless it is allowed by name, and then makes three attempts.
+_ONE_ATTEMPT = {"max_retries": 0, "allowed_openai_params": ["max_retries"]}
+# The first of these with a key serves every alias, and only if none of those above has one.
+_WHOLE = (
+    Provider("Z.ai", "ZAI", {"flash": Route("zai/glm-5.3-flash")}, params=_ONE_ATTEMPT),
+    Provider("MiniMax", "MINIMAX", {"flash": Route("minimax/MiniMax-M3")}),
+    Provider("Mistral", "MISTRAL", {"flash": Route("mistral/mistral-small-latest")}),
+    Provider("Groq", "GROQ", {"flash": Route("groq/openai/gpt-oss-120b")}),
+    Provider("Cerebras", "CEREBRAS", {"flash": Route("cerebras/gpt-oss-120b")}),
+    Provider("OpenAI", "OPENAI", {"flash": Route("openai/gpt-6-luna")}, may_be_premium=True),
+    Provider("Anthropic", "ANTHROPIC", {"flash": Route("anthropic/claude-haiku-5-5")}, may_be_premium=True),
+    Provider(
+        "Gemini",
+        "GEMINI",
+        {"flash": Route("gemini/gemini-3.5-flash-lite"), "mimo": Route("gemini/gemini-3.8-flash")},
+        may_be_premium=True,
+    ),
+)
+PROVIDERS = (*_SHARING, *_WHOLE)
 LOCAL_SERVERS = (
     "http://127.0.0.1:11434",  # Ollama
     "http://127.0.0.1:1234",  # LM Studio
     "http://127.0.0.1:8080",  # llama.cpp
+    "http://127.0.0.1:8000",  # vLLM
 )
+CHORE_ALIASES = ("flash", "qwen")  # These never think. A chore turns off the others' thinking as it asks them.
 _PROXY_SETTINGS = {
     "router_settings": {"num_retries": 0, "disable_cooldowns": True},  # offhand's chain does both.
     "general_settings": {"master_key": "os.environ/LITELLM_MASTER_KEY", "cancel_on_disconnect": True},
 }
 
 
-def hosted_deployments(keys: Mapping[str, str]) -> list[Deployment]:
+def provider_of(model: str) -> Provider:
+    """For any model that LiteLLM knows as PROVIDER/NAME."""
+    prefix = model.partition("/")[0]
+    known = next((provider for provider in PROVIDERS if provider.prefix == prefix.upper()), None)
+    return replace(known or Provider(prefix, prefix.upper(), {}), routes={"flash": Route(model)})
+
+
+def in_use(keys: Mapping[str, str], among: Sequence[Provider] = PROVIDERS) -> list[Provider]:
+    with_key = [provider for provider in among if keys.get(provider.key)]
+    return [provider for provider in with_key if provider in _SHARING] or with_key[:1]
+
+
+def hosted_deployments(keys: Mapping[str, str], among: Sequence[Provider] = PROVIDERS) -> list[Deployment]:
     """All five aliases, or nothing when there is no key."""
-    usable = [provider for provider in PROVIDERS if keys.get(provider.key)]
+    usable = in_use(keys, among)
     if not usable:
         return []
     deployments = []
@@ -91,12 +123,14 @@ def hosted_deployments(keys: Mapping[str, str]) -> list[Deployment]:
 def _hosted_deployment(alias: str, provider: Provider, keys: Mapping[str, str]) -> Deployment:
     stand_in = next(iter(provider.routes.values()))
     route = provider.routes.get(alias, stand_in)
-    params = {"model": route.model, "api_key": f"os.environ/{provider.key}"}
+    params = {"model": route.model, "api_key": f"os.environ/{provider.key}", **provider.params}
     if provider.base in keys:
         params["api_base"] = keys[provider.base]
-    if not route.thinking:
-        params["reasoning_effort"] = "none"
-    deployment: Deployment = {"model_name": alias, "litellm_params": params}
+    vendor = vendors.named(route.model)
+    if vendor and alias in CHORE_ALIASES:
+        params |= vendor.switch(through_litellm=True)
+    # A copy, since YAML would write a shared table as an anchor.
+    deployment: Deployment = {"model_name": alias, "litellm_params": deepcopy(params)}
     if route.window:
         deployment["model_info"] = {"max_input_tokens": route.window}
     return deployment
@@ -108,18 +142,6 @@ def free_deployment(alias: str, model: str, url: str, window: int = 0) -> Deploy
         info["max_input_tokens"] = window
     params = {"model": model, "api_base": url, "api_key": "none"}
     return {"model_name": alias, "litellm_params": params, "model_info": info}
-
-
-def local_deployments(urls: Sequence[str]) -> list[Deployment]:
-    """All five aliases on the first chat model of the first server that has one."""
-    for url in urls:
-        server = Settings(base_url=url, api_key="none", timeout=3)
-        with suppress(DelegateError):
-            for model in asyncio.run(catalogue.listed(server)).values():
-                if model.hosts == {catalogue.LOCAL} and "embed" not in model.id.lower():
-                    base = endpoint.api_url(server, "").rstrip("/")
-                    return [free_deployment(alias, f"openai/{model.id}", base, model.window) for alias in ALIASES]
-    return []
 
 
 def litellm_config(deployments: Sequence[Deployment], **sections: object) -> str:

@@ -1,12 +1,15 @@
 """What the real LiteLLM proxy serves, and what it passes on."""
 
 import asyncio
+import json
+from datetime import date
 
 import pytest
 import yaml
-from support.litellm import real_proxy
+from support.litellm import CACHE, real_proxy
 from support.product import REPOSITORY, call, call_with, connect, eventually, ledger_rows, write
-from support.provider import Provider, refuse, say, use
+from support.provider import Raw, refuse, say, use
+from support.vendors import Vendors
 
 from offhand.core import config
 from offhand.models import catalogue
@@ -20,7 +23,7 @@ EXAMPLE = yaml.safe_load((REPOSITORY / "litellm.yaml.example").read_text())
 @pytest.fixture(scope="module")
 def _everything():
     """One proxy: the example as it is, a model without its key, and what each provider's key alone would serve."""
-    with Provider() as upstream:
+    with Vendors() as upstream:
 
         def configure():
             keys = {provider.key: f"key-of-{provider.name}" for provider in PROVIDERS}
@@ -29,7 +32,7 @@ def _everything():
                 providers.free_deployment("local", "openai/llama", upstream.url),
             ]
             for provider in PROVIDERS:
-                alone = providers.hosted_deployments({provider.key: "yes", provider.base: upstream.url})
+                alone = providers.hosted_deployments({provider.key: "yes", provider.base: f"{upstream.url}/v1"})
                 extra += [
                     deployment | {"model_name": f"{provider.name}-{deployment['model_name']}"} for deployment in alone
                 ]
@@ -88,13 +91,129 @@ def test_a_model_without_its_key_is_not_listed(listed):
     assert "keyless" not in listed
 
 
-@pytest.mark.parametrize("seller", PROVIDERS, ids=lambda seller: seller.name)
+each_seller = pytest.mark.parametrize("seller", PROVIDERS, ids=lambda seller: seller.name)
+DISABLED = {"thinking": {"type": "disabled"}}
+THINKING_OFF = {
+    "DeepSeek": DISABLED,
+    "MiMo": DISABLED,
+    "DashScope": {"enable_thinking": False},
+    "Moonshot": DISABLED,
+    "OpenRouter": {"reasoning_effort": "none"},
+    "Z.ai": {"reasoning_effort": "low"},
+    "MiniMax": DISABLED,
+    "Mistral": {"reasoning_effort": "none"},
+    "Groq": {"reasoning_effort": "low"},
+    "Cerebras": {"reasoning_effort": "low"},
+    "OpenAI": {"reasoning_effort": "none"},
+    "Anthropic": DISABLED,
+    "Gemini": {"thinkingConfig": {"thinkingLevel": "minimal", "includeThoughts": False}},
+}
+
+
+def only_key_of(seller, monkeypatch):
+    monkeypatch.setenv("DELEGATE_MODEL_MAP", json.dumps({alias: f"{seller.name}-{alias}" for alias in config.ALIASES}))
+
+
+@each_seller
 def test_each_key_alone_serves_all_five_aliases(upstream, seller):
     for alias in config.ALIASES:
         assert call("delegate", task="Say ok", model=f"{seller.name}-{alias}").text.startswith("ok\n")
-    assert {request.headers["authorization"] for request in upstream.requests} == {f"Bearer key-of-{seller.name}"}
+    assert all(f"key-of-{seller.name}" in str(request.headers) for request in upstream.requests)
     expected = {route.model.partition("/")[2] for route in seller.routes.values()}
     assert {request.model for request in upstream.requests} == expected
+
+
+@each_seller
+@pytest.mark.parametrize("alias", ["flash", "deepseek"])
+def test_a_chore_runs_with_thinking_off(upstream, seller, alias, monkeypatch):
+    only_key_of(seller, monkeypatch)
+    call("delegate", task="Say ok", model=alias)
+    (request,) = upstream.requests
+    assert THINKING_OFF[seller.name].items() <= request.body.get("generationConfig", request.body).items()
+
+
+@each_seller
+def test_the_reasoning_alias_keeps_its_thinking(upstream, seller, monkeypatch):
+    only_key_of(seller, monkeypatch)
+    call("delegate", task="Say ok", model="mimo")
+    (request,) = upstream.requests
+    assert THINKING_OFF[seller.name].keys().isdisjoint(request.body.get("generationConfig", request.body))
+
+
+@each_seller
+def test_the_proxy_adds_no_attempts_of_its_own(upstream, seller):
+    upstream.play(refuse(429, "Insufficient balance"))
+    call("delegate", task="Say ok", model=f"{seller.name}-flash")
+    assert len(upstream.requests) == 1
+
+
+@each_seller
+def test_a_rate_limit_is_waited_out(upstream, seller, monkeypatch):
+    only_key_of(seller, monkeypatch)
+    upstream.play(refuse(429, "slow down", Retry_After="0"), "ok")
+    assert call("delegate", task="Say ok", model="flash").text.startswith("ok\n")
+    assert len(upstream.requests) == 2
+
+
+@each_seller
+def test_a_tool_loop_runs_on_each_key(upstream, seller, project, monkeypatch):
+    only_key_of(seller, monkeypatch)
+    write({"cart.py": "def total(prices):\n    return sum(prices)\n"})
+    upstream.play(use(("search", {"pattern": "total"})), "cart.py:1 `def total`")
+    assert "cart.py:1 `def total(prices):`" in call("research", question="Where?").text
+
+
+def test_a_passing_402_is_waited_out(upstream):
+    error = {"message": "Insufficient credits", "metadata": {"limit_source": "openrouter_in_flight_budget"}}
+    upstream.play(Raw({"error": error}, 402, {"Retry-After": "0"}), "ok")
+    assert not call("delegate", task="Say ok", model="OpenRouter-flash").failed
+
+
+@pytest.mark.parametrize(
+    ("model", "error"),
+    [
+        ("Z.ai-flash", {"code": "1113", "message": "Insufficient balance or no resource package. Please recharge."}),
+        ("Moonshot-flash", {"type": "exceeded_current_quota_error", "message": "Your account is suspended"}),
+        ("OpenAI-flash", {"code": "insufficient_quota", "message": "You exceeded your current quota."}),
+    ],
+)
+def test_an_empty_balance_is_not_waited_for(upstream, model, error):
+    upstream.play(Raw({"error": error}, 429), "ok")
+    assert "balance" in call("delegate", task="Say ok", model=model).text
+    assert len(upstream.requests) == 1
+
+
+def test_a_refused_key_is_told_the_other_regions_address(upstream):
+    upstream.play(refuse(401, "Incorrect API key provided"))
+    text = call("delegate", task="Say ok", model="DashScope-qwen").text
+    assert "DASHSCOPE_API_BASE" in text
+    assert "https://dashscope-intl.aliyuncs.com/compatible-mode/v1" in text
+
+
+def test_openrouters_fee_and_the_users_own_providers_bill_are_added(upstream):
+    costs = {"cost": 0.002, "is_byok": True, "cost_details": {"upstream_inference_cost": 0.04}}
+    upstream.play(say("ok", usage={"prompt_tokens": 10, "completion_tokens": 1, "total_tokens": 11, **costs}))
+    call("delegate", task="Say ok", model="OpenRouter-flash")
+    assert ledger_rows()[0]["models"][0]["usd"] == pytest.approx(0.042)
+
+
+DIRECT_MODELS = sorted({route.model for seller in PROVIDERS for route in seller.routes.values() if not route.window})
+
+
+@pytest.fixture(scope="module")
+def litellm_table(_everything):
+    (table,) = CACHE.glob("offhand/litellm/lib/*/site-packages/litellm/model_prices_and_context_window_backup.json")
+    return json.loads(table.read_text())
+
+
+@pytest.mark.parametrize("model", DIRECT_MODELS)
+def test_every_direct_preset_is_in_litellms_table(litellm_table, model):
+    row = litellm_table.get(model) or litellm_table[model.partition("/")[2]]
+    assert row["litellm_provider"] == model.partition("/")[0]
+    assert row["supports_function_calling"]
+    assert row["output_cost_per_token"] > 0
+    assert row["max_input_tokens"] > 100_000
+    assert row.get("deprecation_date", "9999") > date.today().isoformat()
 
 
 def usage_of(model, upstream):

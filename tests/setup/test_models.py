@@ -2,13 +2,14 @@
 
 import pytest
 import yaml
+from support.local_servers import Ollama
 from support.product import offhand
 from support.provider import Provider
 
 from offhand.core import config
 from offhand.core.errors import DelegateError
 from offhand.core.storage import config_dir
-from offhand.setup import environments, models, providers, proxy, stored
+from offhand.setup import environments, models, providers, proxy, stored, terminal
 
 HOSTED = "deepseek/deepseek-flash"
 LOCAL = "openai/llama3:8b"
@@ -22,9 +23,9 @@ def without_litellm(monkeypatch):
     monkeypatch.setattr(proxy, "start", lambda settings: None)
 
 
-def connect(local=None):
+def connect(local=None, model=None):
     """Run the part of setup that finds models, and return the model behind each alias."""
-    if not models.connect(config.load(), local):
+    if not models.connect(config.load(), local, model):
         return {}
     deployments = yaml.safe_load(stored.litellm_file().read_text())["model_list"]
     return {deployment["model_name"]: deployment["litellm_params"]["model"] for deployment in deployments}
@@ -131,3 +132,87 @@ def test_a_chosen_server_stays_in_spite_of_a_key_until_local_none(server, monkey
 def test_a_chosen_server_without_a_chat_model_is_refused():
     with Provider(models=[]) as empty, pytest.raises(DelegateError, match="lists no local chat model"):
         connect(empty.url)
+
+
+def test_a_server_that_ollama_host_names_is_found(monkeypatch):
+    with Provider(models=["llama3:8b"]) as server:
+        monkeypatch.setenv("OLLAMA_HOST", server.url.removeprefix("http://"))
+        assert connect()["flash"] == LOCAL
+
+
+@pytest.fixture
+def ollama():
+    def row(name, size, *capabilities):
+        return {"name": name, "details": {"parameter_size": size}, "shown": {"capabilities": list(capabilities)}}
+
+    rows = [
+        row("bge:latest", "567M", "embedding"),
+        row("talker:latest", "27B", "completion"),
+        row("tiny:latest", "0.6B", "completion", "tools"),
+        row("able:latest", "8.2B", "completion", "tools"),
+        row("mine:latest", "480B", "completion", "tools") | {"remote_host": "https://ollama.com"},
+    ]
+    with Provider() as server:
+        Ollama(server, models=rows)
+        yield server
+
+
+def test_the_largest_local_model_that_uses_tools_is_picked(ollama):
+    assert connect(ollama.url)["flash"] == "openai/able:latest"
+
+
+def test_a_small_window_is_named_with_the_setting_to_change(ollama, capsys):
+    connect(ollama.url)
+    assert (
+        "`research` and `implement` need 16,384 or more. To widen the window, raise OLLAMA" in capsys.readouterr().out
+    )
+
+
+def test_a_local_model_can_be_named(ollama):
+    assert connect(ollama.url, "talker")["flash"] == "openai/talker:latest"
+
+
+def test_any_model_of_litellms_can_be_named_and_stays(monkeypatch):
+    monkeypatch.setenv("XAI_API_KEY", "first")
+    monkeypatch.setenv("DEEPSEEK_API_KEY", "second")
+    connect(model="xai/grok-code")
+    assert connect() == dict.fromkeys(config.ALIASES, "xai/grok-code")
+    assert connect(model="none")["flash"] == HOSTED
+
+
+def test_a_named_model_without_its_key_is_refused():
+    with pytest.raises(DelegateError, match="needs XAI_API_KEY"):
+        connect(model="xai/grok-code")
+
+
+def test_a_key_that_serves_no_alias_is_not_copied(monkeypatch):
+    monkeypatch.setenv("MOONSHOT_API_KEY", "first")
+    monkeypatch.setenv("GROQ_API_KEY", "second")
+    connect()
+    assert stored.keys() == {"MOONSHOT_API_KEY": "first"}
+
+
+def answering(monkeypatch, *answers):
+    left = list(answers)
+    monkeypatch.setattr(terminal, "interactive", lambda: True)
+    monkeypatch.setattr(terminal, "ask", lambda question: left.pop(0))
+
+
+@pytest.mark.parametrize("model", [None, "openai/gpt-6-luna"])
+def test_a_key_that_may_be_the_main_agents_is_used_after_a_yes(monkeypatch, model):
+    monkeypatch.setenv("OPENAI_API_KEY", "made-up")
+    answering(monkeypatch, "y")
+    assert connect(model=model)["flash"] == "openai/gpt-6-luna"
+
+
+def test_a_key_that_may_be_the_main_agents_is_left_after_a_no(monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "sk-ant-api03-made-up")
+    answering(monkeypatch, "", "")
+    assert connect() == {}
+
+
+def test_a_key_for_another_host_is_not_offered_to_its_variables_maker(monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "made-up")
+    monkeypatch.setenv("OPENAI_BASE_URL", "https://gateway.example")
+    answering(monkeypatch, "y", "")
+    assert connect() == {}

@@ -1,0 +1,84 @@
+"""Find a model server on this machine, and choose among its models."""
+
+import asyncio
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from offhand.core.config import ALIASES, Settings
+from offhand.core.errors import DelegateError
+from offhand.models import catalogue, endpoint, servers, transport, windows
+from offhand.models.model import Model
+from offhand.setup import providers
+from offhand.setup.providers import Deployment
+
+AGENT_WINDOW = 16_384  # What a tool loop needs to hold its rules, a few files and a check's output.
+
+
+def usual_addresses() -> list[str]:
+    named = os.getenv("OLLAMA_HOST", "").strip().replace("0.0.0.0", "127.0.0.1")
+    url = named if "://" in named else f"http://{named}"
+    if transport.is_loopback(url):
+        return [url, *providers.LOCAL_SERVERS]
+    return list(providers.LOCAL_SERVERS)
+
+
+def deployments(urls: Sequence[str], wanted: str = "") -> list[Deployment]:
+    """All five aliases on one model of the first server that has a chat model, or the `wanted` one."""
+    for url in urls:
+        server = servers.address_at(url)
+        with suppress(DelegateError):
+            model = asyncio.run(_choose(server, wanted))
+            if model:
+                for line in _shortcomings(model):
+                    print(line)
+                base = endpoint.api_url(server, "").rstrip("/")
+                return [providers.free_deployment(alias, f"openai/{model.id}", base, model.window) for alias in ALIASES]
+    return []
+
+
+async def _choose(server: Settings, wanted: str) -> Model | None:
+    listed = await catalogue.listed(server)
+    models = [await _with_abilities(model) for model in listed.values() if model.is_local]
+    usable = [model for model in models if _chats(model)]
+    if wanted:
+        usable = [model for model in usable if wanted in (model.id, model.id.removesuffix(":latest"))]
+    if not usable:
+        return None
+    best = max(usable, key=_merit)
+    return replace(await catalogue.loaded(server, best), served=best.served)
+
+
+async def _with_abilities(model: Model) -> Model:
+    if not model.served:
+        return model
+    return replace(model, served=await servers.with_abilities(model.served))
+
+
+def _chats(model: Model) -> bool:
+    if model.served and not model.served.chats:
+        return False
+    return "embed" not in model.id.lower()
+
+
+def _merit(model: Model) -> tuple[bool, bool, float]:
+    """One that uses tools, then one that is in use, which this machine can evidently run, then the largest."""
+    if not model.served:
+        return False, False, 0
+    return bool(model.served.tools), model.served.loaded, model.served.billions
+
+
+def _shortcomings(model: Model) -> list[str]:
+    lines = []
+    if model.served and model.served.tools is False:
+        lines.append(
+            f"{model.id} cannot use tools, so it serves `delegate`, but not `research` or `implement`. "
+            "Download a model that can, and run setup again with --local URL."
+        )
+    if 0 < model.window < AGENT_WINDOW:
+        lines.append(
+            f"{model.id} has a window of {model.window:,} tokens. `delegate` works in parts, but `research` and "
+            f"`implement` need {AGENT_WINDOW:,} or more{windows.advice(model)}."
+        )
+    return lines
