@@ -1,6 +1,7 @@
 """What runs of the check say of a change: which tests were lost, and which prove it."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 
 from offhand.core.finding import Finding
@@ -34,8 +35,8 @@ class Evidence:
             if after.count < before.count and not self.suite.gone:
                 self.found.doubts.append("fewer tests ran than before")
             return
-        failed = before.names(Outcome.FAILED)
-        ran = before.names(Outcome.PASSED) + failed
+        failed = Counter(set(before.names(Outcome.FAILED)))  # A test may fail once for each of its subtests.
+        ran = before.names(Outcome.PASSED) | failed
         missing = ran - self.passed
         skipped = after.names(Outcome.SKIPPED) - before.names(Outcome.SKIPPED)
         if now_skipped := missing & skipped:

@@ -10,7 +10,10 @@ from offhand.jobs.results import Outcome
 
 _NO_PROGRAM = "Name a program that is on the PATH of offhand's server, or give its full path."
 _NO_DEPENDENCY = "Install the project's dependencies, or name the environment's program by its full path."
-_NO_NETWORK = "It has no network there. Install what it needs yourself, and name the runner: `pytest`, not `tox`."
+_NO_NETWORK = (
+    "It has no network there. Fetch its dependencies yourself first. "
+    "If it installs them as it runs, as tox does, name the test runner itself."
+)
 _OFFLINE = (
     r"name resolution|Could not resolve host|ENOTFOUND|EAI_AGAIN|ENOTCACHED|[Nn]etwork is unreachable|GOPROXY=off"
     r"|No matching distribution|[Nn]etwork (connectivity is|was) disabled|offline mode|--offline was specified"

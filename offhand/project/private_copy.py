@@ -258,7 +258,7 @@ class Copy:
         touched -= await ignored_among(self.project.root, sorted(touched - self._unignored))
         if odd := sorted(name for name in touched if not self._can_land(name)):
             raise Rejected([Finding(f"links, special files and files over 10 MB cannot be landed: {some(odd)}")])
-        found = self._applied | {name: self._content_now(name) for name in sorted(touched)}
+        found = self._applied | {name: self.content_now(name) for name in sorted(touched)}
         return {name: content for name, content in found.items() if content != self.original(name)}
 
     def _can_land(self, name: str) -> bool:
@@ -269,7 +269,7 @@ class Copy:
             return path.stat().st_size <= MAX_INPUT_BYTES
         return path.is_dir() or not path.exists()
 
-    def _content_now(self, name: str) -> Content | None:
+    def content_now(self, name: str) -> Content | None:
         path = self.root / name
         if not path.is_file():
             return None

@@ -6,7 +6,7 @@ from pathlib import Path
 from offhand.core.call import Call
 from offhand.core.errors import DelegateError, Rejected, TimedOut
 from offhand.core.finding import Finding
-from offhand.core.wording import brief
+from offhand.core.wording import brief, some
 from offhand.models.catalogue import Model
 from offhand.models.completion import Message, complete
 from offhand.workers.editing import Editor
@@ -25,12 +25,13 @@ class BuiltinWorker:
         self.real = model.real
         self.provider = model.provider
         self._conversation: Conversation | None = None
+        self._editor: Editor | None = None
 
     async def change(self, call: Call, assignment: Assignment) -> str:
         settings = call.settings
         prompt = assignment.faults
-        if not self._conversation or not assignment.continues:
-            editor = Editor(assignment.copy, assignment.sandbox)
+        if not self._conversation or not self._editor or not assignment.continues:
+            editor = self._editor = Editor(assignment.copy, assignment.sandbox)
             system = f"{assignment.rules}\n\nThe project:\n{editor.reader.overview()}"
             self._conversation = Conversation(call, self.model, system, editor.tools())
             prompt = f"{assignment.task}\n\n{assignment.faults}".strip()
@@ -43,7 +44,10 @@ class BuiltinWorker:
             call.budget.require()
         if outcome.limit is Limit.TIME:
             raise TimedOut(f"{self.name} was not done in {settings.worker_timeout:g} s (`worker_timeout`).")
-        return outcome.text or f"(nothing: it reached its {outcome.limit} limit)"
+        said = outcome.text or f"(nothing: it reached its {outcome.limit} limit)"
+        if given_up := self._editor.given_up():
+            said += f"\nUNDONE: an edit of {some(given_up)} failed, and was not made again."
+        return said
 
     async def answer(self, call: Call, prompt: str, folder: Path) -> str:
         completion = await complete(call, self.model, [{"role": "user", "content": prompt}])

@@ -1,6 +1,8 @@
 """The built-in worker's tools for changing the private copy."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from offhand.core.errors import DelegateError
 from offhand.core.wording import some
@@ -20,6 +22,7 @@ class Editor:
         self.names = dict.fromkeys(name for name in copy.names if not name.endswith(".pyc"))
         self.reader = Reader(copy.project, copy.root, self.names)
         self.masks = self.reader.masks
+        self._refused: set[str] = set()
 
     def tools(self) -> list[Tool]:
         return [*self.reader.tools(), self.edit_file, self.write_file, self.run]
@@ -30,22 +33,36 @@ class Editor:
         if file is NEW_FILE:
             raise DelegateError(f"{path} does not exist. Use write_file to create it.")
         shown = self.masks.hide(file.text, name)
-        if old not in shown and re.match(r"\s*\d+: ", old):
-            raise DelegateError("`old` starts with a line number, which read_file adds. Leave the numbers out.")
-        edited = replace_once(shown, old.replace("\r\n", "\n"), new.replace("\r\n", "\n"))
+        with self._noting_refusal(name):
+            if old not in shown and re.match(r"\s*\d+: ", old):
+                raise DelegateError("`old` starts with a line number, which read_file adds. Leave the numbers out.")
+            edited = replace_once(shown, old.replace("\r\n", "\n"), new.replace("\r\n", "\n"))
         return self._save(name, file, edited)
 
     async def write_file(self, path: str, content: str) -> str:
         """Create a file, or write the whole of one again with nothing left out."""
         name, file = self._open(path)
         if file is not NEW_FILE and self.copy.original(name):
-            _require_whole(name, self.masks.hide(file.text, name), content.replace("\r\n", "\n"))
+            with self._noting_refusal(name):
+                _require_whole(name, self.masks.hide(file.text, name), content.replace("\r\n", "\n"))
         return self._save(name, file, content)
 
     async def run(self, command: str) -> str:
         """Run a shell command in the project. It has no network and no git history."""
         ran = await self.sandbox.run(command)
         return Ran(ran.code, self.masks.hide(ran.output)).summary
+
+    def given_up(self) -> list[str]:
+        """The files that the model tried to change, in vain, and left as they were."""
+        return sorted(name for name in self._refused if self.copy.content_now(name) == self.copy.original(name))
+
+    @contextmanager
+    def _noting_refusal(self, name: str) -> Iterator[None]:
+        try:
+            yield
+        except DelegateError:
+            self._refused.add(name)
+            raise
 
     def _open(self, path: str) -> tuple[str, TextFile]:
         name = self.reader.name_of(path, write=True)

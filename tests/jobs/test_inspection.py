@@ -122,3 +122,9 @@ def test_the_workers_last_words_reach_the_verdict(provider):
 @pytest.mark.parametrize(("undone", "start"), [("negative prices", "OK unverified"), ("nothing", "OK, ")])
 def test_what_the_worker_marks_as_undone_is_a_doubt(provider, undone, start):
     assert implement(provider, use(FIX), f"Fixed.\nUNDONE: {undone}", check=FIXED).startswith(start)
+
+
+def test_an_edit_that_failed_and_was_given_up_is_a_doubt(provider):
+    calls = create("tax.py", "RATE = 1\n"), edit("cart.py", "no such line", "x")
+    verdict = implement(provider, worker(*calls), check="test -f tax.py")
+    assert "unverified: left undone: an edit of cart.py failed" in verdict

@@ -170,3 +170,21 @@ def test_the_check_runs_no_more_often_than_the_proof_needs(provider, tmp_path):
     configure("sandbox = false")
     implement(provider, worker(FIX, ADD_TEST), check=f"echo >> {tmp_path}/runs; {FIXED}")
     assert (tmp_path / "runs").read_text() == "\n" * 3
+
+
+SUBTESTS = """import unittest, cart
+class Total(unittest.TestCase):
+    def test_one_price(self):
+        for price in (1, 2, 3):
+            with self.subTest(price=price):
+                if price == 3:
+                    self.skipTest("not today")
+                self.assertEqual(cart.total([price]), price)
+"""
+
+
+def test_a_test_with_several_failing_subtests_proves_their_fix(provider):
+    write({"test_total.py": SUBTESTS})
+    verdict = implement(provider, worker(FIX), check="python -m unittest test_total")
+    assert verdict.startswith("OK, landed")
+    assert "fails without the fix: test_total.Total.test_one_price" in verdict

@@ -94,3 +94,9 @@ def test_a_job_is_verified_only_once(provider):
     provider.play(APPROVAL)
     offhand("verify", job)
     assert "no review pending" in offhand("verify", job).stderr
+
+
+def test_a_finding_that_ends_in_timed_out_is_no_time_out(provider):
+    objection = '{"verdict": "regression", "findings": ["the request timed out"]}'
+    provider.play(lambda request: objection if request.model == "qwen" else builder(request))
+    assert run_plan("--verify", "qwen", "--chain", "flash", "--max-rounds", "1", plan=FIRST_STEP)["status"] == "FAIL"

@@ -73,3 +73,8 @@ def test_a_job_that_awaits_an_answer_goes_on_from_its_draft(provider):
     provider.play(worker(("list_files", {})))
     assert call("implement", job=AWAITING_ANSWER, task="Blue.").text.startswith("OK")
     assert Path("c.txt").read_text() == "made\n"
+
+
+def test_a_kept_patch_can_be_accepted():
+    assert call("implement", job=AWAITING_REVIEW, accept=True).text.startswith("OK unverified")
+    assert [Path(name).read_text() for name in ("a.txt", "b.txt")] == ["made\n", "made\n"]

@@ -23,20 +23,28 @@ OUTCOMES = {
 }
 
 
-def reporting(original: Any, outcome: str) -> Any:
-    def report(result: Any, test: Any, *more: Any) -> None:
-        import json
+def write(test: Any, outcome: str, detail: str = "") -> None:
+    import json
 
+    with io.FileIO(os.path.join(FOLDER, "unittest.jsonl"), "a") as file:  # A test may have mocked `open`.
+        file.write(json.dumps({"name": test.id(), "outcome": outcome, "detail": detail}).encode() + b"\n")
+
+
+def reporting(original: Any, outcome: str) -> Any:
+    partly_skipped = set()
+
+    def report(result: Any, test: Any, *more: Any) -> None:
         original(result, test, *more)
         detail = more[-1] if more else ""  # None for a subtest that passed.
         # A project's tests may run tests of their own, which they mean to fail, into a buffer.
         nested = getattr(result.stream, "stream", None) not in (sys.__stderr__, sys.__stdout__)
         if nested or detail is None:
             return
-        if isinstance(detail, tuple):
-            detail = result._exc_info_to_string(detail, test)
-        with io.FileIO(os.path.join(FOLDER, "unittest.jsonl"), "a") as file:  # A test may have mocked `open`.
-            file.write(json.dumps({"name": test.id(), "outcome": outcome, "detail": str(detail)}).encode() + b"\n")
+        write(test, outcome, result._exc_info_to_string(detail, test) if isinstance(detail, tuple) else str(detail))
+        whole = test.test_case if type(test).__name__ == "_SubTest" else None
+        if whole and whole.id() not in partly_skipped:  # unittest reports no success for a test that skips a subtest.
+            partly_skipped.add(whole.id())
+            write(whole, "passed")
 
     return report
 
