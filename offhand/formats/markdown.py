@@ -14,7 +14,8 @@ from offhand.core.finding import Finding
 from offhand.formats.format import Part, Prose, Unit, first_difference
 
 _FRONT_MATTER = re.compile(r"---[ \t]*\n((?:.*\n)*?)---[ \t]*(?:\n|\Z)")
-_EXPRESSION = r"\{(?:`(?:[^`\\]|\\.)*+`|[^{}]|\{(?:[^{}]|\{[^{}]*\})*+\})*+\}"
+_NESTING = 10  # Of braces. A regular expression needs a bound.
+_EXPRESSION = r"\{(?:`(?:[^`\\]|\\.)*+`|[^{}]|" * _NESTING + r"\{\}" + r")*+\}" * _NESTING
 _TAG = rf"""</?(?:[A-Za-z][\w.-]*(?=[\s/>])(?:"[^"]*"|'[^']*'|{_EXPRESSION}|[^<>"'{{])*+)?>"""
 # Markdown's rules do not hold inside an MDX tag that runs over several lines.
 _FENCED_OR_LONG_TAG = re.compile(

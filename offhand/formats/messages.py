@@ -14,7 +14,6 @@ _COUNT = re.compile(r"count|num|total|amount|quantity|\bn\b|^%arg$|\)d$", re.I)
 _GENDERS = {"male", "female", "other", "masculine", "feminine", "neuter"}
 _UNTRANSLATED = "it is not translated"
 _DIRECTION = re.compile(r"""<(div|span|p|bdi) dir=["']\w+["']>(.*?)</\1>""", re.S)  # Arabic may well need it.
-_LONG_NUMBER = re.compile(r"\d\d+")
 
 
 class Refused(ValueError):
@@ -50,10 +49,10 @@ def judge(
         refused |= dict.fromkeys(_plain_labels(same), _UNTRANSLATED)
     language = catalogue.pair.language
     new = {key: wording_of(text, catalogue.markdown) for key, text in passed.items() if key not in same}
-    together = " ".join(dict.fromkeys(word for text in new.values() for word in wording.words_in(text)))
-    other = wording.other_language(together, language) if len(together) > 2 * wording.ENOUGH_TO_TELL else None
-    if other:
-        refused |= dict.fromkeys(new, f"it is in {other}, not in {language.name}")
+    sources = " ".join(wording_of(catalogue.messages[key].source, catalogue.markdown) for key in new)
+    fault = _foreign(sources, ". ".join(dict.fromkeys(new.values())), language) if len(new) > 1 else None
+    if fault:
+        refused |= dict.fromkeys(new, fault)
     return {key: text for key, text in passed.items() if key not in refused}, refused
 
 
@@ -201,6 +200,7 @@ def check_marks(
     """Raises Refused for a placeholder or a tag that is lost, changed or invented."""
     if not markdown and placeholders.is_date_pattern(source):
         _require_same(placeholders.date_fields(source) - {"weekday"}, placeholders.date_fields(text), invented=False)
+        _require_same(set(re.findall("[{}<>]", source)), set(re.findall("[{}<>]", text)))
         return
     try:
         old = placeholders.marks_of(source, markdown)
@@ -237,7 +237,7 @@ def check_marks(
 def _numbered(counted: Counter[str]) -> set[str]:
     """A line break may move, come or go. Of any other tag there must be as many."""
     marks = (mark for mark in counted if not mark.startswith("<br"))
-    return {mark if nth == 0 else f"another {mark}" for mark in marks for nth in range(counted[mark])}
+    return {f"{mark} no. {nth + 1}" if nth else mark for mark in marks for nth in range(counted[mark])}
 
 
 def _require_same(old: frozenset[str] | set[str], new: frozenset[str] | set[str], invented: bool = True) -> None:
@@ -273,10 +273,12 @@ def _check_plural(choice: Choice, original: Choice | None, language: Language) -
     unknown = [key for key in choice.branches if key not in CATEGORIES and not re.fullmatch(r"=\d+", key)]
     if unknown:
         raise Refused(f"`{unknown[0]}` is no plural form")
-    has_forms = original is None or original.branches.keys() != {"other"}
+    originals = original.branches.keys() if original else {"one"}
+    has_forms = not {"one", "=1"}.isdisjoint(originals)
     needed = language.categories() if choice.type == "plural" and has_forms else ("other",)
     exact = {language.category_of(int(key[1:])) for key in choice.branches if key.startswith("=")}
-    given = choice.branches.keys() | set(filter(language.names_its_number, exact))
+    # Flutter takes `=1` for `one`, and a source that has only that is written for such a framework.
+    given = choice.branches.keys() | (set(filter(language.names_its_number, exact)) if "one" in originals else exact)
     # Where a form is absent ICU uses `other`, which in Russian can stand for `many`.
     absent = [form for form in needed if form not in given and (form != "many" or len(needed) > 4)]
     if absent:
@@ -294,26 +296,46 @@ def _check_wording(catalogue: Catalogue, message: Message, source: str, text: st
     new = wording_of(text, catalogue.markdown)
     if text == message.id != source and re.search(r"\w[._]\w", text):
         raise Refused("it is the id, not a translation")
-    if not placeholders.is_date_pattern(source):
-        fault = wording.wrong_script(source, new, language)
-        if fault:
-            raise Refused(fault)
+    if placeholders.is_date_pattern(source):
+        return
+    fault = wording.wrong_script(old, new, language) or _foreign(old, new, language)
+    if fault:
+        raise Refused(fault)
+    if wording.has_a_remark(old, new, language):
+        raise Refused("it has a remark that is no part of the translation")
+    if not _is_one_language(catalogue) and _keeps_a_sentence(old, new):
+        raise Refused("part of it is not translated")
+    if not placeholders.is_icu(source + text) and "|" not in source + text:
+        _check_size(old, new)
+    if wording.loops(source, text) and not placeholders.is_icu(text) and text.count("|") <= source.count("|") + 5:
+        raise Refused("it repeats itself")
+    lost = wording.numbers(old) - wording.numbers(new)
+    gained = wording.numbers(new) - wording.numbers(old)
+    if any(len(number) > 1 for number in lost) and any(len(number) > 1 for number in gained):
+        raise Refused(f"the number {max(lost, key=len)} changed")
+
+
+def _foreign(old: str, new: str, language: Language) -> str | None:
+    """Names and quoted titles that it shares with the source say nothing of its language."""
+    if len(new) < wording.ENOUGH_TO_TELL:
+        return None
+    shared = set(wording.words_in(old)) if new != old else set()
+    own = " ".join(dict.fromkeys(word for word in wording.words_in(new) if word not in shared))
     other = wording.other_language(new, language) if wording.is_sentence(new) else None
-    if other:
-        raise Refused(f"it is in {other}, not in {language.name}")
-    if not placeholders.is_icu(source + text) and "|" not in source:
-        _check_size(len(old.strip().encode()), len(new.strip().encode()))
-    old_numbers = set(_LONG_NUMBER.findall(old))
-    new_numbers = set(_LONG_NUMBER.findall(new))
-    digits = "".join(filter(str.isdigit, new))
-    lost = [number for number in old_numbers if number not in digits]
-    if lost and any(number.isascii() and number not in "".join(filter(str.isdigit, old)) for number in new_numbers):
-        raise Refused(f"the number {brief(lost[0], 20)} changed")
+    return f"it is in {other}, not in {language.name}" if other and wording.other_language(own, language) else None
 
 
-def _check_size(old: int, new: int) -> None:
-    """In UTF-8 bytes, in which no language is much shorter than another."""
-    if old >= 40 and new < old / 4 or (old >= 8 and new == 0):
-        raise Refused("most of it is missing")
-    if new > 4 * old + 60:
+def _keeps_a_sentence(old: str, new: str) -> bool:
+    kept = set(wording.sentences(old)).intersection(wording.sentences(new))
+    return any(wording.ordinary_words(sentence) > 2 and wording.is_sentence(sentence) for sentence in kept)
+
+
+def _check_size(old: str, new: str) -> None:
+    old_size = wording.size(old)
+    new_size = wording.size(new)
+    has_fewer_sentences = len(wording.sentences(new)) < len(wording.sentences(old))
+    least = 0.55 if has_fewer_sentences else 0.33
+    if (old_size >= 40 and new_size < least * old_size) or (old_size >= 8 and new_size == 0):
+        raise Refused("much of it is missing")
+    if new_size > 3 * old_size + 50:
         raise Refused("it says far more than the source")

@@ -27,7 +27,8 @@ _LITERAL = re.compile(
     re.A,
 )
 _CHOICE = re.compile(r"\{\s*\w+\s*,\s*(?:plural|selectordinal|select)\s*,")
-_ADDRESS = re.compile(r"""\b(?:href|src|class|id|name|to)=("[^"]*"|'[^']*'|\{[^{}]*\})""")
+_ATTRIBUTE = re.compile(r"""([\w:-]+)=("[^"]*"|'[^']*'|\{[^{}]*\})""")
+_TRANSLATED_ATTRIBUTES = {"title", "alt", "label", "aria-label", "placeholder", "description", "text", "example", "dir"}
 _DATE_FIELD = re.compile(r"%[-_0^]?([a-zA-Z])(?![a-z]{2})")
 _DATE_FIELDS = {"year": "YyFD", "month": "mBbhFD", "day": "deFD", "hour": "HIklRT", "minute": "MRT", "weekday": "aA"}
 
@@ -60,7 +61,7 @@ def marks_of(text: str, markdown: bool = False) -> Marks:
     named: set[str] = set()
     choices: list[Choice] = []
     if markdown:
-        named.update(" ".join(mark[0].split()) for mark in _MARKDOWN_MARK.finditer(text))
+        named.update(_normalised(mark[0]) for mark in _MARKDOWN_MARK.finditer(text))
         text = _MARKDOWN_MARK.sub(" ", text)
     elif is_icu(text):
         text = _flattened(_parse_icu(text), choices)
@@ -71,15 +72,16 @@ def marks_of(text: str, markdown: bool = False) -> Marks:
         if mark["printf"] and not markdown:
             conversions.append(mark[0])
         elif mark["tag"]:
-            addresses = [address[1:-1] for address in _ADDRESS.findall(mark["attributes"] or "")]
+            attributes = _ATTRIBUTE.findall(mark["attributes"] or "")
+            fixed = sorted(f"{name}={value[1:-1]}" for name, value in attributes if name not in _TRANSLATED_ATTRIBUTES)
             tags.append(mark["tag"])
-            counted[" ".join([mark["tag"], *addresses]) + ">"] += 1
+            counted[" ".join([mark["tag"], *fixed]) + ">"] += 1
         elif mark["brace"] and not mark["argument"]:
             counted["{}"] += 1
         elif mark["brace"]:
             named.add(f"{{{mark['argument']}}}")
         elif not mark["percent"]:
-            named.add("".join(mark[0].split()))
+            named.add(re.sub(r"\s|(?<=[\s?:])'[^']*'", "", mark[0]))  # An expression may hold text to translate.
     mixes_numbering = len({"$" in conversion for conversion in conversions}) > 1
     wording = _MARK.sub(" ", text)
     return Marks(frozenset(named), _by_argument(conversions), counted, choices, wording, _nest(tags), mixes_numbering)
@@ -95,12 +97,17 @@ def literals(source: str) -> list[str]:
 
 def date_fields(text: str) -> set[str]:
     """What a strftime pattern shows."""
-    letters = set(_DATE_FIELD.findall(text))
+    letters = set(re.findall(r"%[-_0^]?([a-zA-Z])", text))
     return {field for field, codes in _DATE_FIELDS.items() if letters.intersection(codes)}
 
 
 def is_date_pattern(text: str) -> bool:
     return "%" in text and bool(set(_DATE_FIELD.findall(text)) & set("YyBbHIMm"))
+
+
+def _normalised(markdown_mark: str) -> str:
+    mark = " ".join(markdown_mark.split())
+    return mark.casefold() if mark.startswith("][") else mark
 
 
 def _by_argument(conversions: list[str]) -> dict[int, str]:
@@ -127,7 +134,7 @@ def _nest(tags: list[str]) -> bool:
             open_tags.append(tag)
         elif tag.startswith("</") and open_tags.pop() != tag.replace("</", "<"):
             return False
-    return True
+    return len(open_tags) == 1
 
 
 def _parse_icu(text: str) -> list[Any]:

@@ -9,6 +9,12 @@ from offhand.formats.languages import Language
 ENOUGH_TO_TELL = 40  # Letters. On fewer, CLD2 errs too often.
 _WORD = re.compile(r"[^\W\d_]+(?:['’][^\W\d_]+)?")
 _NOT_A_WORD = re.compile(r"\S*[\w][./_\\=@][\w]\S*|--?\w+")  # A path, an address or an option.
+_WIDE = re.compile("[\u2e80-\ud7af]")
+_SENTENCE_END = re.compile(r"[.!?؟।](?=\s|$)|[。！？]")
+_NUMBER = re.compile(r"\d{1,40}(?:[,.'\u00a0\u202f ]\d{3}\b){0,9}")
+_ENGLISH = re.compile(r"\b(the|this|here|sorry|cannot|unable|translat(?:ed?|ion)|kept|which|would|please)\b")
+_TRANSLATION = re.compile(r"translat|übersetz|tradu|перев[оё]д|翻[訳译譯]|번역|ترجم", re.I)
+_ABOUT_LANGUAGE = re.compile(r"translat|locali|language|i18n", re.I)
 # CLD2 spells some codes in its own way, and cannot tell these neighbours apart reliably.
 _FAMILIES = ("no nb nn da", "hr bs sr sr-ME sl", "id in ms", "he iw", "zh zh-Hant yue", "es gl ast", "fil tl", "cs sk")
 
@@ -27,6 +33,35 @@ def is_sentence(wording: str) -> bool:
     if len(words_in(wording)) >= 3 and ordinary_words(wording) >= 2:
         return True
     return len(wording) >= 12 and not wording.isascii() and len(_letters_outside(("Latn",)).findall(wording)) >= 8
+
+
+def size(wording: str) -> int:
+    """Its length, with a Chinese, Japanese or Korean character counted as the three letters that it is worth."""
+    text = " ".join(wording.split())
+    return len(text) + 2 * len(_WIDE.findall(text))
+
+
+def sentences(wording: str) -> list[str]:
+    return [sentence.strip() for sentence in _SENTENCE_END.split(wording) if len(sentence.strip()) > 3]
+
+
+def has_a_remark(source: str, text: str, language: Language) -> bool:
+    """Whether the model talks about its work, in English or in the language that it writes."""
+    if ":" in text and ":" not in source and _TRANSLATION.search(text) and not _ABOUT_LANGUAGE.search(source):
+        return True
+    english = set(_ENGLISH.findall(text.lower())) if language.base not in ("", "en") else set()
+    return len(english) > 1 and not english.issubset(_ENGLISH.findall(source.lower()))
+
+
+def loops(source: str, text: str) -> bool:
+    ends = [(side[:10], side[-10:]) for side in (source, text)]
+    repeats = [max(map(side.count, pieces)) for side, pieces in zip((source, text), ends, strict=True)]
+    return len(text) > len(source) * 1.5 and repeats[1] > 2 * repeats[0] + 1
+
+
+def numbers(wording: str) -> set[str]:
+    """In any script's digits, and however their thousands are set apart."""
+    return {str(int(re.sub(r"\D", "", number))) for number in _NUMBER.findall(wording)}
 
 
 def wrong_script(source: str, text: str, language: Language) -> str | None:
@@ -56,6 +91,8 @@ def other_language(wording: str, language: Language) -> str | None:
     family = _family(language)
     hint = language.base if language.base in _known_codes() else min(family & _known_codes())
     reliable, _, guesses = _detector().detect(_printable(wording), isPlainText=True, hintLanguage=hint)
+    if language.base == "zh":
+        family = family | {"ja"}  # It takes rare characters for Japanese. Real Japanese has kana, which is caught apart.
     name, code, share, _ = guesses[0]
     if not reliable or code == "un" or share < 80 or any(guess[1] in family for guess in guesses):
         return None

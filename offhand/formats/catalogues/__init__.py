@@ -44,7 +44,7 @@ def read(pair: Pair) -> Catalogue:
     try:
         return reader(pair)
     except (ValueError, RecursionError) as error:
-        raise DelegateError(f"its messages, or its source's, cannot be read: {brief(str(error), 200)}") from None
+        raise DelegateError(f"it cannot be matched with its source: {brief(str(error), 250)}") from None
 
 
 def write(catalogue: Catalogue, answers: Mapping[str, Text], refused: Iterable[str] = ()) -> str:

@@ -1,7 +1,9 @@
 """Tell which block of a translated page stands for which block of its source."""
 
+from collections import Counter
 from collections.abc import Hashable, Sequence
 from difflib import SequenceMatcher
+from itertools import pairwise
 from typing import NamedTuple
 
 
@@ -43,11 +45,22 @@ def _shapes(signs: Sequence[Sign]) -> list[str]:
 
 
 def _align_gap(source: Sequence[Sign], target: Sequence[Sign], left: range, right: range) -> dict[int, int]:
+    if not left or not right:
+        return {}
+    if _shapes(source[left.start : left.stop]) == _shapes(target[right.start : right.stop]):
+        return dict(zip(left, right, strict=True))
     if all(target[at].has_history for at in right):  # All were made from text that has changed since.
         new_shapes = [source[at].shape for at in left]
         old_shapes = [target[at].shape for at in right]
         runs = SequenceMatcher(None, new_shapes, old_shapes, autojunk=False).get_matching_blocks()
         return {left[run.a + step]: right[run.b + step] for run in runs for step in range(run.size)}
+    landmarks = _landmarks(source, target, left, right)
+    if landmarks:
+        pairs = dict(landmarks)
+        ends = [(left.start - 1, right.start - 1), *landmarks, (left.stop, right.stop)]
+        for above, below in pairwise(ends):
+            pairs |= _align_gap(source, target, range(above[0] + 1, below[0]), range(above[1] + 1, below[1]))
+        return pairs
     prose_left = [at for at in left if source[at].is_prose]
     prose_right = [at for at in right if target[at].is_prose]
     for sources, targets in ((left, right), (prose_left, prose_right)):
@@ -56,6 +69,21 @@ def _align_gap(source: Sequence[Sign], target: Sequence[Sign], left: range, righ
             if places is not None:
                 return {sources[one]: targets[other] for one, other in places}
     raise Ambiguous(left[0], right[0])
+
+
+def _landmarks(source: Sequence[Sign], target: Sequence[Sign], left: range, right: range) -> list[tuple[int, int]]:
+    """Blocks that surely belong together: the headings, if both have the same, or else those with marks of their own."""
+    headings = [[at for at in places if page[at].shape[0] == "h"] for page, places in ((source, left), (target, right))]
+    if headings[0] and [source[at].shape for at in headings[0]] == [target[at].shape for at in headings[1]]:
+        return list(zip(*headings, strict=True))
+    theirs = _by_marks(target, right)
+    found = [(at, theirs[marks]) for marks, at in _by_marks(source, left).items() if marks in theirs]
+    return found if all(above[1] < below[1] for above, below in pairwise(found)) else []
+
+
+def _by_marks(page: Sequence[Sign], places: range) -> dict[Hashable, int]:
+    counts = Counter(page[at].marks for at in places)
+    return {(page[at].shape, page[at].marks): at for at in places if page[at].marks and counts[page[at].marks] == 1}
 
 
 def _only_pairing(left: Sequence[Hashable], right: Sequence[Hashable]) -> list[tuple[int, int]] | None:

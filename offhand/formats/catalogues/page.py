@@ -39,6 +39,8 @@ class Page(Catalogue):
             return " ".join(re.sub(r"^#+ ", "", text).split("\n"))
         if span.setting is Setting.CELL:
             return re.sub(r"(?<!\\)\|", r"\\|", " ".join(text.split("\n")))
+        if span.text[0] in "—–" and text.startswith("- "):
+            text = span.text[0] + text[1:]
         text = _LOOKS_LIKE_A_LIST.sub(r"\1\\", re.sub(r"\n[ \t]+", "\n", text))
         if "\n\n" in text or _shape(text) != _shape(span.text):
             raise ValueError("it must stay one passage, with no heading, list or blank line added")
@@ -116,7 +118,7 @@ class Page(Catalogue):
             source_line = self.pair.source.count("\n", 0, self._source[gap.source_block].start) + 1
             target_line = self.pair.target.count("\n", 0, self._target[gap.target_block].start) + 1
             raise ValueError(
-                f"the page cannot be aligned with its source: from line {target_line} (the source's {source_line}) it "
+                f"from line {target_line} (the source's {source_line}) it "
                 'is ambiguous which block translates which. Use kind="edit", or delete the page to translate it anew'
             ) from None
 

@@ -12,6 +12,7 @@ _CONTAINERS = ("file", "body", "group", "unit")
 _TARGET_LANGUAGE = re.compile(r"""\b(?:target-language|trgLang)=["']([\w-]*)["']""")
 _SOURCE_LANGUAGE = re.compile(r"""\b(source-language|srcLang)=["']([\w-]*)["']""")
 _UNTRANSLATED = re.compile(r"""\bstate=["'](new|initial|needs-translation|needs-l10n|needs-adaptation)["']""")
+_INLINE = re.compile(r'''<(x|g|bx|ex|ph|pc|sc|ec)(?=[^>]*?\sid="([^"]*)")(?:"[^"]*"|[^>"/])*+(/?)>''')
 _SOURCE = re.compile(r"([ \t\n]*)<source\b[^>]*>([\s\S]*?)</source>")
 
 
@@ -26,7 +27,7 @@ class XliffSyntax(Syntax):
         tag = opening[0] if opening else f"{spacing}<target"
         tag = re.sub(r"""\bstate=["'][\w-]*["']""", 'state="translated"', tag)
         node.head = _UNTRANSLATED.sub('state="translated"', node.head)
-        node.value = f"{tag}>{xml_syntax.encoded(text, content)}</target>"
+        node.value = f"{tag}>{_with_attributes(xml_syntax.encoded(text, content), content)}</target>"
 
 
 class XliffCatalogue(KeyedCatalogue):
@@ -42,7 +43,7 @@ class XliffCatalogue(KeyedCatalogue):
         if node.text is None:
             return None
         is_own_file = self.pair.source != self.pair.target and self.pair.source_language.base == "en"
-        return node.text if node.text and is_own_file else xml_syntax.decoded(_SOURCE.findall(node.head)[0][1])
+        return node.text if node.text and is_own_file else _shown(_SOURCE.findall(node.head)[0][1])
 
     def escaped(self, message: Message, text: str) -> str:
         xml_syntax.encoded(text, _SOURCE.findall(self.source_leaf(message).head)[0][1])
@@ -61,6 +62,20 @@ class XliffCatalogue(KeyedCatalogue):
                 node.head = node.head.replace(stated[0], attribute)
             else:
                 node.head = node.head.replace(source[0], f"{source[0]} {attribute}")
+
+
+def _shown(content: str) -> str:
+    """An inline tag keeps only its id. The rest can be longer than the message, and is put back by code."""
+    return xml_syntax.decoded(_INLINE.sub(_short, content))
+
+
+def _short(tag: re.Match[str]) -> str:
+    return f'<{tag[1]} id="{tag[2]}"{tag[3]}>'
+
+
+def _with_attributes(content: str, source: str) -> str:
+    in_full = {_short(tag): tag[0] for tag in _INLINE.finditer(source)}
+    return _INLINE.sub(lambda tag: in_full.get(_short(tag), tag[0]), content)
 
 
 def _members(text: str, parent: Element) -> list[Node]:
@@ -89,9 +104,9 @@ def _unit(text: str, key: str, element: Element, source: Element) -> Node:
         raise ValueError(f"in the unit {key}, <target> comes before <source>")
     place = (target.start, target.end) if target else (source.end, source.end)
     node = leaf(
-        text, key, (element.start, element.end), place, xml_syntax.decoded(target.inner(text)) if target else ""
+        text, key, (element.start, element.end), place, _shown(target.inner(text)) if target else ""
     )
-    node.original = " ".join(xml_syntax.decoded(re.sub(r"<(\w+) [^>]*>", r"<\1>", source.inner(text))).split())
+    node.original = " ".join(_shown(source.inner(text)).split())
     node.outdated = bool(_UNTRANSLATED.search(node.head + node.value))
     note = element.child("note")
     node.note = xml_syntax.decoded(note.inner(text)) if note else ""
