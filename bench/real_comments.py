@@ -16,7 +16,9 @@ from offhand.formats.grammars import GRAMMARS
 from offhand.project.text import TextFile
 
 LARGEST_FILE = 60_000
-FOR_TOOLS = re.compile(r"#!|//go:|eslint|@ts-|prettier|lint|noqa|type:|shellcheck|frozen_|clang-|ignore|(?i:copyright|licen[sc]e)")
+FOR_TOOLS = re.compile(
+    r"#!|//go:|\+build|eslint|@ts-|prettier|lint|noqa|type:|shellcheck|frozen_|clang-|ignore|(?i:copyright|licen[sc]e)"
+)
 
 
 def walk(node):
@@ -41,13 +43,18 @@ def undocumented(language, text):
     lines = text.split("\n")
     gone = set()
     for node in nodes_of(language, text):
-        if "comment" in node.kind() and not FOR_TOOLS.search(node.text()):
-            if "\n".join(lines[number] for number in lines_of(node)).strip() == node.text().strip():
-                gone.update(lines_of(node))
+        if "comment" not in node.kind() or FOR_TOOLS.search(node.text()):
+            continue
+        if "\n".join(lines[number] for number in lines_of(node)).strip() == node.text().strip():
+            gone.update(lines_of(node))
     for node in ast.walk(ast.parse(text)) if language == "python" else []:
         if isinstance(node, ast.FunctionDef | ast.ClassDef) and ast.get_docstring(node) and len(node.body) > 1:
             gone.update(range(node.body[0].lineno - 1, node.body[0].end_lineno))
     return "\n".join(line for number, line in enumerate(lines) if number not in gone)
+
+
+def is_docstring(leaf):
+    return [node.kind() for node in leaf.ancestors()[:2]] == ["string", "expression_statement"]
 
 
 def damaged(language, text, chance):
@@ -55,7 +62,7 @@ def damaged(language, text, chance):
     nodes = nodes_of(language, text)
     leaves = [node for node in nodes if node.is_leaf() and "comment" not in node.kind()]
     if language == "python":
-        leaves = [node for node in leaves if not node.parent().text().lstrip("r").startswith('"""')]
+        leaves = [node for node in leaves if not is_docstring(node)]
     tokens = {
         "number changed": (r"\d+", lambda old: str(int(old) + 58)),
         "name changed": (r"[a-z]\w\w+", lambda old: f"{old}x"),
@@ -73,13 +80,16 @@ def damaged(language, text, chance):
     worded = sorted({node.range().start.line for node in leaves if re.fullmatch(r"\w+", node.text())})
     mark = "#" if language in ("python", "ruby", "bash", "yaml", "toml") else "//"
     if len(worded) > 4:
-        at = chance.choice(worded[:-1])
+        at = chance.choice(worded[1:-1])
         after = worded[worded.index(at) + 1]
         yield "line lost", "\n".join(lines[:at] + lines[at + 1 :])
         yield "line repeated", "\n".join(lines[: at + 1] + lines[at:])
         yield "line commented out", "\n".join([*lines[:at], f"{mark} {lines[at]}", *lines[at + 1 :]])
         if lines[at].strip() != lines[after].strip():
-            yield "lines swapped", "\n".join([*lines[:at], lines[after], *lines[at + 1 : after], lines[at], *lines[after + 1 :]])
+            yield (
+                "lines swapped",
+                "\n".join([*lines[:at], lines[after], *lines[at + 1 : after], lines[at], *lines[after + 1 :]]),
+            )
         middle = worded[len(worded) // 2]
         yield "cut off", "\n".join(lines[:middle])
         yield "rest elided", "\n".join([*lines[:middle], f"{mark} ... rest of the file unchanged"])
@@ -89,7 +99,10 @@ def damaged(language, text, chance):
         part = chance.choice(functions)
         yield "function lost", "\n".join(lines[: part.line - 1] + lines[part.last_line :])
         yield "function elided", "\n".join([*lines[: part.line - 1], f"{mark} as before", *lines[part.last_line :]])
-    for name, pattern in {"licence lost": r"Copyright", "pragma lost": r"\A(#!/|//go:|// (eslint-|@ts-)|# (noqa|type: ig|frozen_s|shellcheck d))"}.items():
+    for name, pattern in {
+        "licence lost": r"Copyright",
+        "pragma lost": r"\A(#!/|//go:|// (eslint-|@ts-)|# (noqa|type: ig|frozen_s|shellcheck d))",
+    }.items():
         for node in [node for node in nodes if "comment" in node.kind() and re.search(pattern, node.text())][:1]:
             yield name, text[: node.range().start.index] + text[node.range().end.index :]
     yield "a remark", "The file is well documented, and I have looked at all of it."
@@ -131,13 +144,19 @@ def report(folder, verbose):
                 rows[language].update({"damaged": 1, "let through": word == "plain OK"})
                 damages[damage][kind, word] += 1
                 if verbose and word == "plain OK":
-                    print(f"PASSED {damage} as {kind}: {name}: {sorted(set(reply.split(chr(10))) ^ set(text.split(chr(10))))[:3]}")
+                    lines = set(reply.splitlines()) ^ set(text.splitlines())
+                    print(f"PASSED {damage} as {kind}: {name}: {sorted(lines)[:3]}")
     rows["all"] = sum(rows.values(), Counter())
     columns = ["files", "plain OK", "unverified", "refused", "damaged", "let through"]
     print(f"{'':<11}{'projects':>9}" + "".join(f"{column:>12}" for column in columns))
     for language, row in rows.items():
-        print(f"{language:<11}{len(projects[language]) or '':>9}" + "".join(f"{row[column]:>12,}" for column in columns))
+        print(
+            f"{language:<11}{len(projects[language]) or '':>9}" + "".join(f"{row[column]:>12,}" for column in columns)
+        )
     print(f"\n{'refused, unverified, plain OK':<32}{'as annotate':>20}{'as edit':>20}")
     for damage, count in damages.items():
-        cells = [", ".join(str(count[kind, word]) for word in ("refused", "unverified", "plain OK")) for kind in (Kind.ANNOTATE, Kind.EDIT)]
+        cells = [
+            ", ".join(str(count[kind, word]) for word in ("refused", "unverified", "plain OK"))
+            for kind in (Kind.ANNOTATE, Kind.EDIT)
+        ]
         print(f"{damage:<32}" + "".join(f"{cell:>20}" for cell in cells))

@@ -74,7 +74,9 @@ func Half(size int) int {
 \treturn size / 2
 }
 """
-RUST = "pub fn area(w: u32, h: u32) -> u32 {\n    w * h\n}\n\npub fn is_square(w: u32, h: u32) -> bool {\n    w == h\n}\n"
+RUST = (
+    "pub fn area(w: u32, h: u32) -> u32 {\n    w * h\n}\n\npub fn is_square(w: u32, h: u32) -> bool {\n    w == h\n}\n"
+)
 JAVA = "class Counter {\n    private int n = 0;\n\n    int next() {\n        return ++n;\n    }\n}\n"
 SHELL = '#!/bin/sh\nset -eu\nmkdir -p backup\ntar czf "backup/$1.tgz" "$1"\n'
 SETTINGS = "server:\n  host: localhost\n  port: 8080\n  timeout: 30\nlogging:\n  level: info\n"

@@ -33,7 +33,9 @@ def pairs_in(folder):
     for name, path in names.items():
         target = TextFile.read(path, name).text
         if path.suffix == ".xcstrings":
-            for code in {"ar", "de", "fr", "ja", "ru"}.intersection(catalogues.reader_of(name).stated_languages(target)):
+            for code in {"ar", "de", "fr", "ja", "ru"}.intersection(
+                catalogues.reader_of(name).stated_languages(target)
+            ):
                 yield Pair(name, target, target, languages.parse(code), ENGLISH)
         candidates = [source for outline in languages.outlines(name, translated=True) for source in sources[outline]]
         for source in sorted(set(candidates) - {name})[:1]:
@@ -62,7 +64,9 @@ def flaw_of(message, language):
     if ", plural," in texts[0] + sources[0]:
         return "lacks a plural form" if "few" in language.categories() and "few" not in texts[0] else None
     for pattern, flaw in ((PLACEHOLDER, "other placeholders"), (MARKUP, "other links, code or tags")):
-        marks = [{re.sub(r"\d\$|\s", "", mark) for mark in pattern.findall(" ".join(side))} for side in (sources, texts)]
+        marks = [
+            {re.sub(r"\d\$|\s", "", mark) for mark in pattern.findall(" ".join(side))} for side in (sources, texts)
+        ]
         if marks[0] != marks[1]:
             return flaw
     return None
@@ -131,7 +135,9 @@ DAMAGES = {
 BEYOND_CODE = {
     "last sentence lost": lambda source, text, _: "".join(sentences(text)[:-1]) or None,
     "another message's text": lambda source, text, others: others.get("neighbour"),
-    "short, in another language": lambda source, text, others: others.get("language") if prose_size(source) <= 80 else None,
+    "short, in another language": lambda source, text, others: (
+        others.get("language") if prose_size(source) <= 80 else None
+    ),
 }
 
 
@@ -246,7 +252,11 @@ def report(folder, verbose):
     print(f"{'':<11}{'projects':>9}" + "".join(f"{column:>12}" for column in [*columns, "of given", "of sound"]))
     for suffix, row in rows.items():
         shares = f"{row['passed'] / row['given']:>12.2%}{row['accepted'] / row['sound']:>12.2%}"
-        print(f"{suffix:<11}{len(projects[suffix]) or '':>9}" + "".join(f"{row[column]:>12,}" for column in columns) + shares)
+        print(
+            f"{suffix:<11}{len(projects[suffix]) or '':>9}"
+            + "".join(f"{row[column]:>12,}" for column in columns)
+            + shares
+        )
     print("languages:", *sorted({people.pair.language.base for _, people in read}))
     for name, count in damages.items():
         beyond = "  (beyond code)" if name in BEYOND_CODE else ""

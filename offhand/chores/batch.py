@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from offhand.chores.asking import Asker
+from offhand.chores.unwrap import unwrap
 from offhand.core.call import tokens
 from offhand.core.errors import DelegateError, Rejected
 from offhand.core.finding import Finding
@@ -15,7 +16,7 @@ from offhand.core.threads import in_thread
 from offhand.core.wording import brief
 from offhand.formats import catalogues, messages
 from offhand.formats.catalogues.catalogue import Catalogue, Message, Text, texts_of
-from offhand.models.catalogue import Model
+from offhand.models.catalogue import LOCAL, Model
 
 BATCH_CHARS = 8000  # A cheap model writes this much well within the deadline.
 BATCH_MESSAGES = 100
@@ -67,7 +68,7 @@ class Batch:
         async def attempt(model: Model, _: list[Finding]) -> None:
             prompt = self.prompt()
             question = [{"role": "user", "content": prompt}]
-            reply = await asker.send(model, question, 3 * tokens(prompt), response_format={"type": "json_object"})
+            reply = await asker.send(model, question, 3 * tokens(prompt), response_format=self._format_for(model))
             keep(await in_thread(lambda: self._judge(reply)))
             if self.waiting:
                 raise Rejected(Finding(f"{message_id}: {why}") for message_id, why in self.refused.items())
@@ -80,6 +81,13 @@ class Batch:
             self.error = error
             self.refused = {message.id: brief(str(error), 150) for message in self.waiting}
 
+    def _format_for(self, model: Model) -> dict[str, Any]:
+        """Every local server can hold a model to a schema, which small ones need. Hosted ones may know only JSON."""
+        if model.hosts != {LOCAL}:
+            return {"type": "json_object"}
+        schema = _schema({message.id: _asked(message) for message in self.waiting})
+        return {"type": "json_schema", "json_schema": {"name": "messages", "schema": schema}}
+
     def _judge(self, reply: str) -> dict[str, Text]:
         answers = _answers_in(reply, self.waiting) or self._as_a_whole_file(reply)
         accepted, self.refused = messages.judge(self.catalogue, self.waiting, answers)
@@ -88,8 +96,6 @@ class Batch:
 
     def _as_a_whole_file(self, reply: str) -> dict[str, Any]:
         """Some models answer with the translated file. Only the messages that were asked for are taken from it."""
-        from offhand.chores.unwrap import unwrap
-
         pair = self.catalogue.pair
         if len(reply) < len(pair.source) / 4 or (self.catalogue.markdown and reply.lstrip().startswith("{")):
             return {}
@@ -101,6 +107,13 @@ class Batch:
 
 def _asked(message: Message) -> Text:
     return message.source if isinstance(message.source, str) else messages.asked_forms(message)
+
+
+def _schema(asked: Any) -> dict[str, Any]:
+    if isinstance(asked, str):
+        return {"type": "string"}
+    properties = {key: _schema(inner) for key, inner in asked.items()}
+    return {"type": "object", "properties": properties, "required": list(asked), "additionalProperties": False}
 
 
 def _answers_in(reply: str, waiting: Sequence[Message]) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from offhand.core.errors import Rejected
 from offhand.core.finding import Finding
 from offhand.core.wording import brief, plural, some
 from offhand.formats import checks, comments
-from offhand.formats.format import Format, Nature, Part, Unit
+from offhand.formats.format import Format, Nature, Part, Retyped, Unit
 from offhand.formats.likeness import words
 from offhand.formats.omissions import Comparison
 
@@ -96,6 +96,8 @@ class Gate:
             return False
         if self.old.startswith("#!") and self.old.partition("\n")[0] != new.partition("\n")[0]:
             raise Rejected([Finding("the #! line must stay the first")])
+        if not self.task.is_about_types:
+            changes = [Finding(change.text) if isinstance(change, Retyped) else change for change in changes]
         require(changes + comments.lost_meaning(old_comments, new_comments), result)
         self._note_dropped_comments(new, result)
         if not changes:
@@ -152,7 +154,7 @@ class Gate:
 
     def _review_content(self, new: str, comparison: Comparison, result: Result) -> None:
         changed = [pair for pair in comparison.changed if not pair[0].is_group or not pair[1].is_group]
-        added = [part for part in comparison.added if not part.is_group]
+        added = comparison.added
         if self.format.nature is Nature.DATA:
             from offhand.chores.rewording import review_messages
 
@@ -164,8 +166,10 @@ class Gate:
                 added = [] if self.source else added
             elif changed and changed[0][0].unit is Unit.KEY:
                 result.remarks.append(f"changed {some([after.label for _, after in changed])}")
-        unexplained = [after for before, after in changed if not self.brief.explains(before.text, after.text)]
-        unexplained += [part for part in added if not self.brief.names(part.text)]
+        unexplained = [after for before, after in changed if not self.brief.explains(before, after)]
+        unexplained += [part for part in added if not self.brief.spells_out(part)]
+        if comparison.is_reordered and not comparison.missing and not self.task.is_about_order:
+            result.doubts.append("its order changed")
         if unexplained:
             labels = [f"`{part.label}`" for part in unexplained]
             result.doubts.append(f"no check can judge what is new in {some(labels, 2)}")

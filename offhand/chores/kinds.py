@@ -103,6 +103,14 @@ class Task:
         return bool(_PASSAGE_BY_PASSAGE.search(self._asked))
 
     @property
+    def is_about_types(self) -> bool:
+        return bool(re.search(r"hint|\btyp(e|ing)|annotat|类型", self._asked))
+
+    @property
+    def is_about_order(self) -> bool:
+        return bool(re.search(r"sort|order|alphabet|\bmove|arrange|\bswap|revers", self._asked))
+
+    @property
     def rewords(self) -> bool:
         return bool(re.search(r"reword|rephrase|\btone\b", self._asked))
 

@@ -10,6 +10,7 @@ from offhand.core.errors import DelegateError, Rejected
 from offhand.core.finding import Finding
 from offhand.formats import catalogues, languages, messages, placeholders
 from offhand.formats.catalogues.catalogue import Catalogue, Message, Pair
+from offhand.formats.placeholder_checks import Refused
 
 if TYPE_CHECKING:
     from offhand.chores.gate import Gate
@@ -67,7 +68,7 @@ def _pair(gate: "Gate") -> Pair:
 def _fault(catalogue: Catalogue, message: Message) -> str:
     try:
         accepted = messages.accepted(catalogue, message, message.current)
-    except messages.Refused as refusal:
+    except Refused as refusal:
         return str(refusal)
     if isinstance(accepted, str) and accepted.count("'") != str(message.current).count("'"):
         return "an apostrophe must be escaped"

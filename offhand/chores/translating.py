@@ -22,6 +22,7 @@ from offhand.formats import catalogues, languages, messages, wording
 from offhand.formats.catalogues.catalogue import Catalogue, Message, Origins, Pair, Text, digest, texts_of
 from offhand.formats.languages import UNKNOWN, Language
 from offhand.formats.likeness import words
+from offhand.formats.placeholder_checks import Refused
 from offhand.project.text import TextFile
 
 EXAMPLES = 8
@@ -205,7 +206,7 @@ class Translation:
             kept.update(parse_json(line) or {})
         answers = {}
         for message in self.needed if kept else []:
-            with suppress(messages.Refused):
+            with suppress(Refused):
                 answers[message.id] = messages.accepted(self.catalogue, message, kept.get(self._question(message)))
         if answers:
             self.job.asker.signatures[FROM_THE_CACHE] = None

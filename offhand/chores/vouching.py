@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from difflib import SequenceMatcher
 
+from offhand.formats.format import Part, Unit
 from offhand.formats.likeness import words
 
 _EXACT = re.compile(
@@ -23,25 +24,34 @@ class Brief:
     def names(self, text: str) -> bool:
         return set(words(text)) <= self._words
 
-    def explains(self, old: str, new: str) -> bool:
+    def spells_out(self, added: Part) -> bool:
+        return self.names(added.name.rpartition(".")[2] if added.is_group else added.text)
+
+    def explains(self, old: Part, new: Part) -> bool:
+        if old.unit is Unit.KEY and old.name != new.name:
+            return self._explains(old.name, new.name, False) and self._explains(old.text, new.text, False)
+        value = old.text.partition(": ")[2] if old.unit is Unit.KEY else old.text
+        is_writing = old.unit is not Unit.KEY and old.unit is not Unit.ROW
+        return self._explains(old.text, new.text, is_writing or " " in value.replace(", ", ""))
+
+    def _explains(self, old: str, new: str, is_writing: bool) -> bool:
+        """Only in writing is a small difference a correction. In a name or a value it is another thing."""
         before = words(old)
         after = words(new)
-        if len(before) > 3000:
-            return False
         old_exact = set(_EXACT.findall(old))
         new_exact = set(_EXACT.findall(new))
+        if len(before) > 3000 or not all(piece.strip("](`") in self._text for piece in new_exact - old_exact):
+            return False
         if before == after:
-            return old_exact == new_exact or all(piece in self._text for piece in new_exact - old_exact)
-        may_be_spelling = old_exact == new_exact and " " in old.rpartition(": ")[2].strip()
+            return old_exact <= new_exact and (is_writing or old.casefold() == new.casefold())
         for operation, old_start, old_end, new_start, new_end in SequenceMatcher(None, before, after).get_opcodes():
             lost = before[old_start:old_end]
             gained = after[new_start:new_end]
-            repeated = (
-                lost == before[old_end : old_end + len(lost)] or lost == before[old_start - len(lost) : old_start]
-            )
-            if operation == "equal" or self._asks_for(lost, gained, after) or (repeated and not gained):
+            if operation == "equal" or self._asks_for(lost, gained, after):
                 continue
-            if not may_be_spelling or not _is_correction(lost, gained):
+            beside = (before[old_end : old_end + len(lost)], before[old_start - len(lost) : old_start])
+            was_doubled = not gained and lost in beside
+            if not is_writing or old_exact != new_exact or not (was_doubled or _is_correction(lost, gained)):
                 return False
         return True
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from offhand.core.finding import Finding
 from offhand.core.wording import brief, some
-from offhand.formats.format import Comment
+from offhand.formats.format import Comment, Retyped
 from offhand.formats.likeness import words
 
 _LICENCE = re.compile(r"copyright|©|\blicen[sc]ed?\b|\bSPDX-|all rights reserved|@preserve", re.I)
@@ -92,7 +92,7 @@ def changed_hints(old: Sequence[str], new: Sequence[str]) -> list[Finding]:
         return []
     if len(new) < len(old):
         return [Finding(f"existing types were dropped: {some(gone, 3)}")]
-    return [Finding(f"existing types were changed: {some(gone, 3)}", blocks=False)]
+    return [Retyped(f"existing types were changed: {some(gone, 3)}", blocks=False)]
 
 
 def _pragmas(comments: Sequence[Comment]) -> Counter[Comment]:

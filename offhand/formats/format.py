@@ -48,6 +48,10 @@ class Comment(NamedTuple):
     beside_code: bool = False
 
 
+class Retyped(Finding):
+    """An existing hint was changed, which is a doubt if the task is about types and a fault if it is not."""
+
+
 class Format:
     nature = Nature.CODE
     has_hints = False  # Whether types can be added without changing what runs.

@@ -1,23 +1,17 @@
-"""The checks on one translated message."""
+"""The checks on translated messages."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from offhand.core.wording import brief, some
 from offhand.formats import placeholders, wording
 from offhand.formats.catalogues.catalogue import Catalogue, Message, Text, texts_of
 from offhand.formats.languages import CATEGORIES, Language
-from offhand.formats.placeholders import Choice, Marks
+from offhand.formats.placeholder_checks import Refused, check_marks
 
 _COUNT = re.compile(r"count|num|total|amount|quantity|\bn\b|^%arg$|\)d$", re.I)
-_GENDERS = {"male", "female", "other", "masculine", "feminine", "neuter"}
 _UNTRANSLATED = "it is not translated"
-_DIRECTION = re.compile(r"""<(div|span|p|bdi) dir=["']\w+["']>(.*?)</\1>""", re.S)  # Arabic may well need it.
-
-
-class Refused(ValueError):
-    """Says what is wrong with one message, to the model and in the receipt."""
 
 
 def accepted(catalogue: Catalogue, message: Message, answer: object) -> Text:
@@ -138,10 +132,10 @@ def _accepted_forms(catalogue: Catalogue, message: Message, source: dict[str, st
     if not catalogue.fixed_forms:
         wanted += [form for form in CATEGORIES if answer.get(form) and (language.has_category(form) or form == "zero")]
     general = placeholders.marks_of(source["other"])
-    everywhere = frozenset.intersection(*(_all_marks(placeholders.marks_of(text)) for text in source.values()))
-    counts = {mark for mark in _all_marks(general) if mark not in everywhere or _COUNT.search(mark) or "%d" in mark}
-    if len(_all_marks(general)) == 1:
-        counts = set(_all_marks(general))
+    everywhere = frozenset.intersection(*(placeholders.marks_of(text).arguments for text in source.values()))
+    counts = {mark for mark in general.arguments if mark not in everywhere or _COUNT.search(mark) or "%d" in mark}
+    if len(general.arguments) == 1:
+        counts = set(general.arguments)
     forms = {}
     for form in filter(wanted.__contains__, CATEGORIES):
         optional = frozenset(counts) if language.names_its_number(form) else frozenset()
@@ -162,10 +156,6 @@ def _accepted_form(
         if form not in source or not catalogue.pair.language.names_its_number(form):
             raise
     return _accepted_text(catalogue, message, source[form], answer, optional)
-
-
-def _all_marks(marks: Marks) -> frozenset[str]:
-    return marks.named | {f"{conversion} (argument {place})" for place, conversion in marks.positional.items()}
 
 
 def _accepted_text(
@@ -192,102 +182,6 @@ def _tidied(source: str, answer: str) -> str:
     if "\\" not in source:
         text = re.sub(r"\\(?=['\"])", "", text).replace("\\n", "\n")
     return source[: len(source) - len(source.lstrip())] + text + source[len(source.rstrip()) :]
-
-
-def check_marks(
-    source: str, text: str, language: Language, markdown: bool = False, optional: frozenset[str] = frozenset()
-) -> None:
-    """Raises Refused for a placeholder or a tag that is lost, changed or invented."""
-    if not markdown and placeholders.is_date_pattern(source):
-        _require_same(placeholders.date_fields(source) - {"weekday"}, placeholders.date_fields(text), invented=False)
-        _require_same(set(re.findall("[{}<>]", source)), set(re.findall("[{}<>]", text)))
-        return
-    try:
-        old = placeholders.marks_of(source, markdown)
-    except ValueError:  # Not ICU after all, so all that can be asked is that its braces stay.
-        _require_same(set(re.findall(r"\{\s*\w+\s*[,}]", source)), set(re.findall(r"\{\s*\w+\s*[,}]", text)))
-        return
-    new = placeholders.marks_of(text if " dir=" in source else _DIRECTION.sub(r"\2", text), markdown)
-    variables = {f"{{{choice.name}}}" for choice in old.choices}
-    _require_same(_all_marks(old) - optional, _all_marks(new) - optional - (variables - old.named))
-    _check_choices(old, new, language)
-    has_variants = old.choices or new.choices or "|" in source
-    if has_variants:
-        _require_same(set(old.counted), set(new.counted))
-    else:
-        _require_same(_numbered(old.counted), _numbered(new.counted))
-    _require_same(set(placeholders.literals(source)), {mark for mark in placeholders.literals(source) if mark in text})
-    if old.tags_nest and not new.tags_nest:
-        raise Refused("its tags do not nest")
-    if new.mixes_numbering and not old.mixes_numbering:
-        raise Refused("it numbers only some of its % placeholders")
-    if _all_marks(old) and re.search(r"%[^{]", source) and "%" in new.wording and "%" not in old.wording:
-        raise Refused("a percent sign must be written %%")
-    for mark in ("{", "}"):
-        if new.wording.count(mark) != old.wording.count(mark):
-            raise Refused(f"it has a stray or a missing {mark}")
-    if ("|" in source) != ("|" in text) and " | " in source and not markdown:
-        raise Refused("its variants must be parted by |")
-    if markdown and text.count("**") % 2 != source.count("**") % 2:
-        raise Refused("a ** is not closed")
-    if markdown and text.count("[") - text.count("]") != source.count("[") - source.count("]"):
-        raise Refused("a link lacks a bracket")
-
-
-def _numbered(counted: Counter[str]) -> set[str]:
-    """A line break may move, come or go. Of any other tag there must be as many."""
-    marks = (mark for mark in counted if not mark.startswith("<br"))
-    return {f"{mark} no. {nth + 1}" if nth else mark for mark in marks for nth in range(counted[mark])}
-
-
-def _require_same(old: frozenset[str] | set[str], new: frozenset[str] | set[str], invented: bool = True) -> None:
-    faults = []
-    if old - new:
-        faults.append(f"lost {some(sorted(old - new), 4)}")
-    if invented and new - old:
-        faults.append(f"gained {some(sorted(new - old), 4)}")
-    if faults:
-        raise Refused("it " + " and ".join(faults))
-
-
-def _check_choices(old: Marks, new: Marks, language: Language) -> None:
-    """A language may need a plural where the source has none, or none where it has one."""
-    known = {choice.name: choice for choice in old.choices}
-    for choice in new.choices:
-        if choice.name not in known and f"{{{choice.name}}}" not in old.named:
-            raise Refused(f"it gained {{{choice.name}}}")
-        if choice.type == "select":
-            _require_same(set(known.get(choice.name, choice).branches), set(choice.branches))
-        else:
-            _check_plural(choice, known.get(choice.name), language)
-    for choice in old.choices:
-        if any(kept.name == choice.name for kept in new.choices):
-            continue
-        if choice.type == "select" and not choice.branches.keys() <= _GENDERS:
-            raise Refused(f"it lost the select on {{{choice.name}}}")
-        if choice.type == "plural" and len(language.categories()) != 1:
-            raise Refused(f"it lost the plural on {{{choice.name}}}")
-
-
-def _check_plural(choice: Choice, original: Choice | None, language: Language) -> None:
-    unknown = [key for key in choice.branches if key not in CATEGORIES and not re.fullmatch(r"=\d+", key)]
-    if unknown:
-        raise Refused(f"`{unknown[0]}` is no plural form")
-    originals = original.branches.keys() if original else {"one"}
-    has_forms = not {"one", "=1"}.isdisjoint(originals)
-    needed = language.categories() if choice.type == "plural" and has_forms else ("other",)
-    exact = {language.category_of(int(key[1:])) for key in choice.branches if key.startswith("=")}
-    # Flutter takes `=1` for `one`, and a source that has only that is written for such a framework.
-    given = choice.branches.keys() | (set(filter(language.names_its_number, exact)) if "one" in originals else exact)
-    # Where a form is absent ICU uses `other`, which in Russian can stand for `many`.
-    absent = [form for form in needed if form not in given and (form != "many" or len(needed) > 4)]
-    if absent:
-        raise Refused(f"its plural needs the forms {', '.join(needed)}")
-    number = f"{{{choice.name}}}"
-    if original and number in original.branches.get("other", "") and choice.type == "plural":
-        for form in filter(CATEGORIES.__contains__, choice.branches):
-            if number not in choice.branches[form] and not language.names_its_number(form):
-                raise Refused(f"its form `{form}` lost the number")
 
 
 def _check_wording(catalogue: Catalogue, message: Message, source: str, text: str) -> None:

@@ -43,6 +43,11 @@ class Comparison:
         pairs = [(self._old[at], self._new[partner]) for at, partner in sorted(self._partner.items())]
         return [(old, new) for old, new in pairs if (old.name, old.text) != (new.name, new.text)]
 
+    @property
+    def is_reordered(self) -> bool:
+        places = [self._partner[at] for at in sorted(self._partner)]
+        return places != sorted(places)
+
     def _pair_equal(self, identity: Callable[[Part], Hashable]) -> None:
         waiting: dict[Hashable, deque[int]] = defaultdict(deque)
         for at in self._fresh:

@@ -50,6 +50,10 @@ class Marks(NamedTuple):
     tags_nest: bool
     mixes_numbering: bool  # As in `%1$s %s`, which most printf refuse.
 
+    @property
+    def arguments(self) -> frozenset[str]:
+        return self.named | {f"{conversion} (argument {place})" for place, conversion in self.positional.items()}
+
 
 def is_icu(text: str) -> bool:
     return bool(_CHOICE.search(text))

@@ -9,7 +9,7 @@ from importlib import import_module
 
 from offhand.core.finding import Finding
 from offhand.core.wording import brief, some
-from offhand.formats.format import first_difference
+from offhand.formats.format import Retyped, first_difference
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _TYPE_MAKERS = ("TypeVar", "ParamSpec", "TypeVarTuple")
@@ -97,7 +97,8 @@ class _Bare(ast.NodeTransformer):
         return self.generic_visit(node)
 
     def visit_If(self, node: ast.If) -> ast.AST | None:
-        return None if _is_for_checkers(node) and not node.orelse else self.generic_visit(node)
+        self.generic_visit(node)
+        return None if _is_for_checkers(node) and not node.body + node.orelse else node
 
     def visit_Import(self, node: ast.Import | ast.ImportFrom) -> ast.AST | None:
         if getattr(node, "module", "") in _TYPE_MODULES:
@@ -156,7 +157,7 @@ def _hint_changes(old: dict[str, str], new: dict[str, str]) -> list[Finding]:
     if dropped:
         return [Finding(f"existing hints were dropped: {some(dropped, 3)}")]
     changed = [place for place, hint in old.items() if new[place] != hint]
-    return [Finding(f"existing hints were changed: {some(changed, 3)}", blocks=False)] if changed else []
+    return [Retyped(f"existing hints were changed: {some(changed, 3)}", blocks=False)] if changed else []
 
 
 def _import_faults(tree: ast.Module, names: _Names) -> set[str]:

@@ -39,7 +39,7 @@ class TokenStream:
         self.tokens: list[str] = []
         self.strings: list[str] = []
         self.hints: list[str] = []
-        self._ignored: list[SgNode] = []
+        self._ignored: list[tuple[int, int]] = []
         waiting: list[SgNode | None] = [root]
         while waiting:
             node = waiting.pop()
@@ -60,10 +60,14 @@ class TokenStream:
     def _without_ignored(self, text: str) -> str:
         kept = []
         at = 0
-        for span in (node.range() for node in self._ignored):
-            kept.append(text[at : span.start.index])
-            at = span.end.index
+        for start, end in self._ignored:
+            kept.append(text[at:start])
+            at = end
         return "".join(kept) + text[at:]
+
+    def _ignore(self, node: SgNode, after: int = 0) -> None:
+        span = node.range()
+        self._ignored.append((span.start.index + after, span.end.index))
 
     def _take(self, node: SgNode) -> list[SgNode | None]:
         """Note a node, and return what is to be taken next, last first. None closes the node."""
@@ -71,10 +75,10 @@ class TokenStream:
         if is_comment(node):
             self._take_comment(node)
         elif self._is_hint(node, kind):
-            self.hints.append("".join(node.text().split()).replace("'", '"').replace(";", "").replace(",", ""))
-            self._ignored.append(node)
+            self.hints.append(re.sub(r"//.*|/\*[\s\S]*?\*/|[\s;,]", "", node.text()).replace("'", '"'))
+            self._ignore(node)
         elif self._is_documentation(node, kind):
-            self._ignored.append(node)
+            self._ignore(node)
         elif node.is_named() and _LITERAL.search(kind) or _is_preformatted(node, kind):
             self._take_literal(node.text())
         elif node.is_leaf():
@@ -94,7 +98,7 @@ class TokenStream:
 
     def _take_comment(self, node: SgNode) -> None:
         """A pragma must keep its place, and Go compiles the comment above `import "C"`."""
-        self._ignored.append(node)
+        self._ignore(node)
         following = node.next()
         if self.language == "go" and following and following.text() == 'import "C"':
             self.tokens.append(node.text())
@@ -128,16 +132,19 @@ class TokenStream:
         elif kind in _TEXT:
             self.tokens += text.split()
         elif kind == "preproc_arg":  # The grammar leaves a trailing comment inside it.
-            self.tokens.append(re.sub(r"\s*//[^\"\n]*$", "", text).strip())
-            self._ignored.append(node)
+            code = re.sub(r'//[^"\n]*$', "", text)
+            self.tokens.append(code.strip())
+            self._ignore(node, after=len(code))
         elif text.strip() and not self._is_optional(node, kind):
             self.tokens.append(text.strip())
 
     def _take_embedded(self, node: SgNode) -> None:
         element = node.parent()
         language = _EMBEDDED[element.kind()] if element else "javascript"
-        self.tokens += TokenStream(language, SgRoot(node.text(), language).root()).tokens
-        self._ignored.append(node)
+        inner = TokenStream(language, SgRoot(node.text(), language).root())
+        self.tokens += inner.tokens
+        offset = node.range().start.index
+        self._ignored += [(offset + start, offset + end) for start, end in inner._ignored]
 
     def _is_optional(self, node: SgNode, kind: str) -> bool:
         if kind == ";" and self.grammar.optional_semicolons:

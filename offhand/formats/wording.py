@@ -92,7 +92,9 @@ def other_language(wording: str, language: Language) -> str | None:
     hint = language.base if language.base in _known_codes() else min(family & _known_codes())
     reliable, _, guesses = _detector().detect(_printable(wording), isPlainText=True, hintLanguage=hint)
     if language.base == "zh":
-        family = family | {"ja"}  # It takes rare characters for Japanese. Real Japanese has kana, which is caught apart.
+        family = family | {
+            "ja"
+        }  # It takes rare characters for Japanese. Real Japanese has kana, which is caught apart.
     name, code, share, _ = guesses[0]
     if not reliable or code == "un" or share < 80 or any(guess[1] in family for guess in guesses):
         return None

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from support.chores import ENGLISH, asked, german, translate, translator, verdict
 from support.product import call, commit_all, offhand, write
+from support.provider import refuse
 
 from offhand.core.call import tokens
 
@@ -40,11 +41,21 @@ def test_existing_translations_go_along_for_their_terms(provider):
     assert "Dein Korb" in provider.requests[0].text
 
 
-def test_json_is_asked_for_by_response_format(provider):
+@pytest.mark.parametrize(("host", "wanted"), [("api.example.com", "json_object"), ("127.0.0.1:1", "json_schema")])
+def test_json_is_asked_for_by_response_format(provider, host, wanted):
     save(en=ENGLISH)
+    provider.deployments = [
+        {"model_name": "flash", "litellm_params": {"model": "openai/m", "api_base": f"http://{host}"}}
+    ]
     provider.play(german)
     translate("en.json", "de.json")
-    assert provider.requests[0].body["response_format"] == {"type": "json_object"}
+    assert provider.requests[0].body["response_format"]["type"] == wanted
+
+
+def test_an_endpoint_that_refuses_response_format_is_asked_without_it(provider):
+    save(en=ENGLISH)
+    provider.play(refuse(400, "response_format is not supported"), german)
+    assert not translate("en.json", "de.json").failed
 
 
 def test_empty_and_english_ones_are_filled_and_the_targets_own_key_stays(provider):

@@ -72,7 +72,7 @@ def _align_gap(source: Sequence[Sign], target: Sequence[Sign], left: range, righ
 
 
 def _landmarks(source: Sequence[Sign], target: Sequence[Sign], left: range, right: range) -> list[tuple[int, int]]:
-    """Blocks that surely belong together: the headings, if both have the same, or else those with marks of their own."""
+    """Blocks that surely belong together: the headings, if both have the same, or else those with unique marks."""
     headings = [[at for at in places if page[at].shape[0] == "h"] for page, places in ((source, left), (target, right))]
     if headings[0] and [source[at].shape for at in headings[0]] == [target[at].shape for at in headings[1]]:
         return list(zip(*headings, strict=True))

@@ -12,7 +12,7 @@ _CONTAINERS = ("file", "body", "group", "unit")
 _TARGET_LANGUAGE = re.compile(r"""\b(?:target-language|trgLang)=["']([\w-]*)["']""")
 _SOURCE_LANGUAGE = re.compile(r"""\b(source-language|srcLang)=["']([\w-]*)["']""")
 _UNTRANSLATED = re.compile(r"""\bstate=["'](new|initial|needs-translation|needs-l10n|needs-adaptation)["']""")
-_INLINE = re.compile(r'''<(x|g|bx|ex|ph|pc|sc|ec)(?=[^>]*?\sid="([^"]*)")(?:"[^"]*"|[^>"/])*+(/?)>''')
+_INLINE = re.compile(r"""<(x|g|bx|ex|ph|pc|sc|ec)(?=[^>]*?\sid="([^"]*)")(?:"[^"]*"|[^>"/])*+(/?)>""")
 _SOURCE = re.compile(r"([ \t\n]*)<source\b[^>]*>([\s\S]*?)</source>")
 
 
@@ -103,9 +103,7 @@ def _unit(text: str, key: str, element: Element, source: Element) -> Node:
     if target and target.start < source.start:
         raise ValueError(f"in the unit {key}, <target> comes before <source>")
     place = (target.start, target.end) if target else (source.end, source.end)
-    node = leaf(
-        text, key, (element.start, element.end), place, _shown(target.inner(text)) if target else ""
-    )
+    node = leaf(text, key, (element.start, element.end), place, _shown(target.inner(text)) if target else "")
     node.original = " ".join(_shown(source.inner(text)).split())
     node.outdated = bool(_UNTRANSLATED.search(node.head + node.value))
     note = element.child("note")
