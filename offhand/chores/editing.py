@@ -13,11 +13,11 @@ from offhand.chores.kinds import Kind
 from offhand.chores.targets import Target
 from offhand.chores.unwrap import NO_CHANGES, says_nothing_changes, unwrap
 from offhand.core.call import tokens
-from offhand.core.errors import DelegateError
+from offhand.core.errors import DelegateError, Rejected
 from offhand.core.threads import in_thread
 from offhand.formats.format import Nature
 from offhand.project import edits
-from offhand.project.text import TextFile
+from offhand.project.text import TextFile, with_margins_of
 
 WHOLE_CHARS = 4000  # Weak models do better with a whole file, and up to here it costs little.
 SWEEP_CHARS = 50_000  # Work all over a longer file would not come back in one answer.
@@ -69,7 +69,13 @@ class EditJob(FileJob):
         if len(answers) == 1:
             return answers[0][1]
         joined = "".join(text for text, _ in answers)
-        return await in_thread(lambda: self.gate.review(joined, deletes_on_purpose=True))
+        try:
+            return await in_thread(lambda: self.gate.review(joined, deletes_on_purpose=True))
+        except Rejected:
+            self.asker.answers.discard(
+                self.used_answers
+            )  # Each passed alone, so the next call would fail the same way.
+            raise
 
     def remember(self, result: Result, data: bytes) -> None:
         """So that a call that is made again after a cancel does not edit the file twice."""
@@ -122,7 +128,8 @@ class EditJob(FileJob):
             order += f"If nothing needs to change, reply {NO_CHANGES}. "
         if "OFFHAND_MASK" in text:
             order += "Copy each OFFHAND_MASK_n_ exactly."
-        return f"{self.material}{block(self.base.name, text)}\n{self.chore.task.text}\n\n{order.strip()}"
+        files = self.material + block(self.base.name, text)
+        return f"{files}\n{self.chore.task.text}\n\n{order.strip()}"
 
     async def _ask(self, piece: Span, prompt: str) -> tuple[str, Result]:
         again = f"Start again from the original file. You may answer with edit blocks:\n\n{edits.EXAMPLE}\n\nSend it"
@@ -139,8 +146,7 @@ class EditJob(FileJob):
         elif says_nothing_changes(reply, old):
             new = old
         else:
-            body = unwrap(reply, self.target.name, old).rstrip("\n")
-            new = old[: len(old) - len(old.lstrip("\n"))] + body + old[len(old.rstrip("\n")) :]
+            new = with_margins_of(old, unwrap(reply, self.target.name, old), "\n")
         whole = self.old[:start] + new + self.old[end:]
         self.chore.inputs.masks.reveal(whole, self.origin, required="" if blocks else self.old)
         return new, self.gate.review(whole, deletes_on_purpose=bool(blocks), is_a_piece=len(self.pieces) > 1)

@@ -39,7 +39,8 @@ def plan_outputs(project: Project, inputs: Inputs, out: Sequence[str]) -> list[O
     shared = [path for path in inputs.files if path not in rewritten]
     outputs = [output for output in made if output.given[0] not in rewritten]
     outputs += [Output(name, path, shared) for name, path in plain.items()]
-    twice = [project.show(path) for path, count in Counter(output.path for output in outputs).items() if count > 1]
+    writers = Counter(output.path for output in outputs)
+    twice = [project.show(path) for path in writers if writers[path] > 1]
     if twice:
         raise DelegateError(f"Two jobs would write {some(twice)}. Give each its own path, for instance with {{dir}}.")
     kept = [output.name for output in outputs if output.path in inputs.context]

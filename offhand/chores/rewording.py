@@ -48,12 +48,11 @@ def review_messages(gate: "Gate", new: str, result: Result) -> bool:
 
 def _is_catalogue(gate: "Gate") -> bool:
     path = PurePath(gate.name)
-    reader = catalogues.reader_of(gate.name)
-    if reader is None or not reader.holds_messages(gate.old):
+    names_a_language = languages.in_path(gate.name if _HOME_OF_LOCALES.search(gate.name) else path.name)
+    if path.suffix in _GENERAL_SUFFIXES and not (gate.source or gate.task.says_translate or names_a_language):
         return False
-    if gate.source or path.suffix not in _GENERAL_SUFFIXES or gate.task.says_translate:
-        return True
-    return bool(languages.in_path(gate.name if _HOME_OF_LOCALES.search(gate.name) else path.name))
+    reader = catalogues.reader_of(gate.name)
+    return reader is not None and reader.holds_messages(gate.old)
 
 
 def _pair(gate: "Gate") -> Pair:

@@ -145,7 +145,8 @@ class Translation:
         return {self._label(key): why for batch in self.batches for key, why in batch.refused.items()}
 
     async def ask(self) -> None:
-        await asyncio.gather(*(batch.run(self.job.asker, self.job.names, self._keep) for batch in self.batches))
+        job = self.job
+        await asyncio.gather(*(batch.run(job.asker, job.names, self._keep) for batch in self.batches))
 
     def written(self, target: str) -> str:
         """`target` may hold what another language's translation has added."""

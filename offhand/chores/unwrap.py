@@ -61,7 +61,7 @@ def says_nothing_changes(reply: str, original: str) -> bool:
 
 def unwrap(reply: str, name: str, original: str = "") -> str:
     """`original` is the text that this answer is a new version of. A line that it has is never chatter."""
-    own = set(map(str.strip, original.split("\n")))
+    own = _lines_of(original)
     is_prose = formats.of(name).nature is Nature.PROSE
     lines = _trimmed(reply.replace("\r\n", "\n").removeprefix("\ufeff").split("\n"))
     lines = _trimmed(_inside_tag(lines, name, own))
@@ -78,12 +78,16 @@ def unwrap(reply: str, name: str, original: str = "") -> str:
 
 def strays(name: str, old: str, new: str, instructions: str) -> list[Finding]:
     """New lines that belong to the conversation, not to the file."""
-    fresh = set(map(str.strip, new.split("\n"))) - set(map(str.strip, old.split("\n")))
+    fresh = _lines_of(new) - _lines_of(old)
     asked = {line.strip() for line in instructions.split("\n") if len(line) > 8}
     found = [line for line in fresh if _NEVER_A_FILES.fullmatch(line) and not name.endswith(".xml") or line in asked]
     if formats.of(name).nature is not Nature.PROSE and len(_fences(new.split("\n"))) % 2:
         found += filter(_FENCE.fullmatch, fresh)
     return [Finding(f"`{brief(line, 60)}` is not part of the file") for line in sorted(found)[:1]]
+
+
+def _lines_of(text: str) -> set[str]:
+    return set(map(str.strip, text.split("\n")))
 
 
 def _trimmed(lines: list[str]) -> list[str]:

@@ -49,15 +49,15 @@ class Brief:
             gained = after[new_start:new_end]
             if operation == "equal" or self._asks_for(lost, gained, after):
                 continue
-            beside = (before[old_end : old_end + len(lost)], before[old_start - len(lost) : old_start])
-            was_doubled = not gained and lost in beside
+            was_doubled = not gained and lost in (before[old_start - 1 : old_start], before[old_end : old_end + 1])
             if not is_writing or old_exact != new_exact or not (was_doubled or _is_correction(lost, gained)):
                 return False
         return True
 
     def _asks_for(self, lost: list[str], gained: list[str], whole: list[str]) -> bool:
         if len(lost) == len(gained) == 1 and {*lost, *gained} <= _SWITCH:
-            return any(word.startswith(name) for name in whole[:-1] for word in self._words) or gained[0] in self._words
+            key = tuple(whole[:-1])  # "Turn debugging on" names `debug`.
+            return gained[0] in self._words or any(word.startswith(key) for word in self._words)
         unexplained = [word for word in lost if word not in self._words]
         return self._words.issuperset(gained) and len(unexplained) <= len(gained)
 

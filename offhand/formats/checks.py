@@ -45,9 +45,10 @@ def elisions(name: str, old: str | None, new: str) -> list[Finding]:
         if _POSSIBLE_ELISION.search(remark):
             suspects.append(line)
     # Such words are ordinary in a comment. They are an elision where they took the place of something.
-    if suspects and old and len(new) < len(old) + len(suspects[0]) and missing(name, old, new):
-        return [_left_out(suspects[0])]
-    return []
+    if not suspects or not old:
+        return []
+    shrank = len(new) - len(suspects[0]) < len(old)
+    return [_left_out(suspects[0])] if shrank and missing(name, old, new) else []
 
 
 def missing(name: str, old: str, new: str) -> list[Part]:

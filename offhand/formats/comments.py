@@ -49,7 +49,8 @@ def with_subjects(text: str, spans: Sequence[Span]) -> list[Comment]:
         if below is None or below.start() < start:
             below = _NEXT_CODE.search(code, end)
         subject = beside or (below[0][:300] if below else "")
-        found.append(Comment(text[start:end].strip(), " ".join(words(subject)[:3]), bool(beside)))
+        first_words = " ".join(words(subject)[:3])
+        found.append(Comment(text[start:end].strip(), first_words, bool(beside)))
     return found
 
 

@@ -110,11 +110,14 @@ class Table(Data):
     def syntax(self, old: str | None, new: str) -> list[Finding]:
         if self.error(new):
             return super().syntax(old, new)
-        widths = {len(row) for row in _parsed(self, new)}
-        was_ragged = old and (self.error(old) or len({len(row) for row in _parsed(self, old)}) > 1)
+        widths = self._widths(new)
+        was_ragged = old and len(self._widths(old)) != 1
         if len(widths) > 1 and not was_ragged:
             return [Finding(f"not a valid table: its rows have {min(widths)} to {max(widths)} columns")]
         return []
+
+    def _widths(self, text: str) -> set[int]:
+        return set() if self.error(text) else set(map(len, _parsed(self, text)))
 
     def parts(self, text: str) -> list[Part]:
         if self.error(text):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from itertools import pairwise
 from pathlib import PurePath
 from typing import TYPE_CHECKING
 
@@ -53,6 +54,9 @@ class Language:
     def category_of(self, number: int) -> str:
         return _locale(self.identifier or "en").plural_form(number)
 
+    def counts_with(self, category: str) -> bool:
+        return category in _counts(self.identifier or "en")
+
     def names_its_number(self, category: str) -> bool:
         """Whether a form stands for so few numbers that it can spell them out. Russian's `one` is also 21."""
         return category != "other" and _counts(self.identifier or "en").count(category) <= 2
@@ -96,13 +100,15 @@ def named_in(task: str) -> list[Language]:
     """The languages that a task asks for, by name or by code. One that follows "from" is the source's."""
     text = re.sub(r"(?i)\bfrom (the )?\w+|\bpolish (the|it|up)\b", "", task[:2000])
     names = _codes_by_name()
-    pairs = re.findall(r"(?=\b(\w+ \w+))|\b(\w+)", text.lower())
-    found = [names.get(two_words) or names.get(two_words.partition(" ")[0] or word) for two_words, word in pairs]
+    words = re.findall(r"\w+", text.lower())
+    found = [names.get(f"{word} {following}") or names.get(word) for word, following in pairwise([*words, ""])]
     lists = re.findall(r"\b(?:in)?to ((?:[\w-]+(?:, | and |, and ))*[\w-]+)(?=[.:;(]|\s*$)", text)
     found += [code for codes in lists for code in re.findall(r"[\w-]+", codes) if code != "it"]
     found += re.findall(r"\(([\w-]+)\)", text)
-    by_base = {language.base: language for language in map(parse, filter(None, reversed(found))) if language.code}
-    return list(reversed(by_base.values()))
+    named = [language for language in map(parse, filter(None, found)) if language.code]
+    # "Brazilian Portuguese" also names Portuguese, and the closer name is meant.
+    narrowed = {language.base for language in named if language.code != language.base}
+    return [language for language in dict.fromkeys(named) if language.code not in narrowed]
 
 
 def in_path(name: str) -> list[Language]:
@@ -179,5 +185,5 @@ def _scripts(identifier: str) -> tuple[str, ...]:
 @cache
 def _codes_by_name() -> dict[str, str]:
     names = _locale("en").languages
-    codes = {str(name).lower(): code.replace("_", "-") for code, name in names.items() if _CODE.fullmatch(code)}
+    codes = {names[code].lower(): code.replace("_", "-") for code in filter(_CODE.fullmatch, names)}
     return codes | {"deutsch": "de", "français": "fr", "español": "es", "farsi": "fa", "mandarin": "zh"}

@@ -62,6 +62,10 @@ class Block(NamedTuple):
     end: int
     spans: tuple[Span, ...] = ()
 
+    @property
+    def is_heading(self) -> bool:
+        return self.shape.startswith("h")
+
 
 class Markdown(Prose):
     def reads(self, text: str) -> bool:
@@ -85,7 +89,7 @@ class Markdown(Prose):
             part = Part(Unit.PASSAGE, raw.strip(), raw, line, line + raw.count("\n"))
             if block.shape == "row":
                 part = part._replace(unit=Unit.ROW)
-            elif re.fullmatch(r"h\d", block.shape):
+            elif block.is_heading:
                 title = raw.partition("\n")[0].strip("# ")
                 part = part._replace(unit=Unit.SECTION, name=title, depth=int(block.shape[1]) - 1)
             found.append(part)
@@ -106,7 +110,7 @@ def parser(html: bool = True, indented_code: bool = True, inline: bool = False) 
 @lru_cache(maxsize=6)
 def blocks(text: str, dialect: str) -> list[Block]:
     """Every line that is not blank is in exactly one block."""
-    return _Reader(text, dialect == "mdx").read()
+    return _Reader(text, dialect).read()
 
 
 def has_words(text: str) -> bool:
@@ -114,14 +118,20 @@ def has_words(text: str) -> bool:
 
 
 def _has_open_fence(text: str) -> bool:
-    fences = [token for token in parser().parse(text + "\n") if token.type == "fence" and token.map]
-    return any(token.map[1] - token.map[0] - token.content.count("\n") < 2 for token in fences if token.map)
+    for token in parser().parse(text + "\n"):
+        if token.type == "fence" and token.map:
+            first, after = token.map
+            lines_of_marks = after - first - token.content.count("\n")
+            if lines_of_marks < 2:
+                return True
+    return False
 
 
 class _Reader:
-    def __init__(self, text: str, is_mdx: bool) -> None:
+    def __init__(self, text: str, dialect: str) -> None:
         self.text = text.replace("\r", " ").replace("\0", " ")  # The parser would count and keep these otherwise.
-        self.is_mdx = is_mdx
+        self.dialect = dialect
+        self.is_mdx = dialect == "mdx"
         self.lines = self.text.split("\n")
         self.starts = [0, *accumulate(len(line) + 1 for line in self.lines)]
         self.module_code = ""  # An MDX import or export that has not ended yet.
@@ -132,7 +142,7 @@ class _Reader:
         found = list(self._front_matter(front)) if front else []
         if self.is_mdx:
             body = _FENCED_OR_LONG_TAG.sub(lambda piece: piece[0] if piece[1] else "\n" * piece[0].count("\n"), body)
-        indented_code = not self.is_mdx and not _INDENTED_PROSE.search(body)
+        indented_code = self.dialect == "markdown" and not _INDENTED_PROSE.search(body)
         tokens = parser(not self.is_mdx, indented_code).parse(body)
         for at in range(len(tokens)):
             found += self._blocks_of(tokens, at)
@@ -220,7 +230,8 @@ class _Reader:
             top = first + run[0]
             after = first + run[-1] + 1
             if is_prose:
-                yield self._block(shape, top, after, self._prose(rows[run[0] : run[-1] + 1], top, setting))
+                spans = self._prose([rows[number] for number in run], top, setting)
+                yield self._block(shape, top, after, spans)
             elif any(self.lines[number].strip() for number in range(top, after)):
                 yield self._block("markup", top, after, self._labels(top, after))
 

@@ -9,6 +9,7 @@ from offhand.formats import placeholders, wording
 from offhand.formats.catalogues.catalogue import Catalogue, Message, Text, texts_of
 from offhand.formats.languages import CATEGORIES, Language
 from offhand.formats.placeholder_checks import Refused, check_marks
+from offhand.project.text import with_margins_of
 
 _COUNT = re.compile(r"count|num|total|amount|quantity|\bn\b|^%arg$|\)d$", re.I)
 _UNTRANSLATED = "it is not translated"
@@ -36,18 +37,30 @@ def judge(
         except Refused as refusal:
             refused[message.id] = str(refusal)
     same = _same_as_source(catalogue, passed)
-    phrases = [key for key, text in same.items() if wording.ordinary_words(text) and " " in text.strip()]
-    if len(phrases) >= len(asked) / 5:
-        refused |= dict.fromkeys(phrases, _UNTRANSLATED)
-    if len(same) == len(passed) and (len(_plain_labels(same)) > 1 or refused):
-        refused |= dict.fromkeys(_plain_labels(same), _UNTRANSLATED)
-    language = catalogue.pair.language
-    new = {key: wording_of(text, catalogue.markdown) for key, text in passed.items() if key not in same}
-    sources = " ".join(wording_of(catalogue.messages[key].source, catalogue.markdown) for key in new)
-    fault = _foreign(sources, ". ".join(dict.fromkeys(new.values())), language) if len(new) > 1 else None
+    refused |= dict.fromkeys(_copied_too_often(same, len(asked), len(passed)), _UNTRANSLATED)
+    translated = [key for key in passed if key not in same]
+    fault = _foreign_together(catalogue, {key: passed[key] for key in translated})
     if fault:
-        refused |= dict.fromkeys(new, fault)
+        refused |= dict.fromkeys(translated, fault)
     return {key: text for key, text in passed.items() if key not in refused}, refused
+
+
+def _copied_too_often(same: dict[str, str], asked: int, passed: int) -> list[str]:
+    """A language may borrow "pull request" or "Status", but not a fifth of all its phrases, nor every word."""
+    phrases = [key for key, text in same.items() if wording.ordinary_words(text) and " " in text.strip()]
+    copied = phrases if len(phrases) >= asked / 5 else []
+    labels = _plain_labels(same)
+    if len(same) == passed and (len(labels) > 1 or passed < asked):
+        return copied + labels
+    return copied
+
+
+def _foreign_together(catalogue: Catalogue, answers: dict[str, Text]) -> str | None:
+    if len(answers) < 2:
+        return None
+    sources = [wording_of(catalogue.messages[key].source, catalogue.markdown) for key in answers]
+    texts = dict.fromkeys(wording_of(answer, catalogue.markdown) for answer in answers.values())
+    return _foreign(" ".join(sources), ". ".join(texts), catalogue.pair.language)
 
 
 def doubts(catalogue: Catalogue, answers: Mapping[str, Text]) -> list[str]:
@@ -70,16 +83,15 @@ def doubts(catalogue: Catalogue, answers: Mapping[str, Text]) -> list[str]:
 def _same_as_source(catalogue: Catalogue, answers: Mapping[str, Text]) -> dict[str, str]:
     if _is_one_language(catalogue):
         return {}
-    same = [
-        key for key, answer in answers.items() if set(texts_of(answer)) <= set(texts_of(catalogue.messages[key].source))
-    ]
-    return {key: wording_of(answers[key], catalogue.markdown) for key in same}
+    same = {}
+    for key, answer in answers.items():
+        if set(texts_of(answer)).issubset(texts_of(catalogue.messages[key].source)):
+            same[key] = wording_of(answer, catalogue.markdown)
+    return same
 
 
 def _plain_labels(same: dict[str, str]) -> list[str]:
-    """Those that could be a word such as "Save" as well as a name. "OK" and "GitHub" could not."""
-    words = {key: wording.words_in(text) for key, text in same.items()}
-    return [key for key in same if words[key] and all(word[1:].islower() for word in words[key])]
+    return [key for key, text in same.items() if wording.could_be_ordinary(text)]
 
 
 def asked_forms(message: Message) -> dict[str, str]:
@@ -124,6 +136,8 @@ def _accepted_forms(catalogue: Catalogue, message: Message, source: dict[str, st
     needs = f"it needs an object with the forms {', '.join(message.forms)}"
     if isinstance(answer, str) and message.forms == ("other",):
         answer = {"other": answer}
+    if isinstance(answer, dict) and "other" not in answer and not language.counts_with("other"):
+        answer = answer | {"other": answer.get("few")}  # In Russian it is only for fractions, and reads as `few` does.
     if not isinstance(answer, dict) or not all(answer.get(form) for form in message.forms):
         raise Refused(needs)
     if catalogue.fixed_forms and not all(form in message.forms or language.has_category(form) for form in answer):
@@ -181,7 +195,7 @@ def _tidied(source: str, answer: str) -> str:
         text = text.replace("\r\n", "\n")
     if "\\" not in source:
         text = re.sub(r"\\(?=['\"])", "", text).replace("\\n", "\n")
-    return source[: len(source) - len(source.lstrip())] + text + source[len(source.rstrip()) :]
+    return with_margins_of(source, text)
 
 
 def _check_wording(catalogue: Catalogue, message: Message, source: str, text: str) -> None:

@@ -82,7 +82,8 @@ class Comparison:
             return 0
         score = likeness(self._old_words[old_at], self._new_words[new_at])
         in_place = self._old_gaps[old_at] == self._new_gaps[new_at]
-        return score if score >= (0.5 if in_place else 0.75) else 0
+        least = 0.5 if in_place else 0.75
+        return score if score >= least else 0
 
     def _set_aside_reflowed(self) -> None:
         """A part whose words turn up in others was merged into them, or split from them."""

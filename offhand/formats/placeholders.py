@@ -26,6 +26,7 @@ _LITERAL = re.compile(
     r"|(?<=>)[^<>%{]+(?=</xliff:g>)|[\w.+-]+@[\w-]+\.[a-z]{2,}(?<!example\.com)\b|\$1(?![\d.,]\d|\d)",
     re.A,
 )
+_REPEATED_CONVERSION = re.compile(r"^[^%|]*(%\w)[^|]*\|[^%|]*\1")  # As in "%d file|%d files".
 _CHOICE = re.compile(r"\{\s*\w+\s*,\s*(?:plural|selectordinal|select)\s*,")
 _ATTRIBUTE = re.compile(r"""([\w:-]+)=("[^"]*"|'[^']*'|\{[^{}]*\})""")
 _TRANSLATED_ATTRIBUTES = {"title", "alt", "label", "aria-label", "placeholder", "description", "text", "example", "dir"}
@@ -69,12 +70,17 @@ def marks_of(text: str, markdown: bool = False) -> Marks:
         text = _MARKDOWN_MARK.sub(" ", text)
     elif is_icu(text):
         text = _flattened(_parse_icu(text), choices)
-    conversions = []
+    variants: list[list[str]] = [[]]  # The printf conversions of each, where | parts a message's plural forms.
+    has_variants = bool(_REPEATED_CONVERSION.search(text))
+    at = 0
     tags = []
     counted: Counter[str] = Counter()
     for mark in _MARK.finditer(text):
+        if has_variants and "|" in text[at : mark.start()]:
+            variants.append([])
+        at = mark.end()
         if mark["printf"] and not markdown:
-            conversions.append(mark[0])
+            variants[-1].append(mark[0])
         elif mark["tag"]:
             attributes = _ATTRIBUTE.findall(mark["attributes"] or "")
             fixed = sorted(f"{name}={value[1:-1]}" for name, value in attributes if name not in _TRANSLATED_ATTRIBUTES)
@@ -86,6 +92,7 @@ def marks_of(text: str, markdown: bool = False) -> Marks:
             named.add(f"{{{mark['argument']}}}")
         elif not mark["percent"]:
             named.add(re.sub(r"\s|(?<=[\s?:])'[^']*'", "", mark[0]))  # An expression may hold text to translate.
+    conversions = max(variants, key=len)
     mixes_numbering = len({"$" in conversion for conversion in conversions}) > 1
     wording = _MARK.sub(" ", text)
     return Marks(frozenset(named), _by_argument(conversions), counted, choices, wording, _nest(tags), mixes_numbering)

@@ -85,7 +85,8 @@ class Source(Format):
         return in_text != _unpaired(old) and in_tree != _unpaired(self._punctuation(old))
 
     def _punctuation(self, text: str) -> str:
-        return "".join(node.text() for node in _walk(_tree(self.name, text)) if not node.is_named() and node.is_leaf())
+        leaves = filter(SgNode.is_leaf, _walk(_tree(self.name, text)))
+        return "".join(leaf.text() for leaf in leaves if not leaf.is_named())
 
     def _declared_in(self, top: SgNode) -> Iterator[Part]:
         waiting = [(top, 0)]

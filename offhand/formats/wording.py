@@ -25,7 +25,13 @@ def words_in(wording: str) -> list[str]:
 
 def ordinary_words(wording: str) -> int:
     """Those that are no names: in lower case, or in a script that has no case."""
-    return sum(len(word) > 1 and not any(map(str.isupper, word)) for word in words_in(wording))
+    return sum(word == word.lower() for word in words_in(wording) if len(word) > 1)
+
+
+def could_be_ordinary(wording: str) -> bool:
+    """A label such as "Save" could be a word as well as a name. "OK" and "GitHub" could not."""
+    words = words_in(wording)
+    return bool(words) and all(word[1:].islower() for word in words)
 
 
 def is_sentence(wording: str) -> bool:
@@ -103,7 +109,8 @@ def other_language(wording: str, language: Language) -> str | None:
 
 def is_clearly_in(wording: str, language: Language) -> bool:
     if "Latn" not in language.scripts():
-        return bool(_letters_outside(("Latn",)).search(wording)) and not wrong_script("", wording, language)
+        own_letters = len(_letters_outside(("Latn",)).findall(wording))
+        return own_letters > sum(map(str.isalpha, wording)) / 4 and not wrong_script("", wording, language)
     if not can_tell(language):
         return False
     reliable, _, guesses = _detector().detect(_printable(wording), isPlainText=True)
@@ -112,7 +119,9 @@ def is_clearly_in(wording: str, language: Language) -> bool:
 
 def _printable(text: str) -> str:
     """CLD2 refuses control characters."""
-    return text if text.isprintable() else "".join(letter if letter.isprintable() else " " for letter in text)
+    if text.isprintable():
+        return text
+    return "".join(letter if letter.isprintable() else " " for letter in text)
 
 
 @cache

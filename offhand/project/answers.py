@@ -28,6 +28,10 @@ class Answers:
         if self._scope:
             _ANSWERS.put(key, answer.encode(errors="replace"))
 
+    def discard(self, keys: list[str]) -> None:
+        for key in keys:
+            _ANSWERS.discard(key)
+
     def add_line(self, key: str, line: str) -> None:
         if self._scope:
             _ANSWERS.append(key, f"{line}\n".encode(errors="replace"))

@@ -87,6 +87,13 @@ def _with_line_ends(text: str, original: str) -> str:
     return "\n".join([*ended, unfinished])
 
 
+def with_margins_of(model: str, text: str, blanks: str | None = None) -> str:
+    """`text`, starting and ending with the same blank characters as `model`."""
+    before = model.removesuffix(model.lstrip(blanks))
+    after = model.lstrip(blanks).removeprefix(model.strip(blanks))
+    return before + text.strip(blanks) + after
+
+
 def line_changes(before: str, after: str) -> tuple[list[str], list[str]]:
     """Lines added and removed. A moved line is neither, which keeps this linear and the ledger's credit low."""
     old = Counter(before.splitlines())

@@ -87,9 +87,11 @@ def test_a_changed_number_is_refused(name):
         ("a.py", "import a  # noqa: F401\n", "import a  # Doc.\n", "refused"),
         ("a.py", "# Slow on purpose.\nf()\ng()\n", "f()\n# Doc.\ng()\n", "unverified"),
         ("a.py", "# Calls it.\nf()\n", "# Start the work.\nf()\n", "proved"),
+        ("a.h", "API int CALL f() X;\n#define N 1\n", "API int CALL f() X;\n// Doc.\n#define N 2\n", "refused"),
+        ("a.ts", "function f(x: number) {}\n", "function f(x: string) {}\n", "unverified"),
         ("a.sql", "select 128;\n", "-- Doc.\nselect 186;\n", "unverified"),
     ],
-    ids=range(22),
+    ids=range(24),
 )
 def test_what_a_tree_tells_apart(name, old, new, expected):
     assert judged(name, old, new) == expected
@@ -195,3 +197,8 @@ def test_hints_are_a_real_change_where_they_run():
 def test_a_docstring_chore_must_add_one(provider, project):
     provider.play("NO CHANGES")
     assert "no docstring was added" in edit("a.py", CODE, "Add docstrings").text
+
+
+def test_a_task_that_only_documents_may_not_change_a_hint(provider, project):
+    provider.play("/** Doc. */\nfunction f(x: string) {}\n")
+    assert edit("a.ts", "function f(x: number) {}\n", "Add TSDoc").failed

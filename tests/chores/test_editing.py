@@ -103,13 +103,16 @@ def test_changed_code_is_unverified_and_points_to_implement(provider):
         ("a.yml", SETTINGS, "Turn debugging on", "false", "true", "OK"),
         ("a.yml", SETTINGS, "Set the port to 9090", "8080\ntimeout: 30", "9090\ntimeout: 300", "OK unverified"),
         ("a.yml", SETTINGS, "Set the port to 9090", "# Local only.\nport: 8080", "port: 9090", "OK unverified"),
+        ("a.yml", SETTINGS, "Fix typos", "timeout", "timeouts", "OK unverified"),
+        ("a.yml", "run: [build, test]\n", "Tidy up", "build, test", "test, build", "OK unverified"),
+        ("a.yml", "a:\n  x: 1\n  y: 2\n", "Tidy up", "  y", "y", "OK unverified"),
         ("tsconfig.json", '{ // why\n "a": 1 }\n', "Set a to 2", "1", "2", "OK"),
         ("a.csv", TABLE, "Upper-case the names", "name ", "NAME ", "OK"),
         ("a.csv", TABLE, "Upper-case the names", "name 7\n", "JOHN DOE\n", "OK unverified"),
         ("a.sql", "select 1;\n", "Select 2", "1", "2", "OK unverified"),
         ("a.py", MODULE, "Erkläre f3", "def f3", "# Adds three.\ndef f3", "OK"),
     ],
-    ids=range(16),
+    ids=range(19),
 )
 def test_an_edit_lands_and_is_a_plain_ok_only_where_code_can_vouch(provider, name, text, task, old, new, expected):
     provider.play(text.replace(old, new))

@@ -350,3 +350,9 @@ def test_answers_read_back_and_every_other_byte_stays(name, chance):
     assert {key: message.current for key, message in read(name, source, text).messages.items()} == kept | answers
     remaining = iter(text)
     assert all(character in remaining for character in target)
+
+
+def test_an_inline_tags_attributes_are_put_back_by_code():
+    tag = '<x id="N" equiv-text="{{ user.name }}"/>'
+    source = xliff(f'<trans-unit id="a"><source>Hi {tag}</source></trans-unit>')
+    assert f"<target>Hallo {tag}</target>" in written("a.xlf", source, {"a": 'Hallo <x id="N"/>'})

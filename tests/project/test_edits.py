@@ -16,7 +16,7 @@ def applied(text, reply):
     [
         ("max = 1\nx = 1\n", edit_block("x = 1", "x = 2"), "max = 1\nx = 2\n"),
         ("a\nb\n", f"Here:\na.txt\n```\n{edit_block('a', 'c')}```\nand\n{edit_block('b', 'd')}Done.", "c\nd\n"),
-        ("if a:\n    b()\n", edit_block("b( )".replace(" ", ""), "c()"), "if a:\n    c()\n"),
+        ("if a:\n    b()\n", edit_block("b()", "c()"), "if a:\n    c()\n"),
         ("if a:\n\tb()\n\tc()\n", edit_block("  b()\n  c()", "  b()\n  d()"), "if a:\n\tb()\n\td()\n"),
         ("a\n", "<<<<<<< SEARCH\n=======\nb\n>>>>>>> REPLACE", "a\nb\n"),
         ("Titel\n=======\nx\n", edit_block("Titel\n=======", "Title\n======="), "Title\n=======\nx\n"),

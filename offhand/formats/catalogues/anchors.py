@@ -50,15 +50,12 @@ def _headings(page: str, dialect: str) -> list[_Heading]:
     found = []
     seen: Counter[str] = Counter()
     for block in blocks(page, dialect):
-        if re.fullmatch(r"h\d", block.shape):
-            title = block.spans[0].text if block.spans else page[block.start : block.end].strip("# ")
-            shown = re.sub(r"\]\([^)]*\)|<[^>]*>", "", title).strip().lower()
+        if block.is_heading:
+            title = block.spans[0] if block.spans else block
+            shown = re.sub(r"\]\([^)]*\)|<[^>]*>", "", page[title.start : title.end]).strip("# ").lower()
             slug = "".join(filter(_stays_in_a_slug, shown)).replace(" ", "-")
-            found.append(
-                _Heading(
-                    f"{slug}-{seen[slug]}" if seen[slug] else slug, block.spans[0].end if block.spans else block.end
-                )
-            )
+            numbered = f"{slug}-{seen[slug]}" if seen[slug] else slug
+            found.append(_Heading(numbered, title.end))
             seen[slug] += 1
     return found
 

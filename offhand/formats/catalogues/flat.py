@@ -64,7 +64,8 @@ class AppleStringsSyntax(Syntax):
         at = 0
         while entry := _APPLE_ENTRY.match(text, at):
             at = entry.end()
-            node = leaf(text, _apple_text(entry[2]), (entry.start(2), at), entry.span(3), _apple_text(entry[3]))
+            key, value = map(_apple_text, entry.group(2, 3))
+            node = leaf(text, key, (entry.start(2), at), entry.span(3), value)
             notes = re.findall(r"/\*(.*?)\*/\s*\Z", entry[1])
             node.note = "".join(notes).replace("No comment provided by engineer.", "").strip()
             children.append(node)

@@ -45,8 +45,8 @@ class JsonSyntax(Syntax):
         for member in value.children():
             member_kind = member.kind()
             if member_kind == "pair":
-                parts = member.children()
-                children.append(self._node(text, _string(parts[0].text()), member.range().start.index, parts[-1]))
+                name, *_, inner = member.children()
+                children.append(self._node(text, _string(name.text()), member.range().start.index, inner))
             elif member_kind == "ERROR" and member.text() != "," or not member.text():
                 raise _not_json(text)
             elif member.is_named() and member_kind not in ("comment", "ERROR"):

@@ -24,6 +24,7 @@ class Page(Catalogue):
         self._source = blocks(pair.source, self._dialect)
         self._target = blocks(pair.target, self._dialect)
         self._labels = {label.casefold() for label in _DEFINITION.findall(pair.source)}
+        self._known_sources = set(pair.origins.known.values())
         self._partners = self._aligned()
         self._spans: dict[str, Span] = {}
         for at, block in enumerate(self._source):
@@ -61,7 +62,7 @@ class Page(Catalogue):
                 edits += [self._edit(own, texts[span]) for span, own in spans if span in texts]
             place = twin.end if twin else place
         if not self._target:
-            edits.append((0, len(self.pair.target), self.pair.source[self._source[-1].end :] if self._source else ""))
+            edits.append((0, len(self.pair.target), "\n"))
         page = _spliced(self.pair.target, edits)
         return anchors.mended(page, self.pair, self._dialect) if page != self.pair.target else page
 
@@ -105,11 +106,10 @@ class Page(Catalogue):
         return block.shape == "code" or any(near not in self._partners for near in neighbours)
 
     def _aligned(self) -> dict[int, int]:
-        self._known_sources = set(self.pair.origins.known.values())
-        source = [_sign(self.pair.source, block) for block in self._source]
+        source = [_sign(self.pair.source, at, block) for at, block in enumerate(self._source)]
         target = []
-        for block in self._target:
-            sign = _sign(self.pair.target, block)
+        for at, block in enumerate(self._target):
+            sign = _sign(self.pair.target, at, block)
             origin = self.pair.origins.source_of("", _words(self.pair.target, block))
             target.append(sign._replace(identity=origin, has_history=True) if origin else sign)
         try:
@@ -146,15 +146,15 @@ class Page(Catalogue):
         return _SHORT_LINK.sub(in_full, text) if self._labels else text
 
     def _insertion(self, at: int, place: int, texts: Mapping[Span, str]) -> tuple[int, int, str]:
-        block = self._source[at]
-        text = self._translated(block, texts)
-        if self._target and not any(earlier in self._partners for earlier in range(at - 1, -1, -1)):
-            gap_after = (
-                self.pair.source[block.end : self._source[at + 1].start] if at + 1 < len(self._source) else "\n\n"
-            )
-            return place, place, text + gap_after
-        gap_start = self._source[at - 1].end if at else 0
-        return place, place, self.pair.source[gap_start : block.start] + text
+        text = self._translated(self._source[at], texts)
+        is_above_all = self._target and place == self._target[0].start
+        return place, place, text + self._gap_above(at + 1) if is_above_all else self._gap_above(at) + text
+
+    def _gap_above(self, at: int) -> str:
+        if at == len(self._source):
+            return "\n\n"
+        start = self._source[at - 1].end if at else 0
+        return self.pair.source[start : self._source[at].start]
 
     def _translated(self, block: Block, texts: Mapping[Span, str]) -> str:
         edits = [self._edit(span, texts[span]) for span in block.spans if span in texts]
@@ -182,9 +182,10 @@ def _words(page: str, block: Block) -> str:
     return " ".join(re.sub(r'\(#[^)]*\)|<a id="[^"]*"></a>', "", raw).split()) if block.spans else raw
 
 
-def _sign(page: str, block: Block) -> Sign:
+def _sign(page: str, place: int, block: Block) -> Sign:
     words = _words(page, block)
-    return Sign(digest(words), block.shape, frozenset(_MARKS.findall(words)), bool(block.spans))
+    marks = frozenset(_MARKS.findall(words))
+    return Sign(place, digest(words), block.shape, marks, bool(block.spans), block.is_heading)
 
 
 def _shape(passage: str) -> list[str]:

@@ -102,7 +102,10 @@ class Node:
 
 def leaf(source: str, key: str, span: tuple[int, int], value: tuple[int, int], text: str | None) -> Node:
     start, end = span
-    return Node(key, start, end, source[start : value[0]], source[value[0] : value[1]], source[value[1] : end], text)
+    value_start, value_end = value
+    head = source[start:value_start]
+    foot = source[value_end:end]
+    return Node(key, start, end, head, source[value_start:value_end], foot, text)
 
 
 class Syntax:
