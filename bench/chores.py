@@ -16,6 +16,7 @@ from rig import Server, allow, compare, in_turns, medians, new_user, peer, show,
 
 # isort: split
 import polib
+from support.chores import edit_block, shown, translator
 from support.packages import DJANGO, source_package
 from support.product import SERVER, offhand, write
 from support.programs import client_env, run
@@ -302,20 +303,37 @@ def costs():
     show("ledger's net / measured saving", "", net / saved, 1, "{:.0%}")
 
 
+GERMAN = translator(
+    {
+        "Your order of {count} items is on its way.": "Deine Bestellung mit {count} Artikeln ist unterwegs.",
+        "Each order has an `id` and a date.": "Jede Bestellung hat eine `id` und ein Datum.",
+        "The order": "Die Bestellung",
+    }
+)
+
+
 def rewriting_model(request):
     """Do whichever job below was asked for, well enough to pass the gate."""
-    found = re.search(r'(?s)<file path="(.*?)">\n(.*)\n</file>', request.last)
-    if not found or "Reply with" not in request.last[-500:]:
-        return TIMEOUTS
-    path, text = found.groups()
-    if path.endswith(".py"):
-        return f'"""A module."""\n{text}'
-    return text.replace("order", "Bestellung")
+    if "response_format" in request.body:
+        return GERMAN(request)
+    if "Add docstrings" in request.last:
+        return f'"""A module."""\n{shown(request)}'
+    if "Subtract" in request.last:
+        return "".join(edit_block(f"    return sum(items) + {n}", f"    return sum(items) - {n}") for n in range(4))
+    return TIMEOUTS
+
+
+def module(functions):
+    return "".join(f"def part_{n}(items):\n    return sum(items) + {n}\n\n\n" for n in range(functions))
+
+
+def long_module(lines):
+    task = "Subtract in the first four functions."
+    return {"parts.py": module(lines // 4)}, {"task": task, "files": ["parts.py"], "out": ["parts.py"]}
 
 
 def modules(count):
-    code = "".join(f"def part_{n}(items):\n    return sum(items) + {n}\n\n\n" for n in range(25))
-    files = {f"src/m{n}.py": code for n in range(count)}
+    files = {f"src/m{n}.py": module(25) for n in range(count)}
     return files, {"task": "Add docstrings.", "files": ["src/*.py"], "out": ["{path}"]}
 
 
@@ -323,9 +341,22 @@ def translation(name, text):
     return {f"en/{name}": text}, {"task": "Translate into German.", "files": [f"en/{name}"], "out": [f"de/{name}"]}
 
 
+def english(messages):
+    return {f"key_{n:05}": "Your order of {count} items is on its way." for n in range(messages)}
+
+
 def catalogue(messages):
-    text = as_json({f"key_{n:05}": "Your order of {count} items is on its way." for n in range(messages)})
-    return translation("app.json", text)
+    return translation("app.json", as_json(english(messages)))
+
+
+def yaml_catalogue(messages):
+    return translation("app.yml", "".join(f"{key}: {text}\n" for key, text in english(messages).items()))
+
+
+def three_new_strings():
+    files, arguments = catalogue(1203)
+    reviewed = dict.fromkeys(english(1200), "Die Lieferung von {count} Artikeln ist schon auf dem Weg.")
+    return files | {"de/app.json": as_json(reviewed)}, arguments
 
 
 def page(sections):
@@ -339,6 +370,7 @@ def long_log(lines):
 
 GROWING = {  # What makes the job, and its smaller size.
     "40 to 400 files": (modules, 40),
+    "edit in 2,000 to 20,000 lines": (long_module, 2000),
     "200 kB to 2 MB of JSON": (catalogue, 3300),
     "200 kB to 2 MB of Markdown": (page, 1000),
     "0.9 to 9 MB of log": (long_log, 13_500),
@@ -361,7 +393,28 @@ def slow_model(request):
     return rewriting_model(request)
 
 
+def requests_of(files, arguments):
+    with Provider(rewriting_model) as provider, new_user(provider) as env:
+        write(files, env["PWD"])
+        allow(env)
+        with Server(SERVER, env) as server:
+            server.call("delegate", "^OK.* wrote", **arguments)
+        return provider.requests
+
+
+def traffic():
+    requests = requests_of(*three_new_strings())
+    sent = sum(tokens(json.dumps(request.body, ensure_ascii=False)) for request in requests)
+    show("3 new strings in 1,200: tokens sent", f"{len(requests)} request", sent, 1500, "{:,}")
+    requests = requests_of(*long_module(5000))
+    back = sum(tokens(rewriting_model(request)) for request in requests)
+    show("4 lines in 5,000: tokens back", f"{len(requests)} request", back, 300, "{:,}")
+
+
 def scaling():
+    traffic()
+    both = [partial(one_call, rewriting_model, *job(10_000)) for job in (yaml_catalogue, catalogue)]
+    compare("10,000 messages in YAML", [(ours[0], theirs[0]) for ours, theirs in in_turns(3, *both)], "JSON", 2)
     forty = partial(one_call, slow_model, *modules(40))
     ideal = ceil(40 / Settings.parallel)
     pairs = [(seconds, ideal) for ((seconds, _),) in in_turns(3, forty)]
