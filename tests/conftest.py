@@ -2,11 +2,11 @@
 
 import os
 import re
-import shutil
 import sys
 from pathlib import Path
 
 import pytest
+from support.platforms import move_home, runs_here
 from support.product import git
 from support.programs import unavailable  # Its import notes the real environment, before any test changes that.
 from support.provider import Provider
@@ -15,8 +15,9 @@ from support.sharing import keep_in_one_process
 from support.shop import open_shop
 from support.workers import Runner
 
+from offhand.core.config import Settings
 from offhand.models import catalogue, completion, endpoint, pacing, windows
-from offhand.project import consent
+from offhand.project import consent, isolation
 
 _PERSONAL = re.compile(
     r"^(DELEGATE|OFFHAND_(?!TEST)|XDG|ANTHROPIC|CLAUDE|CODEX|OPENAI|OLLAMA|GIT_(?!SSL))|_KEY$|_TOKEN$"
@@ -24,7 +25,9 @@ _PERSONAL = re.compile(
 
 
 @pytest.hookimpl(tryfirst=True)  # Before xdist reads the groups.
-def pytest_collection_modifyitems(items):
+def pytest_collection_modifyitems(config, items):
+    config.hook.pytest_deselected(items=[test for test in items if not runs_here(test)])
+    items[:] = filter(runs_here, items)
     for test in items:
         keep_in_one_process(test)
 
@@ -35,7 +38,7 @@ def home(tmp_path, monkeypatch):
         monkeypatch.delenv(name)
     for name in ("home", "project"):
         (tmp_path / name).mkdir()
-    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    move_home(monkeypatch, tmp_path / "home")
     monkeypatch.chdir(tmp_path / "project")
     for memory in (catalogue._listings, completion._refused_fields, pacing._paces, windows._last_read):
         memory.clear()  # A later endpoint may be given the same port.
@@ -63,7 +66,7 @@ def project(tmp_path):
 @pytest.fixture
 def shop(project, monkeypatch):
     """The project, with a bug for `implement` to fix."""
-    if not shutil.which("bwrap"):
+    if not isolation.is_installed(Settings()):
         unavailable("bubblewrap is not installed")
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     open_shop()

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from offhand.core.errors import DelegateError
 from offhand.core.loose_json import dig, parse_json
+from offhand.core.programs import has_git
 from offhand.core.shelf import Shelf
 from offhand.formats import catalogues
 from offhand.formats.catalogues.catalogue import Origins, Pair
@@ -31,7 +32,7 @@ def record(target: Path, pair: Pair, keep: int) -> None:
 async def as_committed(source: Path, target: Path) -> tuple[str, str] | None:
     """Both files as they were in the last commit that changed the target."""
     top = checkout_of(target.parent)
-    if not (top / ".git").exists() or not source.is_relative_to(top):
+    if not (top / ".git").exists() or not source.is_relative_to(top) or not has_git():
         return None
     names = [path.relative_to(top).as_posix() for path in (source, target)]
     log = await git("--literal-pathspecs", "rev-list", "-1", "HEAD", "--", names[1], cwd=top)

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Protocol
 
+from offhand.core import paths
+
 Handler = Callable[[argparse.Namespace], int]  # Its docstring is the command's help, and it returns the exit code.
 AddOption = Callable[..., argparse.Action]
 PATHS: dict[str, Any] = {"nargs": "+", "action": "extend", "default": [], "metavar": "PATH"}
@@ -26,4 +28,4 @@ def names(text: str) -> list[str]:
 
 
 def folder(text: str) -> Path:
-    return Path(text).expanduser().resolve()
+    return paths.real(Path(text).expanduser())

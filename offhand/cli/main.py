@@ -1,7 +1,6 @@
 """The command line: parse the arguments, run the command, and turn an expected failure into a message."""
 
 import argparse
-import io
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
@@ -9,6 +8,7 @@ from typing import NoReturn
 from offhand import __version__
 from offhand.cli import reports
 from offhand.cli.arguments import AddCommand, AddOption, Handler
+from offhand.core.console import prepare_streams
 from offhand.core.errors import DelegateError
 from offhand.project import landing
 
@@ -47,8 +47,7 @@ def _add_other_commands(add_command: AddCommand) -> None:
 
 
 def main(arguments: Sequence[str]) -> int:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # A verdict must print, whatever the terminal's encoding.
+    prepare_streams()
     args = build_parser(only_reports=arguments[0] in ("usage", "savings")).parse_args(arguments)
     try:
         landing.recover()

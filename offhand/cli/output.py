@@ -13,7 +13,8 @@ from offhand.core.receipt import Receipt
 from offhand.core.request import Request, Tool
 
 BAR_WIDTH = 20
-_CLEAR_LINE = "\r\033[K"
+_LINE_WIDTH = 79
+_CLEAR_LINE = f"\r{'':{_LINE_WIDTH}}\r"  # With spaces, as Windows' older console prints an escape code as it is.
 _CONTROL_CHARACTERS = {code: "?" for code in (*range(32), *range(127, 160)) if chr(code) not in "\n\t"}
 
 
@@ -40,7 +41,8 @@ def with_progress(call: Call, work: Awaitable[Receipt]) -> Receipt:
         nonlocal last_shown
         activity = printable(call.activity)
         if on_terminal:
-            print(f"{_CLEAR_LINE}{_bar(call)}{activity[:48]}", end="", file=sys.stderr, flush=True)
+            line = (_bar(call) + activity[:48])[:_LINE_WIDTH]
+            print(f"\r{line:{_LINE_WIDTH}}", end="", file=sys.stderr, flush=True)
         elif call.request.tool is Tool.IMPLEMENT and activity != last_shown:
             print(activity, file=sys.stderr)
         last_shown = activity

@@ -46,7 +46,7 @@ def setup(args: argparse.Namespace) -> int:
         say(workers.choose(config.load(), chosen))
     if not chosen or args.client or args.guards or args.local or args.model:
         flow.set_up(args.client, args.guards, args.local, args.model)
-    elif not shortcut.is_ours():  # Programs as workers need no model, so this may be all of set-up.
+    elif not shortcut.ours():  # Programs as workers need no model, so this may be all of set-up.
         python = environments.server_command()[0]
         say(shortcut.install(python))
     return 0

@@ -4,9 +4,10 @@ import errno
 import json
 import os
 import stat
+import sys
 import time
 from collections.abc import Awaitable
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
@@ -18,7 +19,7 @@ from offhand.core.errors import DelegateError
 from offhand.core.receipt import Receipt
 from offhand.core.request import Request, Tool
 from offhand.core.status import Status
-from offhand.core.storage import open_privately, private_dir
+from offhand.core.storage import open_privately, private_dir, state_dir
 
 VERSION = 2
 UNDO = "undo"  # The kind of the line that takes back a job's credit.
@@ -93,12 +94,21 @@ def _rounded(usage: Usage) -> dict[str, object]:
     return vars(usage) | {"usd": round(usage.usd, 8), "seconds": round(usage.seconds, 3)}
 
 
+def _turn_to_append() -> AbstractContextManager[object]:
+    """On Windows an append is a seek and then a write, so two processes would write over each other."""
+    if sys.platform == "win32":
+        from filelock import FileLock
+
+        return FileLock(private_dir(state_dir()) / "ledger.lock", timeout=10)
+    return nullcontext()
+
+
 def _append(settings: Settings, fields: dict[str, object]) -> None:
     if settings.no_log or settings.log == os.devnull:
         return
     row = {"v": VERSION, "ts": round(time.time(), 3)} | fields
     line = json.dumps(row, separators=(",", ":")).encode() + b"\n"
-    with open_ledger(settings.ledger) as file:
+    with _turn_to_append(), open_ledger(settings.ledger) as file:
         info = os.fstat(file.fileno())
         if not stat.S_ISREG(info.st_mode):  # It could be the stream that carries the protocol.
             raise OSError(errno.EINVAL, "It is not a plain file")

@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -12,12 +11,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
+from offhand.core import programs
 from offhand.core.errors import DelegateError
 from offhand.core.threads import in_thread
 
-_INHERITED = ("PATH", "HOME", "USER", "LOGNAME", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "TMPDIR", "SYSTEMROOT")
+_INHERITED = ("PATH", "HOME", "USER", "LOGNAME", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "TMPDIR")
+# Windows' own programs need these to start, and to find the user's folders.
+_OF_WINDOWS = """SYSTEMROOT SYSTEMDRIVE WINDIR COMSPEC PATHEXT TEMP TMP USERNAME USERPROFILE HOMEDRIVE HOMEPATH APPDATA
+    LOCALAPPDATA PROGRAMDATA PROGRAMFILES PROGRAMFILES(X86) PROCESSOR_ARCHITECTURE NUMBER_OF_PROCESSORS OS"""
 FOLDER_VARIABLES = ("XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME")
 _CERTIFICATES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "NODE_EXTRA_CA_CERTS")
 _PROXIES = ("HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy")
@@ -41,8 +44,21 @@ class Finished:
 
 def child_environment(*more: str) -> dict[str, str]:
     """The little that a child inherits: no key, and none of the premium agent's variables. `more` names others."""
-    names = (*_INHERITED, *FOLDER_VARIABLES, *_CERTIFICATES, *_PROXIES, *more)
+    names = {*_INHERITED, *FOLDER_VARIABLES, *_CERTIFICATES, *_PROXIES, *more}
+    return system_environment() | {name: value for name, value in os.environ.items() if name in names}
+
+
+def system_environment() -> dict[str, str]:
+    names = _OF_WINDOWS.split() if sys.platform == "win32" else []
     return {name: os.environ[name] for name in names if name in os.environ}
+
+
+def home_variables(home: Path) -> dict[str, str]:
+    """What gives a child another home."""
+    if sys.platform == "win32":
+        folders = {"USERPROFILE": home, "APPDATA": home / "AppData/Roaming", "LOCALAPPDATA": home / "AppData/Local"}
+        return {"HOME": str(home)} | {name: str(folder) for name, folder in folders.items()}
+    return {"HOME": str(home)}
 
 
 async def run(
@@ -52,8 +68,12 @@ async def run(
     env: Mapping[str, str] | None = None,
     stdin: bytes = b"",
     keep: int = 2_000_000,
+    may_detach: bool = False,
 ) -> Finished:
-    """Run to the end, keeping the first and last `keep / 2` bytes of each stream. Then end its process group."""
+    """Run to the end, keeping the first and last `keep / 2` bytes of each stream. Then end all that it started.
+
+    Only with `may_detach` is it sure to be able to `detach` a program.
+    """
     with ExitStack() as stack:
         # Files, since a pipe stays open for as long as any grandchild holds it.
         given = stack.enter_context(tempfile.TemporaryFile())
@@ -62,45 +82,49 @@ async def run(
         given.write(stdin)
         given.seek(0)
         env = child_environment() if env is None else env
-        child = stack.enter_context(_started(command, cwd, env, given, out, err))
-        await _wait(child, timeout, [out, err])
-        code = child.returncode
-        _end(child)
+        program = programs.find(command[0], env.get("PATH"))
+        if not program:
+            raise DelegateError(f"Cannot start {command[0]}: it is not installed, or not on PATH.")
+        starting = _started([program, *command[1:]], may_detach, stdin=given, stdout=out, stderr=err, cwd=cwd, env=env)
+        with ExitStack() as lifetime:
+            try:
+                child = lifetime.enter_context(starting)
+            except (OSError, ValueError) as error:
+                raise DelegateError(f"Cannot start {command[0]}: {error}") from None
+            await _wait(child, timeout, [out, err])
+            code = child.returncode
         return Finished(code, _ends(out, keep), _ends(err, keep))
 
 
+def detach(command: Sequence[str], cwd: Path, log: IO[bytes]) -> subprocess.Popen[bytes]:
+    """Start a program that outlives this one."""
+    options: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
+    if sys.platform == "win32":
+        from offhand.core import windows
+
+        return windows.detached(command, cwd=cwd, env=child_environment(), **options)
+    return subprocess.Popen(command, cwd=cwd, env=child_environment(), start_new_session=True, **options)
+
+
 @contextmanager
-def _started(
-    command: Sequence[str], cwd: Path, env: Mapping[str, str], stdin: IO[bytes], stdout: IO[bytes], stderr: IO[bytes]
-) -> Iterator[subprocess.Popen[bytes]]:
-    """A child in a process group of its own, which ends with the block, or with this process."""
-    program = shutil.which(command[0], path=env.get("PATH"))
-    if not program:
-        raise DelegateError(f"Cannot start {command[0]}: it is not installed, or not on PATH.")
-    words = [program, *command[1:]]
+def _started(words: Sequence[str], may_detach: bool, **options: Any) -> Iterator[subprocess.Popen[bytes]]:
+    """A child that ends with the block, or with this process, as does all that it starts."""
     with ExitStack() as stack:
-        inherited = []
-        if sys.platform != "win32":
+        if sys.platform == "win32":
+            from offhand.core import windows
+
+            yield stack.enter_context(windows.started(words, may_detach, **options))
+        else:
             lifeline, our_end = os.pipe()
             stack.callback(os.close, lifeline)
             stack.callback(os.close, our_end)
-            words = ["/bin/sh", "-c", _WATCHDOG, str(lifeline), *words]
-            inherited = [lifeline]
-        try:
-            child = subprocess.Popen(
-                words,
-                stdin=stdin,
-                stdout=stdout,
-                stderr=stderr,
-                cwd=cwd,
-                env=env,
-                pass_fds=inherited,
-                start_new_session=True,
-            )
-        except (OSError, ValueError) as error:
-            raise DelegateError(f"Cannot start {command[0]}: {error}") from None
-        stack.callback(_end, child)
-        yield child
+            watched = ["/bin/sh", "-c", _WATCHDOG, str(lifeline), *words]
+            child = subprocess.Popen(watched, pass_fds=[lifeline], start_new_session=True, **options)
+            try:
+                yield child
+            finally:
+                with suppress(OSError):
+                    os.killpg(child.pid, signal.SIGKILL)
 
 
 async def _wait(child: subprocess.Popen[bytes], timeout: float, outputs: Sequence[IO[bytes]]) -> None:
@@ -116,14 +140,6 @@ async def _wait(child: subprocess.Popen[bytes], timeout: float, outputs: Sequenc
             await asyncio.wait([exited], timeout=min(seconds_left, 0.25))
     finally:
         exited.cancel()
-
-
-def _end(child: subprocess.Popen[bytes]) -> None:
-    with suppress(OSError):
-        if sys.platform == "win32":
-            child.kill()
-        else:
-            os.killpg(child.pid, signal.SIGKILL)
 
 
 def _ends(stream: IO[bytes], keep: int) -> bytes:

@@ -1,6 +1,7 @@
 """Files that belong to a live process, so that whatever a dead one leaves behind can be found."""
 
 import os
+import sys
 from pathlib import Path
 
 from offhand.core.storage import private_dir, state_dir
@@ -25,8 +26,10 @@ def abandoned() -> list[Path]:
 
 
 def _is_alive(pid: int) -> bool:
-    if os.name != "posix":  # Elsewhere signal 0 is not a mere question.
-        return True
+    if sys.platform == "win32":  # There signal 0 is Ctrl+C, not a question.
+        import psutil
+
+        return psutil.pid_exists(pid)
     try:
         os.kill(pid, 0)
     except ProcessLookupError:

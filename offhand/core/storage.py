@@ -1,10 +1,16 @@
 """Where offhand keeps its own files, and how a file is replaced without ever being half written."""
 
 import os
+import stat
+import sys
+import time
+from collections.abc import Callable
 from pathlib import Path
 
 from offhand.core import folders
 from offhand.core.errors import DelegateError
+
+HELD_OPEN_SECONDS = 2
 
 
 def config_dir() -> Path:
@@ -53,15 +59,50 @@ def replace_file(path: Path, data: bytes, mode: int = 0o600) -> None:
         with open(staged, "xb", opener=open_privately) as file:
             file.write(data)
         staged.chmod(mode)
-        staged.replace(path)
-    finally:
-        staged.unlink(missing_ok=True)
+        _patiently(lambda: staged.replace(path), path)
+    except BaseException:
+        remove(staged)
+        raise
+
+
+def _patiently(change: Callable[[], object], path: Path) -> None:
+    """Windows neither replaces nor deletes a file that is held open, as a virus scanner does for a moment."""
+    deadline = time.monotonic() + HELD_OPEN_SECONDS
+    while True:
+        try:
+            change()
+            return
+        except PermissionError as error:
+            if sys.platform != "win32":
+                raise
+            if time.monotonic() > deadline:
+                cause = "Another program holds it open, or it is read-only"
+                raise PermissionError(error.errno, cause, str(path)) from None
+            time.sleep(0.02)
+
+
+def is_link(path: Path | str) -> bool:
+    """A symbolic link, or one of Windows' junctions, which Python takes for a plain folder."""
+    if sys.platform == "win32" and os.path.lexists(path):
+        return os.lstat(path).st_reparse_tag in (stat.IO_REPARSE_TAG_SYMLINK, stat.IO_REPARSE_TAG_MOUNT_POINT)
+    return os.path.islink(path)
+
+
+def link_folder(link: Path, target: Path) -> None:
+    if sys.platform == "win32":  # There a symbolic link needs a privilege, and a junction does not.
+        import _winapi
+
+        _winapi.CreateJunction(str(target), str(link))
+    else:
+        link.symlink_to(target)
 
 
 def remove(path: Path) -> None:
     """Delete a file or a tree, read-only folders included, following no link."""
-    if path.is_symlink() or not path.is_dir():
-        path.unlink(missing_ok=True)
+    if is_link(path) or not path.is_dir():
+        if sys.platform == "win32" and path.is_file() and not is_link(path):
+            path.chmod(0o600)
+        _patiently(lambda: path.unlink(missing_ok=True), path)
         return
     import shutil  # The hooks import this file, and seldom get here.
 
@@ -70,4 +111,4 @@ def remove(path: Path) -> None:
         path.chmod(0o700)
         for inner in path.iterdir():
             remove(inner)
-        path.rmdir()
+        _patiently(path.rmdir, path)

@@ -11,7 +11,7 @@ from offhand.core.request import Tool
 from offhand.hooks.event import Event
 from offhand.models import catalogue, managed_proxy
 from offhand.models.catalogue import Model
-from offhand.project import sandbox
+from offhand.project import isolation
 from offhand.project.checkouts import checkout_of, project_of
 from offhand.project.deny_rules import denied_tools
 from offhand.project.rules import open_project
@@ -29,7 +29,7 @@ def is_usable(tool: str, event: Event) -> bool:
         if tool == Tool.RESEARCH:
             return _has_models(settings, folder)
         Budget.for_job(settings, spent=0).require()
-        return sandbox.is_installed(settings) and (bool(settings.chain) or _has_models(settings, folder))
+        return isolation.is_installed(settings) and (bool(settings.chain) or _has_models(settings, folder))
     except (DelegateError, TimeoutError):
         return False
 

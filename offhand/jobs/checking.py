@@ -1,6 +1,7 @@
 """Run a check, and have its test runners say which tests ran, however deep in a script they are started."""
 
 import json
+import os
 import re
 import shlex
 import shutil
@@ -86,7 +87,7 @@ async def run_check(sandbox: Sandbox, check: str, only: Sequence[str] = ()) -> C
 
 
 def _asking_for_names(sandbox: Sandbox, check: str, only: Sequence[str]) -> str:
-    folder = sandbox.reports_inside
+    folder = sandbox.reports_inside.as_posix()
     pytest = [f"--junitxml={folder}/pytest-$OFFHAND_PID.xml"] if "no:junitxml" not in check else []
     files = [PurePosixPath(name).name for name in only]
     if files and all(re.fullmatch(r"\w+\.py", name) for name in files):
@@ -99,14 +100,14 @@ def _asking_for_names(sandbox: Sandbox, check: str, only: Sequence[str]) -> str:
         node += ["--test-reporter=spec", "--test-reporter-destination=stdout"]
         node += [f'--test-reporter="{folder}/node.cjs"', "--test-reporter-destination=stderr"]
     settings = [
-        f'PYTHONPATH={shlex.quote(str(folder))}:"$PYTHONPATH"',
+        f'PYTHONPATH={shlex.quote(folder)}"{os.pathsep}$PYTHONPATH"',
         f"PYTEST_ADDOPTS={shlex.quote(shlex.join(pytest))}",
         f"NODE_OPTIONS={shlex.quote(' '.join(node))}",
         f"OFFHAND_TEST_FILES={shlex.quote(json.dumps(files))}",
         'GOFLAGS="$GOFLAGS -test.v=true"',
     ]
     # A check that sets these itself adds to them.
-    check = re.sub(r"(?<![^\s;&(])PYTHONPATH=", 'PYTHONPATH="${PYTHONPATH%%:*}":', check)
+    check = re.sub(r"(?<![^\s;&(])PYTHONPATH=", f'PYTHONPATH="${{PYTHONPATH%%{os.pathsep}*}}{os.pathsep}"', check)
     check = re.sub(r"(?<![^\s;&(])(NODE_OPTIONS|PYTEST_ADDOPTS|GOFLAGS)=", r'\1="$\1 "', check)
     check = _QUIET_CARGO.sub(r"\1", check)
     return f"export {' '.join(settings)}\n{with_true_status(check)}"

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from offhand.core import process
+from offhand.core import process, programs
 from offhand.core.errors import DelegateError
 
 HOOK_SECONDS = 5
@@ -21,4 +21,4 @@ class Events:
             return
         line = json.dumps({"event": event, "job": self.job, **details}) + "\n"
         with suppress(DelegateError):  # A hook never stops a run.
-            await process.run(["/bin/sh", "-c", self.command], Path.cwd(), HOOK_SECONDS, stdin=line.encode())
+            await process.run([programs.shell(), "-c", self.command], Path.cwd(), HOOK_SECONDS, stdin=line.encode())

@@ -9,6 +9,7 @@ from offhand.jobs.job import Job
 from offhand.jobs.plan import read_plan
 from offhand.models import catalogue
 from offhand.project import consent
+from offhand.project.isolation import Isolation
 from offhand.project.rules import Project, open_project
 from offhand.workers.programs import hosted_programs, programs
 
@@ -25,6 +26,7 @@ def prepare_steps(job: Job) -> None:
 
 async def open_for_job(settings: Settings, job: Job) -> Project:
     consent.require(job.folder, (), run=True)
+    Isolation.chosen(settings)
     destinations = consent.ANYWHERE
     if not consent.covers(job.folder, consent.ANYWHERE, run=True):
         destinations = await _destinations(settings, job)

@@ -30,6 +30,11 @@ _FAULTS = {
     r"Cannot connect to the Docker daemon|docker\.sock": "It cannot reach Docker there. Name the test runner itself.",
     r"mkdir '[^']*node_modules/\.": "It makes a cache folder in node_modules. Run it once yourself first.",
 }
+# How macOS's sandbox refuses a socket, in the words of Python, Node, Go and Java. A refused file has its name after it.
+_SOCKET_REFUSED = re.compile(
+    r"(?is)\b(bind|listen|connect|socket)\w*\b.{0,400}?operation not permitted(?!: ['\"/]|, \w+ ')"
+    r"|(listen|connect) EPERM"
+)
 _MISSING_MODULE = re.compile(r"No module named '?([\w.]+)|Cannot find (?:module|package) '([\w@][^']*)'")
 
 
@@ -38,6 +43,8 @@ def setup_fault(run: CheckRun, step: Step, withheld: list[str]) -> str:
     if run.code in (126, 127):
         last_line = run.output.strip().rpartition("\n")[2]
         return f"{brief(last_line, 160) or run.outcome}. {_NO_PROGRAM}"
+    if _SOCKET_REFUSED.search(run.output):
+        return "it opens a socket, and on macOS the sandbox has no loopback either. Leave those tests out of the check."
     wanted = f"{step.task} {' '.join(step.files)}"
     for test in run.failures:
         names = [test.name, *re.findall(r"\w*[Tt]est\w{3,}", test.name)]

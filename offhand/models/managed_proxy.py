@@ -51,7 +51,7 @@ async def wake() -> None:
         if _starts > starts_before:  # Another call started it while this one waited.
             return
         command = [sys.executable, "-m", "offhand", "proxy", "start"]
-        started = await process.run(command, Path(__file__).parents[2], START_SECONDS)
+        started = await process.run(command, Path(__file__).parents[2], START_SECONDS, may_detach=True)
         if started.code != 0:
             cause = brief(started.text[-600:], 600)
             raise DelegateError(f"The managed proxy did not start: {cause} Run `offhand doctor`.")

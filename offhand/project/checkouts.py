@@ -1,5 +1,6 @@
 """Find the checkout around a folder, and the worktrees of a repository, without running git."""
 
+import os
 from contextlib import suppress
 from pathlib import Path
 
@@ -35,5 +36,5 @@ def with_worktrees(root: Path) -> list[Path]:
 
 def _target_of(pointer: Path) -> Path:
     """The path that one of git's one-line files holds."""
-    target = pointer.read_text().removeprefix("gitdir:").strip()
+    target = os.fsdecode(pointer.read_bytes()).removeprefix("gitdir:").strip()
     return (pointer.parent / target).resolve()

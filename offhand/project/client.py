@@ -3,12 +3,10 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from urllib.parse import urlsplit
-from urllib.request import url2pathname
 
 from pydantic import BaseModel, Field
 
-from offhand.core import config
+from offhand.core import config, paths
 from offhand.core.errors import DelegateError
 from offhand.core.request import Tool
 from offhand.models import catalogue
@@ -41,10 +39,10 @@ def listed_tools() -> list[Tool]:
 
 def working_folder(roots: Sequence[str], named: str) -> Path:
     """Where relative paths start: the `named` folder, from the client's first root or else the working folder."""
-    folders = [url2pathname(urlsplit(root).path) for root in roots if root.startswith("file:")]
+    folders = [paths.of_uri(root) for root in roots if root.startswith("file:")]
     start = folders[0] if folders else "."
     folder = os.path.join(start, os.path.expanduser(named))
-    return Path(os.path.realpath(folder.replace("\0", "?")))
+    return paths.real(Path(folder.replace("\0", "?")))
 
 
 async def consent_question(folder: Path) -> str | None:

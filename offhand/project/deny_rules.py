@@ -10,8 +10,9 @@ from wcmatch import glob
 from offhand.core.config import read_text
 from offhand.core.errors import DelegateError
 from offhand.core.loose_json import dig
+from offhand.core.paths import without_drive_colon
 
-_MANAGED_FOLDERS = ("/etc/claude-code", "/Library/Application Support/ClaudeCode")
+_MANAGED_FOLDERS = ("/etc/claude-code", "/Library/Application Support/ClaudeCode", "C:/Program Files/ClaudeCode")
 _EVERYTHING = "//**"
 
 
@@ -22,7 +23,7 @@ def denied_globs(bases: set[Path], write: bool) -> Iterator[str]:
         for rule in _rules(file):
             tool, _, pattern = rule.strip().removesuffix(")").partition("(")
             if tool in tools:
-                yield from _absolute(pattern or _EVERYTHING, file.parent, bases)
+                yield from _absolute(without_drive_colon(pattern) or _EVERYTHING, file.parent, bases)
 
 
 def denied_tools(bases: set[Path]) -> set[str]:
@@ -33,7 +34,7 @@ def denied_tools(bases: set[Path]) -> set[str]:
 def _settings_files(bases: set[Path]) -> Iterator[Path]:
     users_folder = os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude"
     yield Path(users_folder, "settings.json")
-    for folder in _MANAGED_FOLDERS:
+    for folder in filter(os.path.isdir, _MANAGED_FOLDERS):
         yield Path(folder, "managed-settings.json")
     for base in bases:
         yield base / ".claude/settings.json"
@@ -62,6 +63,6 @@ def _absolute(pattern: str, settings_folder: Path, bases: set[Path]) -> Iterator
         pattern = "**/" + pattern.removeprefix("./")
     rest = pattern.removeprefix("~").strip("/")
     for start in starts:
-        prefix = glob.escape(start.as_posix().rstrip("/"))
+        prefix = glob.escape(without_drive_colon(start.as_posix()).rstrip("/"), unix=True)
         yield f"{prefix}/{rest}"
         yield f"{prefix}/{rest}/**"

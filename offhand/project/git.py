@@ -6,12 +6,14 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-from offhand.core import process
+from offhand.core import process, programs
 from offhand.core.errors import DelegateError
+from offhand.core.threads import in_thread
 from offhand.core.wording import brief
 from offhand.project.checkouts import checkout_of
 
 DEPENDENCY_FOLDERS = ("node_modules", ".venv", "venv", "bower_components", "__pypackages__")
+_IGNORED_IN_A_PLAIN_FOLDER = (*DEPENDENCY_FOLDERS, "__pycache__", ".*_cache")
 _OPTIONS = ("--no-pager", "--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "color.ui=never")
 
 
@@ -24,6 +26,8 @@ async def git(
     variables: Mapping[str, str] | None = None,
 ) -> process.Finished:
     """No GIT_* variable is inherited, and no repository above the checkout is found."""
+    if not programs.has_git():
+        raise DelegateError("This needs git, which is not installed or not on PATH.")
     env = process.child_environment()
     env["GIT_CEILING_DIRECTORIES"] = str(checkout_of(cwd).parent)
     env["LC_ALL"] = "C.UTF-8"
@@ -40,7 +44,7 @@ async def _repository(folder: Path) -> AsyncIterator[list[str]]:
         return
     with tempfile.TemporaryDirectory() as scratch:
         await git("init", "--quiet", "--bare", "--template=", cwd=Path(scratch))
-        Path(scratch, "ignore").write_text("\n".join([*DEPENDENCY_FOLDERS, "__pycache__", ".*_cache"]))
+        Path(scratch, "ignore").write_bytes("\n".join(_IGNORED_IN_A_PLAIN_FOLDER).encode())
         yield ["-c", f"core.excludesFile={scratch}/ignore", f"--git-dir={scratch}", f"--work-tree={top}"]
 
 
@@ -55,6 +59,10 @@ async def _names(folder: Path, *arguments: str, stdin: bytes = b"") -> list[str]
 
 async def list_files(folder: Path) -> list[str]:
     """Files below a folder that git does not ignore, those of submodules too. Some may have been deleted."""
+    if not programs.has_git():
+        from offhand.project.walking import unignored_files
+
+        return await in_thread(lambda: unignored_files(folder, _IGNORED_IN_A_PLAIN_FOLDER))
     found = []
     names = await _names(folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
     for name in sorted(set(names)):
@@ -72,6 +80,8 @@ async def list_ignored(folder: Path) -> list[str]:
 
 
 async def list_tracked(folder: Path) -> set[str]:
+    if not programs.has_git():
+        return set()
     return set(await _names(folder, "ls-files", "-z", "--recurse-submodules"))
 
 

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from offhand.core import running
+from offhand.core import paths, running
 from offhand.core.errors import Conflict, DelegateError
 from offhand.core.shelf import Shelf
 from offhand.core.storage import private_dir, remove, replace_file, staging_path
@@ -117,7 +117,7 @@ def content(path: Path, leaving: Collection[Path] = ()) -> Content | None:
         return None
     if not stat.S_ISREG(mode):
         raise Conflict(f"{path} is not a plain file.")
-    return Content(path.read_bytes(), stat.S_IMODE(mode))
+    return Content(path.read_bytes(), paths.permissions(mode))
 
 
 def _is_folder(path: Path) -> bool:

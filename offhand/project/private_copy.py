@@ -18,7 +18,8 @@ from offhand.core import running
 from offhand.core.config import MAX_INPUT_BYTES
 from offhand.core.errors import DelegateError, Rejected
 from offhand.core.finding import Finding
-from offhand.core.storage import remove
+from offhand.core.paths import permissions
+from offhand.core.storage import is_link, remove
 from offhand.core.wording import some
 from offhand.project.change import Change, Content
 from offhand.project.git import DEPENDENCY_FOLDERS, ignored_among, list_files, list_ignored
@@ -54,7 +55,7 @@ def _stamp(info: os.stat_result) -> Stamp:
 
 
 def plain_mode(mode: int) -> int:
-    return EXECUTABLE if mode & stat.S_IXUSR else PLAIN
+    return EXECUTABLE if permissions(mode) & stat.S_IXUSR else PLAIN
 
 
 def _lies_in(name: str, folders: Iterable[str]) -> bool:
@@ -167,7 +168,7 @@ class Copy:
 
     def _take(self, name: str) -> None:
         source = f"{self.project.root}/{name}"
-        parent = os.path.dirname(source)
+        parent = os.path.normpath(os.path.dirname(source))
         info = os.lstat(source)
         if name.rpartition("/")[0] not in self._folders and os.path.realpath(parent) != parent:
             return  # git still lists it, but its folder has become a link.
@@ -243,11 +244,11 @@ class Copy:
             with os.scandir(f"{self.root}/{folder}") as entries:
                 for entry in entries:
                     name = f"{folder}/{entry.name}" if folder else entry.name
-                    if entry.is_dir(follow_symlinks=False):
+                    if entry.is_dir(follow_symlinks=False) and not is_link(entry.path):
                         folders.append(name)
                         continue
                     missing.discard(name)
-                    if self.names.get(name) != _stamp(entry.stat(follow_symlinks=False)):
+                    if self.names.get(name) != _stamp(os.lstat(entry.path)):
                         differing.add(name)
         return differing | missing, set(folders)
 

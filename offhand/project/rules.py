@@ -9,7 +9,7 @@ from pathlib import Path
 
 from wcmatch import glob
 
-from offhand.core import storage
+from offhand.core import paths, programs, storage
 from offhand.core.config import Settings
 from offhand.core.errors import DelegateError
 from offhand.models import catalogue
@@ -26,12 +26,13 @@ _SELF_RUNNING = r"""\.(claude|claude-plugin|codex|gemini|qwen|cursor|cline|cline
     | \.?lefthook[^/]*\.ya?ml | \.?mise\.toml | \.(bashrc|bash_profile|profile|zshrc|zshenv|zprofile)
     | (site|user)customize\.py | site-packages/[^/]*\.pth"""
 _NEVER_WRITTEN = re.compile(rf"(?:^|/)(?:{_SELF_RUNNING})(?:/|$)", re.I | re.X)
+_GLOB_FLAGS = glob.GLOBSTAR | glob.DOTGLOB | glob.BRACE | glob.FORCEUNIX  # Names have forward slashes everywhere.
 
 
 def matcher(patterns: Iterable[str], flags: int = 0) -> re.Pattern[str]:
     """One expression for many globs."""
     try:
-        wanted, _ = glob.translate(list(patterns), flags=glob.GLOBSTAR | glob.DOTGLOB | glob.BRACE | flags)
+        wanted, _ = glob.translate(list(patterns), flags=_GLOB_FLAGS | flags)
     except Exception as error:  # The library's errors have no common base.
         raise DelegateError(f"Not a usable glob: {error}") from None
     return re.compile("|".join(wanted) or "(?!)")
@@ -50,7 +51,7 @@ class Project:
         # As text that ends in a slash, which is far quicker than Path for the thousands of names in a listing.
         self._tops = sorted(map(_as_prefix, self.checkouts), key=len, reverse=True)
         own_folders = (storage.config_dir(), storage.state_dir(), storage.data_dir())
-        self._own = tuple(_as_prefix(folder.resolve()) for folder in own_folders)
+        self._own = tuple(paths.folded(_as_prefix(folder.resolve())) for folder in own_folders)
 
     @cached_property
     def root(self) -> Path:
@@ -71,9 +72,9 @@ class Project:
         if top is None:
             return "is outside every allowed project (links are resolved first)"
         name = path[len(top) :]
-        if is_secret_file(name, path) or as_prefix.startswith(self._own):
+        if is_secret_file(name, path) or paths.folded(as_prefix).startswith(self._own):
             return "is a secret or private file"
-        if self._denied(top, write).match(path):
+        if self._denied(top, write).match(paths.without_drive_colon(path)):
             return "is denied by Claude Code's settings"
         if write and (_NEVER_WRITTEN.search(name) or self._is_git_hook(path)):
             return "could run code or change permissions by itself, so offhand never writes it"
@@ -83,8 +84,10 @@ class Project:
         """Resolve a name from outside and judge it, both as it is spelled and where it leads."""
         try:
             given = self.folder / Path(name).expanduser()
-            real = given.resolve()
-            spelled = Path(os.path.normpath(given.parent.resolve() / given.name))
+            if why := paths.fault(given, trusted=self.checkouts):
+                raise DelegateError(f"{name} {why}.")
+            real = paths.real(given)
+            spelled = Path(os.path.normpath(paths.real(given.parent) / given.name)) if storage.is_link(given) else real
         except (OSError, ValueError, RuntimeError) as error:
             raise DelegateError(f"{name!r} is not a usable path: {error}") from None
         for path in (real, spelled):
@@ -94,7 +97,7 @@ class Project:
 
     def _is_git_hook(self, path: str) -> bool:
         # On macOS and Windows, another letter case leads to the same folder.
-        return self.hooks is not None and f"{path}/".casefold().startswith(_as_prefix(self.hooks).casefold())
+        return self.hooks is not None and paths.folded(f"{path}/").startswith(paths.folded(_as_prefix(self.hooks)))
 
     def _denied(self, top: str, write: bool) -> re.Pattern[str]:
         if (top, write) not in self._denials:
@@ -124,6 +127,8 @@ async def open_project(
 
 
 async def _hooks_folder(folder: Path) -> Path | None:
+    if not programs.has_git():
+        return None
     done = await git("config", "--path", "core.hooksPath", cwd=folder)
     configured = os.fsdecode(done.stdout.strip())
     return (checkout_of(folder) / configured).resolve() if configured else None

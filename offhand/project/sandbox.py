@@ -1,34 +1,21 @@
 """Run a command on the private copy with no network, no home, no keys and no way to write elsewhere."""
 
-import json
 import os
 import re
 import shutil
-import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from enum import StrEnum
 from pathlib import Path
 
-from offhand.core import process
+from offhand.core import process, programs, storage
 from offhand.core.config import WORKER_MARK, Settings, config_file
-from offhand.core.errors import DelegateError
-from offhand.core.wording import brief
-from offhand.project import toolchains
+from offhand.project import seatbelt, toolchains
 from offhand.project.build_caches import Layer, Layers
+from offhand.project.isolation import Isolation, bubblewrap_with_system
 from offhand.project.private_copy import Copy
 
-_ISOLATION = "--unshare-all --die-with-parent --new-session --cap-drop ALL --dev /dev --proc /proc --tmpfs /tmp"
 _KEPT_OUTPUT_BYTES = 20_000_000  # Go and cargo name their tests there.
-
-
-class Isolation(StrEnum):
-    """The program that confines a command."""
-
-    BUBBLEWRAP = "bwrap"
-    SEATBELT = "sandbox-exec"
-    NONE = "none"
 
 
 @dataclass(frozen=True)
@@ -57,7 +44,7 @@ class Sandbox:
         project = copy.project
         self.settings = settings
         self.copy = copy
-        self.isolation = _isolation(settings)
+        self.isolation = Isolation.chosen(settings)
         # Bubblewrap shows the copy at the project's own path, so editable installs and scripts lead into the copy.
         self.top = project.root if self.isolation is Isolation.BUBBLEWRAP else copy.root
         self.folder = self.top / project.folder.relative_to(project.root)
@@ -78,7 +65,8 @@ class Sandbox:
         folders = []
         for name in reversed(self.linked):
             if self.folder.is_relative_to((self.top / name).parent):
-                folders.append(f"{name}/.bin" if name.endswith("node_modules") else f"{name}/bin")
+                is_from_npm = name.endswith("node_modules")
+                folders.append(f"{name}/.bin" if is_from_npm else programs.folder_in(Path(name)).as_posix())
         return folders
 
     def _toolchains(self, wanted: set[str]) -> list[str]:
@@ -106,10 +94,10 @@ class Sandbox:
         return os.pathsep.join([*folders, str(self.folder)])
 
     def _environment(self, home: Path, scratch: Path) -> dict[str, str]:
-        return toolchains.variables() | {
+        inherited = process.system_environment() | process.home_variables(home) | toolchains.variables()
+        return inherited | {
             "PATH": self.path,
-            "HOME": str(home),
-            "TMPDIR": str(scratch),
+            **dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(scratch)),
             "PYTHONPATH": self._python_path(),
             "PYTHONDONTWRITEBYTECODE": "1",
             "UV_NO_SYNC": "1",  # Otherwise `uv run` repoints the user's environment at the copy.
@@ -130,10 +118,7 @@ class Sandbox:
 
     def base_options(self) -> list[str]:
         """Bubblewrap with the system, an empty home, the toolchains, the copy and its dependencies."""
-        command = [self._confiner(), *_ISOLATION.split()]
-        for path in self.system:
-            command += ["--ro-bind-try", path, path]
-        command += ["--tmpfs", str(_home_inside())]
+        command = [*bubblewrap_with_system(), "--tmpfs", str(_home_inside())]
         for path in self.toolchains:
             command += ["--ro-bind-try", path, path]
         command += ["--bind", str(self.copy.root), str(self.top)]
@@ -151,18 +136,15 @@ class Sandbox:
         return [*command, "--remount-ro", "/", "--chdir", str(self.folder)]
 
     def _seatbelt(self, writable: list[Path]) -> list[str]:
-        def below(*paths: object) -> str:
-            quoted = [json.dumps(os.path.realpath(str(path)), ensure_ascii=False) for path in paths]
-            return " ".join(f"(subpath {path})" for path in quoted)
-
         caches = [cache.source for cache in self.layers.caches if cache.variable]
-        profile = f"""(version 1) (allow default) (deny network*) (deny file-write*) (deny appleevent-send)
-            (deny mach-lookup (global-name "com.apple.SecurityServer")
-                (global-name "com.apple.coreservices.launchservicesd"))
-            (deny file-read-data {below(Path.home(), self.copy.project.root)})
-            (allow file-read-data {below(*writable, *self.toolchains, *self.linked.values(), *caches)})
-            (allow file-write* {below(*writable, "/dev")})"""
-        return [self._confiner(), "-p", profile]
+        profile = seatbelt.profile(
+            self.system,
+            seatbelt.temporary_folders(),
+            private=[Path.home(), self.copy.project.root, config_file().parent, storage.state_dir()],
+            readable=[*self.toolchains, *self.linked.values(), *caches],
+            writable=writable,
+        )
+        return [self.isolation.program(), "-p", profile]
 
     @contextmanager
     def _prepared(self, layer: Layer) -> Iterator[tuple[list[str], dict[str, str]]]:
@@ -181,31 +163,23 @@ class Sandbox:
         try:
             for link, source in links:
                 shutil.rmtree(link, ignore_errors=True)
-                link.symlink_to(source)
+                storage.link_folder(link, source)
             yield wrapper, self._environment(scratch, scratch) | self.layers.variables(layer)
         finally:
             for link, _ in links:
-                if link.is_symlink():
+                if storage.is_link(link):
                     link.unlink()
 
-    def _confiner(self) -> str:
-        """Its full path, since the command's own PATH starts with the project's folders."""
-        path = shutil.which(self.isolation)
-        if not path:
-            raise _no_sandbox(f"{self.isolation} is not installed")
-        return path
-
     async def run(self, command: str, layer: Layer = Layer.WORKER) -> Ran:
-        shell = shutil.which("bash") or "/bin/sh"  # Agents write for bash, and dash has no `pipefail`.
         start_in = self.copy.root if self.isolation is Isolation.BUBBLEWRAP else self.folder
         with self._prepared(layer) as (wrapper, env):
-            words = [*wrapper, shell, "-c", f"exec 2>&1\n{command}"]
+            words = [*wrapper, programs.shell(), "-c", f"exec 2>&1\n{command}"]
             done = await process.run(words, start_in, self.settings.check_timeout, env, keep=_KEPT_OUTPUT_BYTES)
         if done.code and done.stderr.startswith(f"{self.isolation}:".encode()):
             if self.layers.overlays:  # They take bubblewrap 0.11, Linux 5.11, and file systems that allow them.
                 self.layers = Layers(self.copy, overlays=False)
                 return await self.run(command, layer)
-            raise _no_sandbox(brief(done.stderr.decode(errors="replace"), 200))
+            raise self.isolation.refused(done.stderr.decode(errors="replace"))
         without_colours = re.sub(r"\x1b\[[\d;]*[A-Za-z]", "", done.text)
         return Ran(done.code, without_colours)
 
@@ -213,22 +187,3 @@ class Sandbox:
 def _home_inside() -> Path:
     """The home keeps its path, since version managers look for their toolchains below it."""
     return Path.home() if Path.home().name else Path("/tmp")
-
-
-def is_installed(settings: Settings) -> bool:
-    isolation = _isolation(settings)
-    return isolation is Isolation.NONE or bool(shutil.which(isolation))
-
-
-def _isolation(settings: Settings) -> Isolation:
-    if not settings.sandbox:
-        return Isolation.NONE
-    return Isolation.SEATBELT if sys.platform == "darwin" else Isolation.BUBBLEWRAP
-
-
-def _no_sandbox(cause: str) -> DelegateError:
-    return DelegateError(
-        f"No sandbox works here ({cause}), so nothing was run. Install bubblewrap (`apt install bubblewrap`; on Ubuntu "
-        f"24.04 it also needs an AppArmor profile that allows user namespaces). A person can opt out with "
-        f"`sandbox = false` in {config_file()}."
-    )

@@ -3,14 +3,14 @@
 import glob
 import os
 import re
-import shutil
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from offhand.core import programs
 from offhand.core.config import read_text
 from offhand.project.mask import Masks
 
-_SYSTEM = "/usr /bin /sbin /lib* /opt /nix/store /snap /System /Library /Applications/Xcode.app /home/linuxbrew"
+_SYSTEM = "/usr /bin /sbin /lib* /opt /nix/store /snap /System /Library /Applications/Xcode*.app /home/linuxbrew"
 # Only these parts of /etc, where a machine keeps passwords too.
 _ETC = """alternatives ld.so.* passwd group hosts nsswitch.conf localtime timezone mime.types protocols services
     os-release ssl/certs ssl/openssl.cnf ca-certificates pki/tls/certs fonts java* maven python3* perl php R"""
@@ -107,7 +107,7 @@ def _named_programs(commands: Iterable[str], search_path: list[str]) -> Iterator
     for word in words:
         spelled = os.path.expanduser(word.replace("$HOME/", "~/"))
         if os.path.isabs(spelled) or "/" not in spelled:
-            program = shutil.which(spelled, path=os.pathsep.join(filter(os.path.isabs, search_path)))
+            program = programs.find(spelled, os.pathsep.join(filter(os.path.isabs, search_path)))
             if program:
                 yield Path(program)
 

@@ -2,7 +2,7 @@
 
 import json
 import os
-import shutil
+import sys
 import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -12,7 +12,7 @@ from string import Template
 from typing import Any
 
 from offhand import bundled
-from offhand.core import config, process
+from offhand.core import config, process, programs
 from offhand.core.errors import DelegateError
 from offhand.setup import hook_commands, settings_file
 from offhand.setup.merging import SERVER
@@ -46,7 +46,7 @@ class Client:
 
     @property
     def program(self) -> str | None:
-        paths = (shutil.which(name) for name in self.programs)
+        paths = (programs.find(name) for name in self.programs)
         return next(filter(None, paths), None)
 
     @property
@@ -153,6 +153,7 @@ def _values(client: Client, command: Sequence[str]) -> dict[str, Any]:
         "env": env,
         "forwarded": [*process.FOLDER_VARIABLES, config.WORKER_MARK, *config.VARIABLES],
         "reminder_as_json": json.dumps(hooks["reminder"]),
+        "shell": "powershell" if sys.platform == "win32" else "bash",
         "rule": RULE,
         "skill": bundled("SKILL.md").read_text(encoding="utf-8"),
     }

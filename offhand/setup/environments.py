@@ -9,13 +9,15 @@ import venv
 from pathlib import Path
 
 import offhand
+from offhand.core import programs
 from offhand.core.errors import DelegateError
 from offhand.core.process import child_environment
-from offhand.core.storage import data_dir, private_dir
+from offhand.core.storage import data_dir, private_dir, remove
 from offhand.setup.terminal import step
 
 LITELLM = "litellm[proxy]>=1.108.22"  # Older releases have critical advisories, and two were malware.
-FOLDERS = ("litellm", "server", "trial", "uv")  # Ours under data_dir().
+_FOR_THE_LAUNCHER = "filelock"
+FOLDERS = ("litellm", "trial", "uv", "server")  # Ours under data_dir(). The last may be running.
 _INSTALLER_VARIABLES = ("UV_", "PIP_", "HF_HUB_", "HF_HOME", "HF_ENDPOINT", "CURL_CA_BUNDLE", "HTTP_PROXY", "ALL_PROXY")
 
 
@@ -25,33 +27,33 @@ def run_installer(*command: str | Path) -> str:
     defaults = {"HF_HOME": str(data_dir() / "trial"), "HF_HUB_DISABLE_TELEMETRY": "1"}
     env = defaults | child_environment() | given
     folder = private_dir(data_dir())
-    done = subprocess.run(command, cwd=folder, env=env, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+    done = subprocess.run(command, cwd=folder, env=env, stdin=subprocess.DEVNULL, capture_output=True)
     if done.returncode:
-        complaint = done.stderr or done.stdout
+        complaint = (done.stderr or done.stdout).decode(errors="replace")
         raise DelegateError(f"{complaint[-1200:].strip()}\nThis step failed. Mend it and run setup again.")
-    return done.stdout.strip()
+    return os.fsdecode(done.stdout.strip())
 
 
 def _uv() -> str:
     own = data_dir() / "uv"
     beside_python = os.path.dirname(sys.executable)
-    places = os.pathsep.join([beside_python, *os.get_exec_path(), str(own / "bin")])
+    places = os.pathsep.join([beside_python, *os.get_exec_path(), str(programs.folder_in(own))])
     named = os.getenv("UV", "")  # uvx and setup.sh set it.
-    found = shutil.which(named) or shutil.which("uv", path=places)
+    found = programs.find(named) or programs.find("uv", places)
     if found:
         return os.path.abspath(found)
     run_installer(sys.executable, "-m", "venv", own)
-    run_installer(own / "bin/python", "-m", "pip", "install", "uv")
-    return str(own / "bin/uv")
+    run_installer(programs.in_environment(own, "python"), "-m", "pip", "install", "uv")
+    return str(programs.in_environment(own, "uv"))
 
 
 def litellm_python() -> Path:
-    return data_dir() / "litellm/bin/python"
+    return programs.in_environment(data_dir() / "litellm", "python")
 
 
 def install_beside_litellm(requirement: str, what: str) -> None:
     folder = litellm_python().parents[1]
-    receipt = folder / f"installed {requirement}"
+    receipt = folder / f"installed {requirement}".replace(">=", " from ")  # Windows allows no > in a name.
     if receipt.exists() and litellm_python().exists():
         return
     with step(f"Installing {what} in {folder}"):
@@ -59,7 +61,7 @@ def install_beside_litellm(requirement: str, what: str) -> None:
             shutil.rmtree(folder, ignore_errors=True)
             python = sys.executable if sys.version_info < (3, 15) else "3.14"  # The newest that LiteLLM runs on.
             run_installer(_uv(), "venv", "--python", python, folder)
-        run_installer(_uv(), "pip", "install", "--python", litellm_python(), requirement)
+        run_installer(_uv(), "pip", "install", "--python", litellm_python(), requirement, _FOR_THE_LAUNCHER)
     receipt.touch()
 
 
@@ -76,10 +78,24 @@ def server_command() -> list[str]:
         return [sys.executable, str(server)]
     lasting = data_dir() / "server"
     with step(f"Copying offhand out of uv's cache to {lasting}"):
-        venv.create(private_dir(lasting), clear=True, symlinks=True)
+        remove_whole(lasting)
+        venv.create(private_dir(lasting), symlinks=sys.platform != "win32")
         copied = Path(sysconfig.get_path("purelib", "venv", {"base": str(lasting)}))
         shutil.copytree(packages, copied, dirs_exist_ok=True)
-    return [str(lasting / "bin/python"), str(copied / server.relative_to(packages))]
+    return [str(programs.in_environment(lasting, "python")), str(copied / server.relative_to(packages))]
+
+
+def remove_whole(path: Path) -> None:
+    """Windows deletes no program while it runs. It does not rename its folder either, so nothing is half removed."""
+    if not os.path.lexists(path):
+        return
+    aside = path.with_name(f"{path.name}.removed")
+    remove(aside)
+    try:
+        path.rename(aside)
+    except PermissionError:
+        raise DelegateError(f"{path} is in use. Close your agents, and run this through `uvx` again.") from None
+    remove(aside)
 
 
 def _is_in_a_cache(path: Path) -> bool:

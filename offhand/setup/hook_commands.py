@@ -1,7 +1,9 @@
 """The commands with which a client runs offhand's hooks, and the script that they name."""
 
+import re
 import shlex
 import shutil
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -31,12 +33,23 @@ def for_client(client: str, server_command: Sequence[str]) -> dict[str, str]:
     """Each hook's command. It runs the server's own package on the server's Python, so the two never differ."""
     python = server_command[0]
     folder = _package_folder(Path(server_command[-1]))
-    commands = {}
-    for hook in HOOKS:
-        words = [python, "-IS", script().as_posix(), hook, client, str(folder)]
-        # A Python whose script is missing exits 2, which would block the prompt or the tool.
-        commands[hook] = f"{shlex.join(words)} 2>/dev/null || true"
-    return commands
+    return {hook: _command(python, [script().as_posix(), hook, client, folder.as_posix()]) for hook in HOOKS}
+
+
+def _command(python: str, arguments: list[str]) -> str:
+    """A Python whose script is missing exits 2, which would block the prompt or the tool. This never does."""
+    if sys.platform == "win32":
+        running = '-IS -c "import sys; exec(open(sys.argv.pop(1)).read())"'
+        return " ".join([for_any_shell(Path(python).as_posix()), running, *map(for_any_shell, arguments)])
+    return f"{shlex.join([python, '-IS', *arguments])} 2>/dev/null || true"
+
+
+def for_any_shell(path: str) -> str:
+    """On Windows a client may use Git Bash, PowerShell or cmd.exe. All three run C:/"My Files"/python.exe.
+
+    PowerShell would only print it, were it quoted whole.
+    """
+    return "/".join(part if re.fullmatch(r"[\w.:~-]*", part) else f'"{part}"' for part in path.split("/"))
 
 
 def _package_folder(server_file: Path) -> Path:

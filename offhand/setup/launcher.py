@@ -12,6 +12,7 @@ from typing import Any
 
 import uvicorn
 import yaml
+from filelock import FileLock
 
 PROOF = "/offhand/proof/"
 GRACE_SECONDS = 5  # For requests in flight, once `offhand proxy stop` has asked.
@@ -70,16 +71,9 @@ def without_keyless_models(config: Path) -> str:
     return yaml.safe_dump(content)
 
 
-def still_leased(lease: int) -> bool:
-    try:
-        return os.path.samestat(os.fstat(lease), os.stat("lease"))  # In the working folder.
-    except OSError:
-        return False
-
-
-def watch(server: uvicorn.Server, front: Front, lease: int, idle_seconds: float) -> None:
+def watch(server: uvicorn.Server, front: Front, idle_seconds: float) -> None:
     """Stop after an idle spell, or once the lease file has been deleted."""
-    while still_leased(lease):
+    while os.path.exists("lease"):  # In the working folder.
         if not server.started:
             front.last_used = time.monotonic()
         if not front.in_flight and time.monotonic() - front.last_used > idle_seconds:
@@ -96,14 +90,14 @@ def parse_arguments() -> argparse.Namespace:
         parser.add_argument(name, type=Path)
     parser.add_argument("port", type=int)
     parser.add_argument("idle_minutes", type=float)
-    parser.add_argument("lease", type=int, help="the descriptor of the locked lease file")
     return parser.parse_args()
 
 
 def main() -> None:
     args = parse_arguments()
     os.umask(0o077)
-    os.set_inheritable(args.lease, False)
+    lock = FileLock("lock", timeout=GRACE_SECONDS)
+    lock.acquire()  # Until this process ends, however it ends.
     master_key = args.master_key.read_text().strip()
     if args.keys.exists():
         os.environ.update(tomllib.loads(args.keys.read_text(encoding="utf-8-sig")))
@@ -121,9 +115,9 @@ def main() -> None:
     config = uvicorn.Config(front, "127.0.0.1", args.port, interface="asgi3", lifespan="on", access_log=False)
     server = uvicorn.Server(config)
     idle_seconds = args.idle_minutes * 60
-    threading.Thread(target=watch, args=(server, front, args.lease, idle_seconds), daemon=True).start()
+    threading.Thread(target=watch, args=(server, front, idle_seconds), daemon=True).start()
     server.run()
-    os._exit(0)  # LiteLLM has shut down. Unloading it would keep the lease for seconds more.
+    os._exit(0)  # LiteLLM has shut down. Unloading it would keep the lock for seconds more.
 
 
 if __name__ == "__main__":

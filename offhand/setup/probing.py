@@ -37,7 +37,7 @@ def diagnose() -> list[Check]:
 
 def _probe(server_command: Sequence[str], arguments: Sequence[str], capture: bool) -> subprocess.CompletedProcess[str]:
     python, server_file = server_command
-    command = [python, str(Path(server_file).with_name("probe.py")), *arguments]
+    command = [python, "-Xutf8", str(Path(server_file).with_name("probe.py")), *arguments]
     env = child_environment(*config.VARIABLES)
     sys.stdout.flush()  # What setup has said comes before what the probe prints.
-    return subprocess.run(command, env=env, stdin=subprocess.DEVNULL, capture_output=capture, text=True)
+    return subprocess.run(command, env=env, stdin=subprocess.DEVNULL, capture_output=capture, encoding="utf-8")

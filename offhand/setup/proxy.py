@@ -1,22 +1,22 @@
 """Start and stop the managed LiteLLM proxy.
 
-The proxy holds a lock on a lease file for as long as it lives, and ends when that file is deleted. So the lock tells
+The proxy holds a lock for as long as it lives, and ends when its lease file is deleted. So the lock tells
 whether it runs, even after a crash or a reboot, and stopping it needs no signal to a pid that may be another's by now.
 """
 
-import fcntl
 import http.client
 import json
 import subprocess
 import time
 from contextlib import closing
 from pathlib import Path
-from typing import BinaryIO
 
+from filelock import FileLock, Timeout
+
+from offhand.core import process
 from offhand.core.config import Settings, config_file, master_key_file, read_master_key, read_text
 from offhand.core.errors import DelegateError
-from offhand.core.process import child_environment
-from offhand.core.storage import private_dir, replace_file, state_dir
+from offhand.core.storage import private_dir, remove, replace_file, state_dir
 from offhand.core.wording import brief
 from offhand.models import managed_proxy
 from offhand.setup import environments, stored
@@ -37,20 +37,15 @@ def _lease_file() -> Path:
     return folder() / "lease"
 
 
-def _held(lease: BinaryIO) -> bool:
-    try:
-        fcntl.flock(lease, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return True
-    return False
-
-
 def running() -> bool:
-    try:
-        with _lease_file().open("rb") as lease:
-            return _held(lease)
-    except FileNotFoundError:
+    lock = folder() / "lock"
+    if not lock.exists():
         return False
+    try:
+        with FileLock(lock, timeout=0.1):  # Another process that only asks lets go sooner than that.
+            return False
+    except Timeout:
+        return True
 
 
 def serving(settings: Settings) -> bool:
@@ -85,58 +80,42 @@ def start(settings: Settings) -> None:
     if not all(path.exists() for path in needed):
         raise DelegateError("The managed proxy is not installed. Run `offhand setup`.")
     deadline = time.monotonic() + START_SECONDS
-    turn_file = private_dir(folder()) / "starting"
-    with turn_file.open("w") as turn:
-        fcntl.flock(turn, fcntl.LOCK_EX)
-        if read_text(_lease_file()) != _terms(settings):
+    with FileLock(private_dir(folder()) / "starting"):
+        if not running() or read_text(_lease_file()) != _terms(settings):
             stop()
-        launched = False
-        while not serving(settings):
-            if not running():
-                if launched:
-                    raise DelegateError(f"LiteLLM ended as it started: {_end_of_log()} See {log_file()}.")
-                _launch(settings)
-                launched = True
+        launched = None
+        while not (serving(settings) and running()):
+            if launched and launched.poll() is not None:
+                raise DelegateError(f"LiteLLM ended as it started: {_end_of_log()} See {log_file()}.")
+            if not launched and not running() and not serving(settings):
+                launched = _launch(settings)
             if time.monotonic() > deadline:
                 raise DelegateError(f"LiteLLM does not answer after {START_SECONDS} s. See {log_file()}.")
             time.sleep(0.1)
 
 
 def _end_of_log() -> str:
-    lines = log_file().read_text(errors="replace").strip().splitlines()
+    lines = log_file().read_text(encoding="utf-8", errors="replace").strip().splitlines()
     ending = " ".join(lines[-4:])
     return brief(ending[-400:], 400)
 
 
-def _launch(settings: Settings) -> None:
+def _launch(settings: Settings) -> subprocess.Popen[bytes]:
     replace_file(_lease_file(), _terms(settings).encode())
     replace_file(log_file(), b"")
-    with _lease_file().open("rb") as lease, log_file().open("ab") as log:
-        fcntl.flock(lease, fcntl.LOCK_EX)  # The child inherits the lock.
-        python = [environments.litellm_python(), "-Iu", Path(__file__).with_name("launcher.py")]
-        files = [stored.litellm_file(), stored.served_file(), stored.keys_file(), master_key_file()]
-        numbers = [settings.proxy_port, settings.proxy_idle_minutes, lease.fileno()]
-        subprocess.Popen(
-            [str(word) for word in (*python, *files, *numbers)],
-            cwd=folder(),
-            env=child_environment(),
-            stdin=subprocess.DEVNULL,
-            stdout=log,
-            stderr=log,
-            pass_fds=[lease.fileno()],
-            start_new_session=True,
-        )
+    python = [environments.litellm_python(), "-Iu", "-Xutf8", Path(__file__).with_name("launcher.py")]
+    files = [stored.litellm_file(), stored.served_file(), stored.keys_file(), master_key_file()]
+    numbers = [settings.proxy_port, settings.proxy_idle_minutes]
+    with log_file().open("ab") as log:
+        return process.detach([str(word) for word in (*python, *files, *numbers)], folder(), log)
 
 
 def stop() -> bool:
     """Wait for the proxy to end, and return whether there was one."""
-    if not running():
-        return False
+    was_running = running()
+    remove(_lease_file())
     deadline = time.monotonic() + STOP_SECONDS
-    with _lease_file().open("rb") as lease:
-        _lease_file().unlink(missing_ok=True)
-        while _held(lease):
-            if time.monotonic() > deadline:
-                raise DelegateError("The proxy does not stop. End the process that runs offhand's launcher.py.")
-            time.sleep(0.05)
-    return True
+    while running():
+        if time.monotonic() > deadline:
+            raise DelegateError("The proxy does not stop. End the process that runs offhand's launcher.py.")
+    return was_running

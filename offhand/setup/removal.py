@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from offhand.core import config
-from offhand.core.storage import config_dir, data_dir, remove, state_dir
+from offhand.core.storage import config_dir, data_dir, state_dir
 from offhand.hooks import memory
 from offhand.setup import environments, proxy, registration, shortcut, stored
 from offhand.setup.terminal import say
@@ -22,7 +22,7 @@ def uninstall() -> None:
     if forgotten:
         print(f"Removed {', '.join(forgotten)} from {config.config_file()}")
     for path in filter(os.path.lexists, _installed_paths()):
-        remove(path)
+        environments.remove_whole(path)
         print(f"Removed {path}")
     for folder in (config_dir(), data_dir()):
         with suppress(OSError):  # Only an empty one goes.
@@ -35,9 +35,7 @@ def uninstall() -> None:
 def _installed_paths() -> list[Path]:
     paths = [stored.keys_file(), config.master_key_file(), stored.suggestion_file(), stored.served_file()]
     paths += [proxy.folder(), state_dir() / memory.SHELF]
-    paths += [data_dir() / name for name in environments.FOLDERS]
     if not stored.litellm_file_is_edited():
         paths.append(stored.litellm_file())
-    if shortcut.is_ours():
-        paths.append(shortcut.file())
-    return paths
+    paths += shortcut.ours()
+    return paths + [data_dir() / name for name in environments.FOLDERS]

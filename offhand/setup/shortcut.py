@@ -2,40 +2,56 @@
 
 import os
 import shlex
-import shutil
 import sys
 from pathlib import Path
 
+from offhand.core import programs
 from offhand.core.storage import replace_file
 
 _HEADING = "#!/bin/sh\n# Written by `offhand setup`.\n"
+_BATCH_HEADING = "@rem Written by `offhand setup`.\r\n"
+_ARGUMENTS = "-P -m offhand"  # With -P, a folder named offhand in the user's project is not imported in our place.
 
 
 def file() -> Path:
     return Path.home() / ".local/bin/offhand"
 
 
-def is_ours() -> bool:
-    path = file()
+def ours() -> list[Path]:
+    return [path for path in (file(), file().with_suffix(".cmd")) if _is_ours(path)]
+
+
+def _is_ours(path: Path) -> bool:
     if path.is_symlink() or not path.is_file():
         return False
-    return path.read_bytes().startswith(_HEADING.encode())
+    return path.read_bytes().startswith((_HEADING.encode(), _BATCH_HEADING.encode()))
 
 
 def install(python: str) -> list[str]:
     path = file()
     # This environment is on PATH only for now, under uvx or while it is activated.
-    own_programs = Path(sys.prefix, "bin")
+    own_programs = programs.folder_in(Path(sys.prefix))
     lasting_path = [folder for folder in os.get_exec_path() if Path(folder) != own_programs]
-    # With -P, a folder named offhand in the user's project is not imported in our place.
-    command = shlex.join([python, "-P", "-m", "offhand"])
-    if not is_ours():
-        if shutil.which("offhand", path=os.pathsep.join(lasting_path)):
-            return []
-        if os.path.lexists(path):
-            return [f"Left {path} alone, as setup did not write it. Wherever a message says `offhand`, run: {command}"]
-    replace_file(path, f'{_HEADING}exec {command} "$@"\n'.encode(), 0o755)
+    if not ours() and programs.find("offhand", os.pathsep.join(lasting_path)):
+        return []
+    command = f"{shlex.quote(Path(python).as_posix())} {_ARGUMENTS}"
+    scripts = {path: f'{_HEADING}exec {command} "$@"\n'.encode()}
+    if sys.platform == "win32":  # There the other serves Git Bash.
+        scripts[path.with_suffix(".cmd")] = _batch_file(Path(python)).encode("oem", errors="replace")
+    for taken in scripts:
+        if os.path.lexists(taken) and not _is_ours(taken):
+            return [f"Left {taken} alone, as setup did not write it. Wherever a message says `offhand`, run: {command}"]
+    for script, content in scripts.items():
+        replace_file(script, content, 0o755)
     report = f"Wrote the `offhand` command to {path}."
     if path.parent not in map(Path, lasting_path):
         report += f" Add {path.parent} to your PATH."
     return [report]
+
+
+def _batch_file(python: Path) -> str:
+    """It is read in the console's code page, which may lack the letters of the user's name."""
+    spelled = str(python)
+    if python.is_relative_to(Path.home()):
+        spelled = f"%USERPROFILE%\\{python.relative_to(Path.home())}"
+    return f'{_BATCH_HEADING}@"{spelled}" {_ARGUMENTS} %*\r\n'

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from offhand.core import config
 from offhand.core.errors import DelegateError
-from offhand.core.process import child_environment
+from offhand.core.process import child_environment, home_variables
 from offhand.core.storage import config_dir, data_dir
 from offhand.setup import environments, probing, providers, proxy, stored
 from offhand.setup.terminal import step
@@ -31,7 +31,7 @@ def fetch_model() -> str:
     environments.install_litellm()
     environments.install_beside_litellm("mistralrs>=0.9.5", "the trial model's runtime")
     with step(f"Fetching {MODEL} (270 MB)"):
-        folders = environments.run_installer(environments.litellm_python(), "-I", "-c", _DOWNLOAD)
+        folders = environments.run_installer(environments.litellm_python(), "-IXutf8", "-c", _DOWNLOAD)
     return folders.splitlines()[-1]
 
 
@@ -58,8 +58,8 @@ def _scratch_home() -> Iterator[None]:
     """Settings, ledger and proxy of its own, so that the tiny model can never be given a real chore."""
     real = dict(os.environ)
     with tempfile.TemporaryDirectory() as home:
-        scratch = child_environment()
-        scratch.update(HOME=home, XDG_CONFIG_HOME=home, XDG_STATE_HOME=home)
+        scratch = child_environment() | home_variables(Path(home))
+        scratch.update(XDG_CONFIG_HOME=home, XDG_STATE_HOME=home)
         scratch["XDG_DATA_HOME"] = str(data_dir().parent)  # LiteLLM and the model stay where they are.
         os.environ.clear()
         os.environ.update(scratch)
@@ -81,4 +81,4 @@ def run() -> None:
             proxy.start(config.load())
         print(f"\nTask: {TASK}\n")
         probing.require(probing.own_server(), "--task", TASK)
-        print(f"\nIts ledger line: {config.load().ledger.read_text()}")
+        print(f"\nIts ledger line: {config.load().ledger.read_text(encoding='utf-8')}")

@@ -10,8 +10,6 @@ from pathlib import Path
 from offhand.core.errors import DelegateError
 from offhand.project.text import decode_leniently, read_bytes
 
-MOST_HITS = 5000
-
 
 def hits(pattern: str, root: Path, names: list[str]) -> Iterator[tuple[str, int]]:
     flags = re.IGNORECASE if pattern.islower() else re.NOFLAG
@@ -32,4 +30,4 @@ def hits(pattern: str, root: Path, names: list[str]) -> Iterator[tuple[str, int]
 if __name__ == "__main__":
     order = json.load(sys.stdin)
     found = hits(order["pattern"], Path(order["root"]), order["names"])
-    json.dump(list(islice(found, MOST_HITS)), sys.stdout)
+    json.dump(list(islice(found, order["most"])), sys.stdout)

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import tomllib
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -13,6 +12,7 @@ from typing import Any
 from offhand.core.call import Billing
 from offhand.core.config import Settings, config_file, need, need_names, read_text
 from offhand.core.errors import DelegateError
+from offhand.core.programs import find
 from offhand.models.deployments import OLLAMA_CLOUD
 
 
@@ -80,7 +80,7 @@ class Program:
         return os.pathsep.join(filter(os.path.isabs, map(os.path.expanduser, folders)))
 
     def executable(self) -> str | None:
-        return shutil.which(os.path.expanduser(self.command[0]), path=self.search_path())
+        return find(os.path.expanduser(self.command[0]), self.search_path())
 
     def secret(self) -> str:
         secret = self._from_key_file() if self.key_file else os.environ.get(self.key, "")

@@ -8,6 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from offhand import formats
+from offhand.core import paths
 from offhand.core.errors import DelegateError
 from offhand.core.threads import in_thread
 from offhand.core.wording import brief
@@ -95,9 +96,11 @@ class Reader:
     def name_of(self, path: str, write: bool = False) -> str:
         """The name below the root that a worker's path leads to, once links are resolved and the rules applied."""
         given = Path(path.replace("\0", "?"))
+        if why := paths.fault(given, trusted=[self.root, self.project.root]):
+            raise DelegateError(f"{path} {why}.")
         if given.is_relative_to(self.project.root):
             given = self.root / given.relative_to(self.project.root)
-        real = Path(os.path.realpath(self.root / self._here / given))
+        real = paths.real(self.root / self._here / given)
         if not real.is_relative_to(self.root):
             raise DelegateError(f"{path} is outside the project.")
         name = real.relative_to(self.root).as_posix()
@@ -118,10 +121,10 @@ class Reader:
 
     def overview(self, path: str = ".", room: int = 120) -> str:
         """As deep as fits: files by name, and the folders at that depth with their number of files."""
-        paths = [self.show(name).split("/") for name in self._below(path)]
+        split_names = [self.show(name).split("/") for name in self._below(path)]
         entries: Counter[str] = Counter()
         for depth in range(1, 12):
-            deeper = Counter(_up_to(depth, parts) for parts in paths)
+            deeper = Counter(_up_to(depth, parts) for parts in split_names)
             if len(deeper) <= room or len(entries) <= 1:  # A cut listing says more than a single folder.
                 entries = deeper
             if len(deeper) > room:

@@ -9,12 +9,14 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from offhand.core import process
+from offhand.core import process, programs
 from offhand.core.errors import DelegateError
 from offhand.project.git import git
 
 SEARCH_SECONDS = 10
 MOST_LOOSE_FILES = 200  # With more untracked files than this, walking the folders beats naming them.
+MOST_NAMED_CHARS = 25_000  # Windows takes a command of 32,767 at most.
+MOST_DECODED_HITS = 5000
 _UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 # Outside the index git reads no repository's configuration, which in a private copy a worker may have written.
 _WITHOUT_INDEX = [f"--git-dir={os.devnull}", "grep", "--no-index"]
@@ -27,7 +29,7 @@ class Hit(NamedTuple):
 
 
 class Searcher:
-    """git does the searching, at its own speed. The few files in UTF-16 are decoded and searched apart."""
+    """git does the searching, at its own speed. Files in UTF-16, or all where there is no git, are searched apart."""
 
     def __init__(self, root: Path, names: Collection[str], tracked: Collection[str]) -> None:
         self.root = root
@@ -43,6 +45,9 @@ class Searcher:
 
     async def find(self, pattern: str, top: str, below: Collection[str]) -> tuple[list[Hit], bool]:
         """The hits in `below`, the files under the folder or glob `top`, and whether there were too many to list."""
+        if not programs.has_git():
+            hits = await self._find_decoded(pattern, sorted(below))
+            return hits, len(hits) == MOST_DECODED_HITS
         utf16_files = self.prepare()
         outputs = []
         for command in self._commands(top):
@@ -56,10 +61,12 @@ class Searcher:
 
     def _commands(self, top: str) -> list[tuple[list[str], list[str]]]:
         """Each run of git grep that is needed: its options and its paths."""
+        if not programs.has_git():
+            return []
         paths = [top if "*" in top else f":(literal){top}"]
         loose = [name for name in self.names if name not in self.tracked]
         commands = [(_IN_INDEX, paths)] if self.tracked else []
-        if not self.tracked or len(loose) > MOST_LOOSE_FILES:
+        if not self.tracked or len(loose) > MOST_LOOSE_FILES or sum(map(len, loose)) > MOST_NAMED_CHARS:
             commands.append(([*_WITHOUT_INDEX, "--exclude-standard"], paths))
         elif loose:
             commands.append((_WITHOUT_INDEX, [f":(literal){name}" for name in loose]))
@@ -96,9 +103,9 @@ class Searcher:
     async def _find_decoded(self, pattern: str, names: Sequence[str]) -> list[Hit]:
         if not names:
             return []
-        order = json.dumps({"pattern": pattern, "root": str(self.root), "names": names}).encode()
+        order = {"pattern": pattern, "root": str(self.root), "names": names, "most": MOST_DECODED_HITS}
         command = [sys.executable, "-m", "offhand.workers.decoded_search"]
-        done = await process.run(command, Path(__file__).parents[2], SEARCH_SECONDS, stdin=order)
+        done = await process.run(command, Path(__file__).parents[2], SEARCH_SECONDS, stdin=json.dumps(order).encode())
         if done.code != 0:
             raise _too_slow()
         return [Hit(*hit) for hit in json.loads(done.stdout)]

@@ -1,7 +1,6 @@
 """`offhand allow`."""
 
 import os
-import pty
 
 import pytest
 from support.product import call, offhand, write
@@ -15,7 +14,7 @@ def a_file(provider):
 
 
 def allow(*arguments, answer="y"):
-    keyboard, terminal = pty.openpty()
+    keyboard, terminal = os.openpty()
     os.write(keyboard, f"{answer}\n".encode())
     try:
         return offhand("allow", *arguments, stdin=terminal)

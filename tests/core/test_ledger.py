@@ -1,6 +1,5 @@
 """The ledger holds only metadata, and never breaks a call."""
 
-import resource
 import subprocess
 import sys
 
@@ -93,6 +92,8 @@ for _ in range(200):
 @pytest.mark.parametrize("written", [0, 10], ids=["nothing fits", "a part fits"])
 def test_the_reply_says_that_a_call_was_not_recorded_on_a_full_disk(provider, written):
     def fill_the_disk():
+        import resource
+
         resource.setrlimit(resource.RLIMIT_FSIZE, (written, written))
 
     provider.play("The answer")

@@ -2,6 +2,7 @@
 
 import ast
 import os
+import re
 import subprocess
 import sys
 
@@ -10,11 +11,12 @@ from support.product import REPOSITORY
 FOLDERS = ["core", "models", "project", "formats", "workers", "chores", "jobs", "reports", "tools"]
 FOLDERS += ["hooks", "setup", "cli"]
 LAYERS = {name: height for height, name in enumerate(FOLDERS)}
+ONLY_ON_WINDOWS = {"filelock", "psutil", "win32api", "win32con", "win32job"}
 SOURCES = [REPOSITORY / "server.py", REPOSITORY / "probe.py", *(REPOSITORY / "offhand").rglob("*.py")]
 
 
 def imports(path):
-    for node in ast.walk(ast.parse(path.read_text())):
+    for node in ast.walk(ast.parse(path.read_bytes())):
         if isinstance(node, ast.Import):
             yield from (alias.name.split(".") for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
@@ -41,18 +43,17 @@ def test_only_the_server_and_the_probe_import_mcp():
 def test_the_core_and_the_server_need_no_other_library():
     for path in SOURCES:
         if path.parent.name in ("core", "models") or path.name == "server.py":
-            assert libraries(path) <= {"mcp"}, path
+            assert libraries(path) <= {"mcp", *ONLY_ON_WINDOWS}, path
 
 
-def test_delegate_savings_and_research_import_no_posix_only_module():
-    script = "import sys, offhand.cli.main, offhand.chores.chore, offhand.jobs.research, offhand.project.client\n"
-    script += "for name, module in sys.modules.items():\n"
-    script += "    if name.startswith('offhand'): print(module.__file__)"
-    loaded = subprocess.run([sys.executable, "-c", script], cwd=REPOSITORY, capture_output=True, text=True, check=True)
-    paths = [REPOSITORY / name for name in ["server.py", *loaded.stdout.splitlines()]]
+def test_nothing_imports_a_module_that_only_posix_has():
     posix_only = {"fcntl", "pwd", "grp", "termios", "tty", "pty", "resource", "posix", "syslog"}
-    assert len(paths) > 20
-    assert not posix_only & {name[0] for path in paths for name in imports(path)}
+    assert not posix_only & {name[0] for path in SOURCES for name in imports(path)}
+
+
+def test_only_the_core_the_sandbox_and_setup_ask_which_platform_this_is():
+    asking = [path for path in SOURCES if re.search(rb"sys\.platform|os\.name\b|import platform", path.read_bytes())]
+    assert {path.name for path in asking if path.parent.name not in ("core", "setup")} == {"isolation.py"}
 
 
 def test_a_command_that_does_not_speak_mcp_never_loads_the_sdk(provider, project):

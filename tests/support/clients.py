@@ -2,6 +2,7 @@
 
 import json
 
+from support.platforms import WINDOWS
 from support.product import write
 
 EDITABLE = ["claude", "codex", "gemini", "qwen", "opencode", "copilot", "cline", "cursor"]
@@ -17,13 +18,17 @@ THEIR_JSONC = """\
 
 
 def install_program(folder, name, script=""):
+    """On Windows it does nothing."""
+    if WINDOWS:
+        write({f"{name}.cmd": "@exit /b 0\r\n"}, folder)
+        return
     write({name: f"#!/bin/sh\n{script}\n"}, folder)
     (folder / name).chmod(0o755)
 
 
 def files_in(home):
     files = [path for path in home.rglob("*") if path.is_file()]
-    return {str(path.relative_to(home)): path.read_bytes().decode() for path in files}
+    return {path.relative_to(home).as_posix(): path.read_bytes().decode() for path in files}
 
 
 def claude_settings(home):

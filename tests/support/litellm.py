@@ -1,6 +1,5 @@
 """The real LiteLLM proxy, installed once, before a scripted provider or the tiny real model."""
 
-import fcntl
 import functools
 import os
 import tempfile
@@ -8,12 +7,14 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 
 from offhand.core import config
 from offhand.core.errors import DelegateError
-from offhand.core.storage import data_dir, private_dir
+from offhand.core.storage import data_dir, link_folder, private_dir
 from offhand.models import catalogue
 from offhand.setup import environments, providers, proxy, stored, trial
+from support.platforms import move_home
 from support.programs import CACHE, unavailable
 
 PROVIDER_KEY = "made-up-provider-key"
@@ -26,8 +27,7 @@ INSTALLER_VARIABLES = {
 
 def _installed(install):
     """Run one of setup's own installers on the shared cache, one test process at a time."""
-    with pytest.MonkeyPatch.context() as patch, (private_dir(CACHE) / "litellm.lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with pytest.MonkeyPatch.context() as patch, FileLock(private_dir(CACHE) / "litellm.lock"):
         for name, value in (INSTALLER_VARIABLES | {"XDG_DATA_HOME": str(CACHE)}).items():
             patch.setenv(name, value)
         try:
@@ -44,7 +44,7 @@ def model_folder():
 def link_litellm():
     """Give the current home the shared LiteLLM. One of its own would spend half a minute compiling it."""
     _installed(environments.install_litellm)
-    (private_dir(data_dir()) / "litellm").symlink_to(CACHE / "offhand/litellm")
+    link_folder(private_dir(data_dir()) / "litellm", CACHE / "offhand/litellm")
 
 
 def share_litellm():
@@ -90,7 +90,7 @@ def _home(folder):
     with pytest.MonkeyPatch.context() as patch:
         for name in [name for name in os.environ if name.startswith(("DELEGATE_", "XDG_"))]:
             patch.delenv(name)
-        patch.setenv("HOME", str(folder))
+        move_home(patch, folder)
         patch.setenv("HTTPS_PROXY", f"http://127.0.0.1:{trial.free_port()}")  # No mistake can reach a real provider.
         patch.setenv("NO_PROXY", "127.0.0.1")
         yield

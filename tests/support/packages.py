@@ -1,9 +1,10 @@
 """Real Python projects for the tests and benchmarks: source packages, fetched once and kept in the cache."""
 
-import fcntl
 import subprocess
 import sys
 import tarfile
+
+from filelock import FileLock
 
 from support.programs import _REAL_ENV, CACHE, unavailable
 
@@ -14,8 +15,7 @@ def source_package(requirement):
     """The unpacked source of `name==version`. It is shared, so copy it before changing it."""
     folder = CACHE / "sources" / requirement
     folder.mkdir(parents=True, exist_ok=True)
-    with open(folder / "lock", "w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with FileLock(folder / "lock"):
         if not (folder / "unpacked").exists():
             download = [sys.executable, "-m", "pip", "download", "--no-cache-dir", "--no-deps", "--dest", folder]
             only_source = ["--no-binary", requirement.partition("==")[0]]

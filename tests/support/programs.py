@@ -1,7 +1,6 @@
 """Install the real coding CLIs and run them against the scripted API."""
 
 import contextlib
-import fcntl
 import json
 import os
 import shutil
@@ -14,6 +13,7 @@ from pathlib import Path
 from typing import NoReturn
 
 import pytest
+from filelock import FileLock
 
 from support.vendor_api import Call, Json, VendorAPI
 
@@ -59,8 +59,7 @@ def program(name: str) -> Path:
     if not installed.exists():
         folder.parent.mkdir(parents=True, exist_ok=True)
         (CACHE / ".gitignore").write_text("*\n")
-        with open(folder.parent / f"{name}.lock", "w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+        with FileLock(folder.parent / f"{name}.lock"):
             if not installed.exists():
                 _install(name, folder)
                 installed.touch()

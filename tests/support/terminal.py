@@ -1,7 +1,6 @@
 """Drive offhand as a person at a terminal does."""
 
 import os
-import pty
 import select
 import subprocess
 import sys
@@ -12,7 +11,7 @@ from support.product import REPOSITORY
 
 def on_a_terminal(arguments, dialogue):
     """Run offhand in a pseudo-terminal, answering each prompt as it appears. Returns its exit code and the screen."""
-    master, slave = pty.openpty()
+    master, slave = os.openpty()
     command = [sys.executable, "-m", "offhand", *arguments]
     env = os.environ | {"PYTHONPATH": str(REPOSITORY)}
     screen = ""

@@ -1,0 +1,63 @@
+"""The profile that macOS's sandbox-exec confines a command with. It denies all that it does not name."""
+
+import json
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+Paths = Iterable[Path | str]
+
+# The loader, the time zone, the choice of `sh` and of Xcode, and the devices that hold nobody's data.
+_SYSTEM = "/private/var/db/dyld /private/var/db/timezone /private/var/db/xcode_select_link /private/var/select"
+_DEVICES = "/dev/null /dev/zero /dev/random /dev/urandom /dev/fd /dev/dtracehelper"
+_PRIVATE_IN_SYSTEM = ("/System/Volumes/Data", "/Library/Keychains")
+_USER_TEMP_DIR = 65537  # Numbers for confstr, from Apple's unistd.h.
+_USER_CACHE_DIR = 65538
+_COMPILER_CACHES = ("clang", "org.llvm.clang", "com.apple.DeveloperTools")
+# No sysctl that shows another process's arguments or environment. No service but those for user names, the log, the
+# temporary folders and notices of a changed time zone: not the keychain, the clipboard or the one that opens programs.
+_BASE = """(version 1)
+(deny default)
+(allow process-exec process-fork file-map-executable)
+(allow signal process-info* (target same-sandbox))
+(allow ipc-posix-sem ipc-posix-shm)
+(allow system-socket (socket-domain AF_UNIX))
+(allow sysctl-read
+  (sysctl-name-prefix "hw.") (sysctl-name-prefix "machdep.") (sysctl-name-prefix "vm.")
+  (sysctl-name-prefix "kern.os") (sysctl-name-prefix "kern.max") (sysctl-name-prefix "kern.proc.pid.")
+  (sysctl-name "kern.argmax") (sysctl-name "kern.boottime") (sysctl-name "kern.hostname") (sysctl-name "kern.ngroups")
+  (sysctl-name "kern.secure_kernel") (sysctl-name "kern.usrstack64") (sysctl-name "kern.version")
+  (sysctl-name "sysctl.proc_cputype") (sysctl-name "sysctl.proc_translated"))
+(allow mach-lookup
+  (global-name "com.apple.system.opendirectoryd.libinfo") (global-name "com.apple.system.opendirectoryd.membership")
+  (global-name "com.apple.logd") (global-name "com.apple.system.logger")
+  (global-name "com.apple.bsd.dirhelper") (global-name "com.apple.system.notification_center"))
+(allow file-read* (literal "/"))
+(allow file-read-metadata)"""
+
+
+def profile(system: Paths, temporary: Paths, private: Paths, readable: Paths, writable: Paths) -> str:
+    """Of the rules for one operation the last that matches wins, so each argument overrides those before it."""
+    own = _below(writable)
+    rules = [
+        _BASE,
+        f"(allow file-read* {_below([*system, *_SYSTEM.split()])})",
+        f"(allow file-read* file-write* file-ioctl {_below([*temporary, *_DEVICES.split()])})",
+        f"(deny file-read* file-write* {_below([*private, *_PRIVATE_IN_SYSTEM])})",
+        f"(allow file-read* {_below(readable)} {own})",
+        f"(allow file-write* {own})",
+        f"(allow network-bind network-inbound network-outbound {own})",  # Unix sockets there, and no address.
+    ]
+    return "\n".join(rules)
+
+
+def temporary_folders() -> list[str]:
+    """xcrun, clang and mktemp use these whatever TMPDIR says, and many tests name /tmp."""
+    caches = [os.path.join(os.confstr(_USER_CACHE_DIR) or "/tmp", name) for name in _COMPILER_CACHES]
+    return ["/tmp", os.confstr(_USER_TEMP_DIR) or "/tmp", *caches]
+
+
+def _below(paths: Paths) -> str:
+    """The kernel compares real paths, and /tmp, /var and /etc are links."""
+    real_paths = map(os.path.realpath, paths)
+    return " ".join(f"(subpath {json.dumps(path, ensure_ascii=False)})" for path in real_paths)
