@@ -8,6 +8,8 @@ from pathlib import PurePosixPath
 
 from ast_grep_py import SgNode, SgRoot
 
+from offhand.jobs import idioms
+
 Words = tuple[str, ...]
 ALWAYS_TRUE = "is always true"
 
@@ -31,48 +33,6 @@ _GRAMMARS = {
 }
 _STRING = r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"""
 _WORD = re.compile(rf"(?:\bu)?({_STRING})|(\w+|[^\s,;\\])")
-_INERT = re.compile(
-    r"(import|from|(pub )?use|package|extern crate|pass|(pub )?mod \w+;)\b|(const|let|var) [^=]*= require\("
-    r"|[rub]*[\"']|\w+\.(plan|assertions|end|Helper|Parallel|Logf?)\("
-)
-_ASSERTION = re.compile(
-    r"(?<![a-z])[aA]ssert|\bexpect\w* ?[(<.!]|\.should\b|\b(raises|warns|fail|deprecated_call) ?\(|\brequire\.[A-Z]"
-    r"|\bt\.(is|not|true|false|\w*[eE]qual|same|match|throws|rejects|ok|snapshot)\w*\("
-    r"|\bpanic!|^(?!e?print|dbg|write|vec|format|macro_rules)\w+!"
-    r"|\b(t|tb|b|f)\.(Error|Fatal|Fail)|^(?!func)[\w.]+\((t|tb)[,)]|^(self\.)?_?(check|verify)\w*[(!]"
-)
-_GO_FAILURE = re.compile(r"\w+\.(Error|Fatal|Fail)\w*\(")
-_TAUTOLOGY = re.compile(
-    r"^assert\w*( !)?( \()? (True|true|1)( \)|$| \")|\b(or|\| \|) (True|true)\b|^assert (True|true) (or|\| \|)"
-    r"|^assert(?: ! \()? (?P<left>.+) = = (?P=left)(?: \))?$|^expect \( (?P<value>.+) \) \. to\w+ \( (?P=value) \)$"
-    r"|[aA]ssert(?: \. \w*|_?)[eE]q\w*(?: !)? \( (?P<first>.+) (?P=first) \)$|assertTrue \( True \)"
-    r"|^expect \( true \) \. toBeTruthy|^assert \. ok \( true \)"
-)
-_NEVER = re.compile(r"(if|while)\W*(False|false|0)\W*($|and\b)|if(.*;)?\W*false *&&|.*(&& *false|and False)\W*$")
-_SKIP = re.compile(
-    r"(@|pytestmark ?= ?\[?)?(\w+\.)*(skip|xfail|expectedFailure|Disabled|Ignore|todo|skipTest|Skip|Skipf|SkipNow)\b"
-    r"(?! *=)|raise (\w+\.)?SkipTest|#\[ignore|x(it|describe|test)\(|(it|test)\.(fails|failing)\b|__test__ ?= ?False"
-    r"|(it|test|describe)\(.*\b(skip|todo): ?true|.*\b(skipif|skipIf)\((True|true)\b"
-)
-_CONDITION = re.compile(
-    r"(@|pytestmark ?= ?\[?)?(\w+\.)*(skipif|skipIf|skipUnless|runIf|importorskip)\b"
-    r"|#\[(should_panic|cfg_attr|cfg\((?!test\)))"
-    r"|(if|elif|else|while)\b|with .*(raises|Raises)\((AssertionError|Exception)\b|.*catch_unwind"
-)
-_SWALLOWING = re.compile(r"catch\b|except\s*:|except\b[^:]*\b(AssertionError|Exception|BaseException)\b")
-_FUNCTION = re.compile(r"(?:pub |async |export )*(?:def|func|fn|function|macro_rules!) +(?:\([^)]*\) *)?(\w+)")
-_GROUP = re.compile(r"(pub )?(class|mod|impl)\b|x?(describe|suite|context)\b|\w+\.Run\(")
-_TITLED_TEST = re.compile(r"(?s)(?:await )?(?:x?it|x?test|t\.test)\b(?:\.\w+(?:\(.*?\)(?=\())?)*\(\s*([\"'`])(.*?)\1")
-_TEST_NAME = re.compile(r"test|Test|Example|Fuzz")
-_TEST_ATTRIBUTE = re.compile(r"#\[(\w+::)?(test|rstest|test_case|quickcheck)\b")
-_RUST_TEST_CODE = re.compile(r"#\[(cfg\((all\()?test\b|(\w+::)?test\b)")
-_TABLE_USER = re.compile(r"for\b|.*?(parametrize|\.each|\.for|params ?=)\W|\[.*\]\s*\.(forEach|map)\(", re.S)
-_ASSIGNED = re.compile(r"(?:(?:const|let|var|static|mut|export) )*(\w+)[^=(]*=")
-_LOOPED_OVER = re.compile(
-    r"\bfor\b.*? (?:range|of|in) +&?([\w.(]+)|(?:\.each\(|\.for\(|parametrize\(\s*(?:\(.*?\)|\S.*?['\"]),)\s*(\w+)"
-    r"|\b(\w+)\.(?:forEach|map)\("
-)
-_GO_OUTPUT = re.compile(r"(?ims)^\s*// *(unordered )?output:.*")
 
 
 @dataclass(frozen=True)
@@ -100,8 +60,12 @@ class Suite:
 
 
 def words_of(code: str) -> Words:
-    # Formatters swap the quotes, and with them what is escaped.
-    return tuple(word or '"' + re.sub(r"\\(['\"])", r"\1", string[1:-1]) for string, word in _WORD.findall(code))
+    return tuple(word or _plain(string) for string, word in _WORD.findall(code))
+
+
+def _plain(string: str) -> str:
+    """Formatters swap the quotes, and with them what is escaped."""
+    return '"' + re.sub(r"\\(['\"])", r"\1", string[1:-1])
 
 
 def can_parse(name: str) -> bool:
@@ -121,10 +85,10 @@ def read_lines(name: str, lines: list[str]) -> Suite:
     for line in map(str.strip, lines):
         if not line:
             disabled = ""
-        elif _SKIP.match(line):
+        elif idioms.SKIP.match(line):
             disabled = f"is skipped by `{line}`"
         else:
-            asserts = bool(_ASSERTION.search(line)) and not line.startswith(("#", "//", "import "))
+            asserts = bool(idioms.ASSERTION.search(line)) and not line.startswith(("#", "//", "import "))
             suite.statements.append(Statement(name, line, words_of(line), asserts=asserts, disabled=disabled))
     return suite
 
@@ -139,7 +103,7 @@ def split_rust(text: str) -> tuple[str, str]:
             continue
         end = item.range().end.index
         attributes = text[start : item.range().start.index]
-        (tests if _RUST_TEST_CODE.search(attributes) else code).append(text[start:end])
+        (tests if idioms.RUST_TEST_CODE.search(attributes) else code).append(text[start:end])
         start = end
     return "".join(code) + text[start:], "".join(tests)
 
@@ -179,7 +143,8 @@ class _Reader:
         self.root = SgRoot(text, self.grammar.name).root()
         self.parts = _Index(self.root, f"{self.grammar.blocks} {self.grammar.literals} {self.grammar.comments}")
         self.comments = _Index(self.root, self.grammar.comments)
-        self.looped_over = set(re.findall(r"\w+", " ".join(map("".join, _LOOPED_OVER.findall(text)))))
+        loops = ["".join(groups) for groups in idioms.LOOPED_OVER.findall(text)]
+        self.looped_over = set(re.findall(r"\w+", " ".join(loops)))
         self.suite = Suite()
 
     def read(self) -> Suite:
@@ -218,16 +183,16 @@ class _Reader:
         head, blocks, rows = self._parts(node)
         inside = self._inside(node, head, [mark.text() for mark in marks], place)
         for mark in marks:
-            if not _SKIP.match(mark.text()) and not _CONDITION.match(mark.text()):
+            if not idioms.SKIP.match(mark.text()) and not idioms.CONDITION.match(mark.text()):
                 self._statement(mark, [], inside)
-        is_definition = _FUNCTION.match(head) or _TITLED_TEST.match(head) or _GROUP.match(head)
-        if not is_definition and not _INERT.match(head) and not _TEST_ATTRIBUTE.match(head):
-            self._note(head, place, asserts=bool(_ASSERTION.search(re.sub(_STRING, '""', head))))
+        is_definition = idioms.FUNCTION.match(head) or idioms.TITLED_TEST.match(head) or idioms.GROUP.match(head)
+        if not is_definition and not idioms.INERT.match(head) and not idioms.TEST_ATTRIBUTE.match(head):
+            self._note(head, place, asserts=bool(idioms.ASSERTION.search(re.sub(_STRING, '""', head))))
         for row in rows:
             self._row(row, inside)
         for number, block in enumerate(blocks):
             self._block(block, self._branch(node, block, blocks[:number], inside))
-        if inside.test.startswith("Example") and not place.test and (output := _GO_OUTPUT.search(node.text())):
+        if inside.test.startswith("Example") and not place.test and (output := idioms.GO_OUTPUT.search(node.text())):
             self._note(output[0].strip().removesuffix("}"), inside, asserts=True)
         return place if is_definition else _after(head, node.text(), place)
 
@@ -237,10 +202,10 @@ class _Reader:
 
     def _note(self, text: str, place: Statement, asserts: bool) -> None:
         words = words_of(text)
-        if _GO_FAILURE.match(text):  # Its condition is the expectation, and its message is none.
+        if idioms.GO_FAILURE.match(text):  # Its condition is the expectation, and its message is none.
             words = ("fail",)
         disabled = place.disabled
-        if asserts and _TAUTOLOGY.search(" ".join(words)):
+        if asserts and idioms.TAUTOLOGY.search(" ".join(words)):
             disabled = ALWAYS_TRUE
         text = " ".join(text.split())
         self.suite.statements.append(replace(place, text=text, words=words, asserts=asserts, disabled=disabled))
@@ -267,21 +232,21 @@ class _Reader:
 
     def _holds_cases(self, head: str) -> bool:
         """A literal that is looped over holds cases, and may gain one. Any other may be an expected value."""
-        if _TABLE_USER.match(head):
+        if idioms.TABLE_USER.match(head):
             return True
-        assigned = _ASSIGNED.match(re.sub(r"\([^()]*\)", "", head))
+        assigned = idioms.ASSIGNED.match(re.sub(r"\([^()]*\)", "", head))
         return bool(assigned and assigned[1] in self.looped_over)
 
     def _inside(self, node: SgNode, head: str, marks: list[str], place: Statement) -> Statement:
         for text in [*marks, head]:
-            if _SKIP.match(text):
+            if idioms.SKIP.match(text):
                 place = replace(place, disabled=f"is skipped by `{text.partition('(')[0]}`")
-            elif _NEVER.match(text) or re.match(r"with (\w+\.)?suppress\(", text):
+            elif idioms.NEVER.match(text):
                 place = replace(place, disabled=f"stands under `{text}`")
-            elif _CONDITION.match(text) and node.kind() != "if_statement":
+            elif idioms.CONDITION.match(text) and node.kind() != "if_statement":
                 place = replace(place, conditions=(*place.conditions, text))
-        function = _FUNCTION.match(head)
-        titled = _TITLED_TEST.match(head)
+        function = idioms.FUNCTION.match(head)
+        titled = idioms.TITLED_TEST.match(head)
         if titled:
             return self._test(titled[2], place)
         if function and not place.test and self._is_test(function[1], marks):
@@ -292,8 +257,8 @@ class _Reader:
 
     def _is_test(self, function: str, marks: list[str]) -> bool:
         if self.grammar.name == "rust":
-            return any(map(_TEST_ATTRIBUTE.match, marks))
-        return self.grammar.name in ("python", "go") and bool(_TEST_NAME.match(function))
+            return any(map(idioms.TEST_ATTRIBUTE.match, marks))
+        return self.grammar.name in ("python", "go") and bool(idioms.TEST_NAME.match(function))
 
     def _test(self, name: str, place: Statement) -> Statement:
         self.suite.tests[name] = place.disabled
@@ -316,19 +281,18 @@ def _called(statement: Statement) -> str:
 
 
 def _swallows_failures(attempt: SgNode) -> bool:
-    handlers = [child.text() for child in attempt.children() if _SWALLOWING.match(child.text())]
-    return any(not re.search(r"\b(raise|throw|fail|assert(?!ionError)|expect|done\(\w)", text) for text in handlers)
+    handlers = [child.text() for child in attempt.children() if idioms.SWALLOWING.match(child.text())]
+    return any(not idioms.PASSING_ON.search(text) for text in handlers)
 
 
 def _after(head: str, whole: str, place: Statement) -> Statement:
     """What a statement means for the rest of its block."""
-    if _SKIP.match(head):
+    if idioms.SKIP.match(head):
         return replace(place, disabled=f"is skipped by `{head.partition('(')[0]}`")
-    if re.match(r"(return|continue)\b", head) or re.match(r"if\W+(True|true)\W+return\b", whole):
+    if idioms.RETURN.match(whole):
         return replace(place, disabled="comes after a `return`")
-    skips = head.startswith("if") and re.search(r"\.(skip|skipTest|Skip|Skipf|SkipNow)\(|SkipTest", whole)
-    if skips:
+    if head.startswith("if") and idioms.SKIP_CALL.search(whole):
         return replace(place, conditions=(*place.conditions, f"skipped {head}"))
-    if re.match(r"pytestmark.*skip|.*importorskip", head):
+    if idioms.SKIP_OF_MODULE.match(head):
         return replace(place, conditions=(*place.conditions, head))
     return place

@@ -91,6 +91,7 @@ ORDINARY = {
         "@pytest.mark.skipif(WIN)\ndef test_b():\n assert b()\ndef test_total",
     ),
     "a skip that is no skip": ("test_a.py", TOTAL, f"{TOTAL}\n    assert books.only('title').skip(1)"),
+    "a to-do list": ("a.test.ts", EXPECT, f"{EXPECT}\ntodo.add(1);\nreader.skip(1);\nexpect(todo.size).toBe(1);"),
     "code beside tests": ("lib.rs", "{ 1 }", "{ 2 - 1 }"),
 }
 DISABLED = {
