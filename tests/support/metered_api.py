@@ -24,10 +24,14 @@ def _size(content):
 
 
 class MeteredAPI(VendorAPI):
-    """A request reads from the cache as much as the previous one with the same tools held, and writes the rest."""
+    """A request reads from the cache as much as the previous one with the same tools held, and writes the rest.
 
-    def __init__(self, script=()):
-        super().__init__(script)
+    Each of Claude's replies can be billed for hidden `thinking` tokens, which then stay in the prompt.
+    """
+
+    def __init__(self, thinking=0):
+        super().__init__()
+        self.thinking = thinking
         self.account = []
         self._cached = {}
 
@@ -35,6 +39,7 @@ class MeteredAPI(VendorAPI):
         body = request.body
         tools = [tool for tool in body.get("tools", []) if not tool.get("defer_loading")]
         prompt = tokens([json.dumps(tools), body.get("system"), body.get("messages"), body.get("input")])
+        prompt += self.thinking * sum(message["role"] == "assistant" for message in body.get("messages", []))
         if isinstance(reply, Say):
             output = tokens(reply.text)
         else:
@@ -42,5 +47,5 @@ class MeteredAPI(VendorAPI):
         prefix = tuple(tool.get("name") for tool in tools)
         cached = min(self._cached.get(prefix, 0), prompt)
         self._cached[prefix] = prompt
-        self.account.append(Usage(prompt, cached, output, written=prompt - cached))
+        self.account.append(Usage(prompt, cached, output + self.thinking, written=prompt - cached))
         return self.account[-1]
