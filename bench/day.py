@@ -77,7 +77,7 @@ def play(parts, with_offhand):
         ledger = home / ".local/state/offhand/usage.jsonl"
         if with_offhand:
             offhand("setup", "--client", "claude", env=env, cwd=project, check=True)
-            allow(env, run=True)
+            allow(env, "research_turns = 24", run=True)  # Room for the worker that wanders.
         write({ledger: ""})
         played = []
         for part in parts:
@@ -95,11 +95,11 @@ def play_part(part, with_offhand, api, env, ledger, resume):
     api.turns = []
     api.account = []
     earlier_rows = len(ledger.read_text().splitlines())
-    command = ["claude", "-p", f"Next: {part.name}", "--allowedTools", "Edit,Write,Bash"]
+    command = ["claude", "-p", f"Next: {part.name}", "--allowedTools", "Edit,Write,Bash,mcp__offhand__implement"]
     done = run([*command, "--continue"] if resume else command, env, Path(env["PWD"]), timeout=600)
     assert len(api.turns) == len(script), done.stdout + done.stderr
     if with_offhand and part.verdict:
-        told = json.dumps(api.turns[1].body["messages"][-2:])
+        told = json.dumps([message for message in api.turns[1].body["messages"] if message["role"] == "user"][-1])
         assert part.verdict in told, f"{part.name}: {told}"
     usd = sum(used.written * WRITE + used.cached * READ + used.output * OUTPUT for used in api.account)
     main = [used.input for used, turn in zip(api.account, api.turns, strict=True) if turn.tools == api.turns[0].tools]
@@ -128,17 +128,19 @@ def measured_savings(alone, ours):
         yield own.usd - inherited + widening * later_requests * READ - handed.usd - handed.spent
 
 
+def print_row(name, *amounts):
+    print(f"{name:<34}" + "".join(f"{amount:>9.4f}" for amount in amounts))
+
+
 def compare_days(parts, alone, ours):
     assert ours.diff == alone.diff, "the two days did not end with the same files"
     saved = list(measured_savings(alone, ours))
-    print(f"{'':<34}{'alone':>8}{'offhand':>9}{'cheap':>8}{'saved':>9}{'ledger':>9}")
     nets = [ours.savings["kinds"]["upkeep"]["net_saved_usd"], *ours.nets[1:]]
+    print(f"{'$':<34}" + "".join(f"{title:>9}" for title in ("alone", "offhand", "cheap", "saved", "ledger")))
     for part, own, handed, saving, net in zip(parts, alone.parts, ours.parts, saved, nets, strict=True):
-        print(f"{part.name:<34}{own.usd:>8.3f}{handed.usd:>9.3f}{handed.spent:>8.3f}{saving:>9.3f}{net:>9.3f}")
+        print_row(part.name, own.usd, handed.usd, handed.spent, saving, net)
     net = ours.savings["net_saved_usd"]
-    print(
-        f"{'The day':<34}{alone.usd:>8.3f}{ours.usd:>9.3f}{ours.savings['spent_usd']:>8.3f}{sum(saved):>9.3f}{net:>9.3f}"
-    )
+    print_row("The day", alone.usd, ours.usd, ours.savings["spent_usd"], sum(saved), net)
     show("premium bill saved", "", 1 - ours.usd / alone.usd, form="{:.0%}")
     show("  net of the cheap models", "", sum(saved) / alone.usd, form="{:.0%}")
     show("ledger's net / measured saving", "", net / sum(saved), 1, "{:.0%}")

@@ -1,5 +1,6 @@
 """What a call spared the agent, and what that is worth in a given conversation."""
 
+import math
 import re
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ TOOL_LIST_SIZE = 3600
 DEFAULT_SIZE = 30_000  # Tokens: about the median first request.
 _SMALLEST_PRODUCT = 50  # Tokens. For a shorter answer or edit, an agent would have searched and not read.
 _READ_FOR_EACH_TOKEN = 50
+_SHORTEST_LOOP = 3  # Turns: to read, to edit and to check.
 
 
 class Credit(NamedTuple):
@@ -36,8 +38,9 @@ def spared(kind: str, done: Credit, reply: int) -> Credit:
     if kind == "research":
         return done.at_most(4, 700)
     if kind == "implement" and done.written:
-        # To read, to edit and to check. A worker that is a program does not tell its turns.
-        return done._replace(turns=max(done.turns, 3)).at_most(4 + done.written // 100, 300)
+        taken = max(done.turns, _SHORTEST_LOOP)  # A worker that is a program does not tell its turns.
+        usual = max(2 + math.isqrt(done.written // 7), _SHORTEST_LOOP)
+        return done._replace(turns=taken).at_most(usual, 300)
     product = reply if kind == "read" else done.written
     read = min(done.read, product * _READ_FOR_EACH_TOKEN) if product >= _SMALLEST_PRODUCT else 0
     return Credit(int(read + done.written > 0), read, done.written)

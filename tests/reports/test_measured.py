@@ -51,7 +51,7 @@ def test_turns_are_credited_at_the_conversations_size():
 
 def test_a_worker_that_wanders_earns_no_more_than_an_agent_usually_needs():
     transcript = delegated(Transcript(size=10**6), kind="implement", turns=40, read_tok=0, written_tok=20)
-    assert figures(transcript, "implement")["avoided_usd"] == pytest.approx(4 * 10**6 * 0.2 / 1e6, rel=0.03)
+    assert figures(transcript, "implement")["avoided_usd"] == pytest.approx(3 * 10**6 * 0.2 / 1e6, rel=0.03)
 
 
 def test_a_failed_call_is_a_loss():
