@@ -1,9 +1,11 @@
 """The digest of every conversation on this machine. A transcript is read again only when it has changed."""
 
 import os
+import signal
 import time
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -40,21 +42,39 @@ def load(prices: Prices, parallel: bool = False) -> Digests:
     """`parallel` starts processes, which a server with threads must not do."""
     sources = _sources(prices)
     before = cache.load("digests", dict[bytes, _Kept]) or {}
-    kept = {key: before[key] for key, source in sources.items() if key in before and before[key].stamp == source.stamp}
-    stale = sorted(sources.keys() - kept.keys(), key=lambda key: -sources[key].size)
-    for key, digest in zip(stale, _digests([sources[key] for key in stale], prices, parallel), strict=True):
+    kept = {}
+    stale = []
+    for key, source in sources.items():
+        if key in before and before[key].stamp == source.stamp:
+            kept[key] = before[key]
+        else:
+            stale.append(key)
+    stale.sort(key=lambda key: -sources[key].size)  # So that no process is left with a large file at the end.
+    fresh = _digests([sources[key] for key in stale], prices, parallel)
+    for key, digest in zip(stale, fresh, strict=True):
         kept[key] = _Kept(sources[key].stamp, digest)
-    # A fork or a copy repeats requests of another conversation. They are billed to the one that started first.
-    billed: set[int] = set()
-    for key in sorted(kept, key=lambda key: (kept[key].digest.started, len(kept[key].digest.requests), key)):
-        repeats = billed & kept[key].digest.requests
-        if repeats != kept[key].digest.repeats:
-            kept[key] = _Kept(sources[key].stamp, _digest(sources[key], prices, repeats))
-        billed |= kept[key].digest.requests
-    gone = {key: entry for key, entry in before.items() if key not in kept and _outlives(entry.digest, billed)}
+    billed = _bill_each_request_once(kept, sources, prices)
+    gone = {key: before[key] for key in before.keys() - kept.keys() if _outlives(before[key].digest, billed)}
     if kept | gone != before:
         cache.save("digests", kept | gone)
-    return Digests([entry.digest for entry in kept.values()], [entry.digest for entry in gone.values()])
+    return Digests([kept[key].digest for key in sources], [gone[key].digest for key in sorted(gone)])
+
+
+def _bill_each_request_once(kept: dict[bytes, _Kept], sources: dict[bytes, Source], prices: Prices) -> set[int]:
+    """A fork or a copy repeats requests of another conversation. They belong to the one that started first."""
+
+    def seniority(key: bytes) -> tuple[float, int, bytes]:
+        digest = kept[key].digest
+        return digest.started, len(digest.requests), key
+
+    billed: set[int] = set()
+    for key in sorted(kept, key=seniority):
+        digest = kept[key].digest
+        repeats = billed & digest.requests
+        if repeats != digest.repeats:
+            kept[key] = _Kept(sources[key].stamp, _digest(sources[key], prices, repeats))
+        billed |= digest.requests
+    return billed
 
 
 def _outlives(digest: Digest, billed: set[int]) -> bool:
@@ -90,9 +110,12 @@ def _digest(source: Source, prices: Prices, repeats: Collection[int] = ()) -> Di
 def _digests(sources: Sequence[Source], prices: Prices, parallel: bool) -> list[Digest]:
     processes = min(sum(source.size for source in sources) // _WORTH_A_PROCESS, os.cpu_count() or 1, 8)
     if parallel and processes > 1:
-        from concurrent.futures import ProcessPoolExecutor
+        from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 
-        # A sandbox may allow no semaphores.
-        with suppress(OSError, NotImplementedError), ProcessPoolExecutor(processes) as pool:
-            return list(pool.map(_digest, sources, [prices] * len(sources), chunksize=4))
+        leave_interrupts_to_us = partial(signal.signal, signal.SIGINT, signal.SIG_IGN)
+        with (
+            suppress(OSError, NotImplementedError, BrokenExecutor),  # A sandbox may allow no semaphores.
+            ProcessPoolExecutor(processes, initializer=leave_interrupts_to_us) as pool,
+        ):
+            return list(pool.map(partial(_digest, prices=prices), sources, chunksize=4))
     return [_digest(source, prices) for source in sources]

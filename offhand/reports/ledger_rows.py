@@ -1,6 +1,8 @@
 """A line of a ledger: of version 1 or 2, or Cheaplane's."""
 
 from contextlib import suppress
+from dataclasses import fields
+from operator import attrgetter
 from typing import Annotated, Literal
 
 import msgspec
@@ -9,9 +11,9 @@ from offhand.core.call import Billing, Usage
 from offhand.core.config import Settings
 from offhand.core.credit import TOKEN_BYTES, Credit, spared
 from offhand.reports.totals import Totals
-from offhand.reports.transcripts.rows import LATEST_TIME, Count, mended
+from offhand.reports.transcripts.rows import LARGEST, LATEST_TIME, Count, mended
 
-Amount = Annotated[float, msgspec.Meta(ge=0, le=1e12)]
+Amount = Annotated[float, msgspec.Meta(ge=0, le=LARGEST)]
 Time = Annotated[float, msgspec.Meta(ge=0, le=LATEST_TIME)]
 
 
@@ -68,6 +70,7 @@ class _CheaplaneRow(msgspec.Struct):
     out_tok: Count | None = None
 
 
+_worker_amounts = attrgetter(*(field.name for field in fields(Usage) if field.type is not str))
 _decode_row = msgspec.json.Decoder(Row).decode
 _decode_undo = msgspec.json.Decoder(Undo).decode
 _decode_cheaplane = msgspec.json.Decoder(_CheaplaneRow).decode
@@ -80,7 +83,8 @@ def parse(line: bytes, settings: Settings) -> Row | Undo | None:
         return _from_cheaplane(row, settings)
     if isinstance(row, Row):
         for worker in row.models:
-            if min(worker.requests, worker.unpriced, worker.in_tok, worker.out_tok, worker.usd, worker.seconds) < 0:
+            amounts = _worker_amounts(worker)
+            if min(amounts) < 0 or max(amounts) > LARGEST:
                 return None
             if worker.billing == Billing.LOCAL:  # Version 1 called a local model's requests unpriced.
                 worker.unpriced = 0

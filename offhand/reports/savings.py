@@ -80,7 +80,8 @@ def _add_ledger(summary: Summary, path: Path, settings: Settings, conversations:
     for day, sums in tally.days.items():
         summary.add_day(day, sums)
     # What happened before the ledger began has no credit to set against it.
-    began = min([*tally.days, *(date.fromtimestamp(row.started) for row, _ in tally.sighted)], default=date.max)
+    sighted_days = [date.fromtimestamp(row.started) for row, _ in tally.sighted]
+    began = min([*tally.days, *sighted_days], default=date.max)
     rowless = dict(enumerate(sightings))
     for row, undone, number in _matched(tally.sighted, sightings):
         totals = row.totals(undone)

@@ -63,15 +63,22 @@ def _ended(step: Step) -> float:
     return step.ended or step.started + _NO_RESULT_SECONDS
 
 
+def _place(request: Priced, token: float) -> Place:
+    return Place(request.size, request.read_price, request.output_price, request.carry, token)
+
+
+def _text_usd(step: Step, place: Place) -> float:
+    return place.text_usd(step.sent / TOKEN_BYTES, step.received / TOKEN_BYTES)
+
+
 def _call(step: Step, request: Priced, following: Priced | None, calls: int, token: float) -> Sighting:
-    place = Place(request.size, request.read_price, request.output_price, request.carry, token)
+    place = _place(request, token)
     turn_usd = place.round_trip_usd
     if following and step.ended - step.started > _CACHE_SECONDS:  # The cache ran out while the agent waited.
         turn_usd += following.miss_usd
-    text_usd = place.text_usd(step.sent / TOKEN_BYTES, step.received / TOKEN_BYTES)
     # Calls made at once share a request, and so might the turns that they spared.
     shared = place._replace(size=place.size / calls)
-    return Sighting(step.started, _ended(step), request.day, shared, turn_usd / calls + text_usd)
+    return Sighting(step.started, _ended(step), request.day, shared, turn_usd / calls + _text_usd(step, place))
 
 
 def _explore(step: Step, request: Priced, prices: Prices, token: float) -> Sighting:
@@ -123,5 +130,4 @@ class _ReadWatch:
 
     def _charge(self, sighting: Sighting, step: Step, request: Priced) -> None:
         round_trip = request.size * request.read_price / len(request.turn.steps)
-        typed = step.sent * request.output_price
-        sighting.read_anyway_usd += round_trip + (typed + (step.sent + step.received) * request.carry) / self.token
+        sighting.read_anyway_usd += round_trip + _text_usd(step, _place(request, self.token))

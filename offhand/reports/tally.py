@@ -2,6 +2,7 @@
 
 import bisect
 import io
+import math
 import os
 import time
 from collections.abc import Iterator, Sequence
@@ -92,7 +93,7 @@ def _undos(file: BinaryIO, start: int, settings: Settings) -> Iterator[Undo]:
 def _extended(tally: Tally, file: BinaryIO, settings: Settings, sightings: Sequence[Sighting]) -> Tally:
     undone_at = {undo.job: undo.ts for undo in _undos(file, tally.size, settings)}
     starts = [sighting.started for sighting in sightings]
-    open_until = [0, *accumulate((sighting.ended for sighting in sightings), max)]
+    open_until = [-math.inf, *accumulate((sighting.ended for sighting in sightings), max)]
     file.seek(tally.size)
     for line in filter(bytes.strip, file):
         row = parse(line, settings)

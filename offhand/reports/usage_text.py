@@ -50,8 +50,8 @@ ADVICE = {
     Habit.LONG_PAUSES: Advice("Pauses over an hour", "Run /compact before a break"),
 }
 NOTHING_FOUND = (
-    "No request was found in Claude Code's or Codex's transcripts. They are looked for in ~/.claude and ~/.codex, "
-    "or where CLAUDE_CONFIG_DIR and CODEX_HOME point."
+    "No request was found for this period. Claude Code's and Codex's transcripts are looked for in ~/.claude and "
+    "~/.codex, or where CLAUDE_CONFIG_DIR and CODEX_HOME point."
 )
 ASSUMPTIONS = (
     f"Assumed: the agent takes {estimates.USE:.0%} of its chances, `research` works {estimates.RESEARCH_SUCCESS:.0%} "

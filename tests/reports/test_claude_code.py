@@ -7,6 +7,9 @@ import shutil
 import pytest
 from support.transcripts import Transcript, bill, write_rows
 
+from offhand.core import config
+from offhand.reports import digests, prices
+
 
 def test_a_request_of_several_rows_counts_once_with_its_largest_output():
     transcript = Transcript().reply({"type": "text", "text": "a"}, 2)
@@ -122,3 +125,13 @@ def test_no_text_of_a_conversation_is_printed_or_kept(home):
     kept = [path.read_bytes() for path in (home / ".local").rglob("*") if path.is_file()]
     assert kept
     assert b"private" not in b"".join([printed, *kept])
+
+
+def test_several_processes_give_the_same_figures_as_one(monkeypatch, home):
+    for name in "abc":
+        Transcript().read(1000).say().save(name)
+    monkeypatch.setattr(digests, "_WORTH_A_PROCESS", 1)
+    table = prices.load(config.load())
+    alone = digests.load(table)
+    shutil.rmtree(home / ".local")
+    assert digests.load(table, parallel=True) == alone

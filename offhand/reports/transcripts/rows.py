@@ -15,7 +15,8 @@ from offhand.reports.transcripts.conversation import Conversation
 _BUFFER_BYTES = 1 << 20
 _NAME = re.compile(r"[A-Za-z][\w.\[\]-]{0,47}", re.ASCII)
 
-Count = Annotated[int, msgspec.Meta(ge=0, le=10**12)]
+LARGEST = 10**12
+Count = Annotated[int, msgspec.Meta(ge=0, le=LARGEST)]
 LATEST_TIME = 3e10  # Windows has no local time past the year 3000.
 
 
