@@ -48,7 +48,7 @@ async def _answer(call: Call, inputs: Inputs) -> Receipt:
     call.budget.require(await asker.estimate(names, [len(material)], ANSWER_CHARS))
     answer = await asker.answer(material, names, asker.capacity)
     for file in files:
-        call.credit_read(file.shown)
+        call.credit_read(file.shown, file.name)
     notes = [some(list(asker.signatures), 3)]
     if inputs.unreadable:
         notes.append(f"not read: {some(list(inputs.unreadable.values()), 3)}")

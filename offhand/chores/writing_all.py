@@ -34,7 +34,7 @@ async def write_all(call: Call, project: Project, inputs: Inputs) -> Receipt:
         outcome.done.append(written)
         for path in job.worked_from() - credited if written.changed else ():
             credited.add(path)
-            call.credit_read(inputs.read[path].shown)
+            call.credit_read(inputs.read[path].shown, path.name)
 
     targets = await in_thread(lambda: _targets(chore, outcome))
     await asyncio.gather(*map(run, await _prepare(chore, targets, outcome)))

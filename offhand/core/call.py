@@ -107,9 +107,9 @@ class Call:
         if billing != Billing.SUBSCRIPTION:
             self.budget.charge(usd)
 
-    def credit_read(self, text: str) -> None:
+    def credit_read(self, text: str, name: str = "") -> None:
         """An input from which an answer, or a file that changed, was made."""
-        if not is_records(text):
+        if not (name.endswith(".log") or is_records(text)):
             credit = min(tokens(text), FILE_CREDIT_TOKENS)
             self.work.files = min(self.work.files + credit, CALL_CREDIT_TOKENS)
 

@@ -71,9 +71,9 @@ class _CheaplaneRow(msgspec.Struct):
 
 
 _worker_amounts = attrgetter(*(field.name for field in fields(Usage) if field.type is not str))
-_decode_row = msgspec.json.Decoder(Row).decode
+_decode_row = msgspec.json.Decoder(Row, strict=False).decode  # Another program may have written 1 as 1.0.
 _decode_undo = msgspec.json.Decoder(Undo).decode
-_decode_cheaplane = msgspec.json.Decoder(_CheaplaneRow).decode
+_decode_cheaplane = msgspec.json.Decoder(_CheaplaneRow, strict=False).decode
 
 
 def parse(line: bytes, settings: Settings) -> Row | Undo | None:

@@ -90,6 +90,13 @@ def test_a_table_is_searched_and_not_read():
     assert is_records("".join(f"{n},name{n},4.50\n" for n in range(100)))
 
 
+def test_a_log_without_times_is_known_by_its_name(provider, project):
+    write({"build.log": PROSE * 3})
+    provider.play(ANSWER)
+    call("delegate", task="What failed?", files=["build.log"])
+    assert summary()["avoided_usd"] == 0
+
+
 def test_the_credit_for_one_file_has_a_cap():
     chore = Call(Settings(), request=None)
     chore.credit_read(PROSE * 100)

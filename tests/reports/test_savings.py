@@ -69,6 +69,11 @@ def test_several_ledgers_are_summed(provider, tmp_path, monkeypatch):
     assert savings(tmp_path / "a", tmp_path / "b", tmp_path / "a")["calls"] == 3
 
 
+def test_whole_numbers_may_have_a_point():
+    write_ledger(row(read_tok=400.0, written_tok=100.0))
+    assert savings()["offloaded_tokens"] == 500
+
+
 def test_a_missing_ledger_is_named(tmp_path):
     assert "Cannot read the ledger" in offhand("savings", tmp_path / "missing").stderr
 

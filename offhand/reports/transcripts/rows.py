@@ -74,7 +74,7 @@ def _decode_loosely(line: bytes, shape: type[R], used: Collection[str], conversa
     if isinstance(kind, str) and kind not in used:
         return shape(kind)
     try:
-        return msgspec.json.decode(mended(line), type=shape)
+        return msgspec.json.decode(mended(line), type=shape, strict=False)
     except (ValueError, RecursionError):
         if line.strip():
             conversation.damaged_lines += 1
