@@ -8,7 +8,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
-from pathlib import Path
 from typing import Any
 
 from offhand.core.call import Call
@@ -16,6 +15,7 @@ from offhand.core.errors import DelegateError, Rejected
 from offhand.core.finding import Finding
 from offhand.core.wording import brief
 from offhand.models.chain import NoWorker, work_down
+from offhand.project.private_copy import Copy
 from offhand.workers.worker import Worker
 
 _ORDER = """Review the change below against the plan. You did not write it, and you change nothing.
@@ -45,12 +45,12 @@ class Review:
     findings: list[str]
 
 
-async def review(call: Call, reviewers: Sequence[Worker], material: str, folder: Path) -> list[Review]:
+async def review(call: Call, reviewers: Sequence[Worker], material: str, copy: Copy) -> list[Review]:
     async def attempt(reviewer: Worker, findings: list[Finding]) -> Review:
         prompt = _ORDER + material
         if findings:
             prompt += "\n\nYour last reply was not that JSON object. Send it alone."
-        reply = await reviewer.answer(call, prompt, folder)
+        reply = await reviewer.answer(call, prompt, copy)
         if parsed := _parsed(reviewer.name, reply):
             return parsed
         raise reviewer.quota_error(reply) or Rejected([Finding(f"it gave no valid verdict: {brief(reply, 80)}")])

@@ -200,7 +200,7 @@ class StepRun:
             f"The diff:\n{diff.decode(errors='replace')}",
         ]
         material = Masks().hide("\n\n".join(parts))
-        reviews = await review(self.call, self.context.reviewers, material, self.copy.folder)
+        reviews = await review(self.call, self.context.reviewers, material, self.copy)
         self.job.history.append(agreement(reviews))
         await self.context.events.emit("verify", step=self.step.title, reviews=list(map(vars, reviews)))
         if findings := objections(reviews):

@@ -1,7 +1,6 @@
 """The built-in worker: a model in the tool loop, with tools to read, edit and run."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 from offhand.core.call import Call
 from offhand.core.errors import DelegateError, Rejected, TimedOut
@@ -9,6 +8,7 @@ from offhand.core.finding import Finding
 from offhand.core.wording import brief, some
 from offhand.models.catalogue import Model
 from offhand.models.completion import Message, complete
+from offhand.project.private_copy import Copy
 from offhand.workers.editing import Editor
 from offhand.workers.loop import Conversation, Limit
 from offhand.workers.worker import Assignment
@@ -49,7 +49,7 @@ class BuiltinWorker:
             said += f"\nUNDONE: an edit of {some(given_up)} failed, and was not made again."
         return said
 
-    async def answer(self, call: Call, prompt: str, folder: Path) -> str:
+    async def answer(self, call: Call, prompt: str, copy: Copy) -> str:
         completion = await complete(call, self.model, [{"role": "user", "content": prompt}])
         return completion.text
 

@@ -10,9 +10,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from offhand.core import process, running
-from offhand.core.config import WORKER_MARK, read_text
+from offhand.core.config import WORKER_MARK, Settings, read_text
 from offhand.core.errors import DelegateError, Unavailable
-from offhand.core.storage import private_dir, remove, state_dir
+from offhand.core.storage import private_dir, remove
+from offhand.project.private_copy import Copy
+from offhand.workers.program_sandbox import wrapper
 from offhand.workers.programs import Program
 
 _LONGEST_ARGUMENT = 100_000  # Linux refuses one over 128 kB.
@@ -31,7 +33,7 @@ class Output:
     usage_file: str
 
 
-async def start(program: Program, prompt: str, folder: Path, model: str, review: bool, timeout: float) -> Output:
+async def start(settings: Settings, program: Program, prompt: str, copy: Copy, model: str, review: bool) -> Output:
     key = program.secret()
     with ExitStack() as stack:
         scratch = private_dir(running.owned(f"{os.urandom(4).hex()}-worker"))
@@ -39,16 +41,20 @@ async def start(program: Program, prompt: str, folder: Path, model: str, review:
         values = {"model": model, "tmp": str(scratch), "key": key}
         for name, text in program.files.items():
             (scratch / name).write_text(_filled(text, values), encoding="utf-8")
-        for path in _paths_to_hide(program, folder):
+        for path in _paths_to_hide(program, copy):
             stack.enter_context(_hidden(path))
         command, stdin = _command(program, prompt, review, values)
-        env = _environment(program, folder, values)
+        env = _environment(program, copy.folder, values)
         try:
-            done = await process.run(command, folder, timeout, env, stdin, _KEPT_OUTPUT)
-            usage_file = read_text(scratch / "usage.json") or ""
+            if program.contained:
+                env["TMPDIR"] = str(scratch)
+                command = [*wrapper(settings, program, copy, scratch, env), *command]
+            done = await process.run(command, copy.folder, settings.worker_timeout, env, stdin, _KEPT_OUTPUT)
+            usage = scratch / "usage.json"
+            usage_file = read_text(usage) if usage.is_file() and not usage.is_symlink() else ""
         except DelegateError as error:
             raise Unavailable(str(error)) from None
-    return Output(done.code, _without(key, done.stdout), _without(key, done.stderr), usage_file)
+    return Output(done.code, _without(key, done.stdout), _without(key, done.stderr), usage_file or "")
 
 
 def _without(key: str, stream: bytes) -> str:
@@ -56,11 +62,10 @@ def _without(key: str, stream: bytes) -> str:
     return text.replace(key, "[key]") if len(key) >= _SHORTEST_REAL_KEY else text
 
 
-def _paths_to_hide(program: Program, folder: Path) -> list[Path]:
-    """Programs look upwards for settings, and `folder` may lie below the top of the copy."""
-    ours = state_dir().resolve()
-    above = [parent for parent in folder.resolve().parents if ours in parent.parents]
-    return [place / name for place in (folder, *above) for name in program.hide]
+def _paths_to_hide(program: Program, copy: Copy) -> list[Path]:
+    """Programs look upwards for settings, and the working folder may lie below the top of the copy."""
+    places = [place for place in (copy.folder, *copy.folder.parents) if place.is_relative_to(copy.root)]
+    return [place / name for place in places for name in program.hide]
 
 
 @contextmanager

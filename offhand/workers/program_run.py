@@ -1,7 +1,7 @@
 """A command-line program as a worker: its answer, why it failed, and what it cost."""
 
 import time
-from pathlib import Path
+from contextlib import nullcontext
 from typing import Any
 
 from offhand.core.call import Billing, Call, Tokens
@@ -10,6 +10,9 @@ from offhand.core.errors import DelegateError, Unavailable
 from offhand.core.loose_json import whole_number
 from offhand.core.status import Status
 from offhand.core.wording import brief, without_keys
+from offhand.models import servers
+from offhand.project.masked_copy import masked
+from offhand.project.private_copy import Copy
 from offhand.workers import program_process
 from offhand.workers.program_output import LOGIN, events, pick, quota_line, seconds_to_reset
 from offhand.workers.program_process import Output
@@ -34,10 +37,10 @@ class ProgramWorker:
 
     async def change(self, call: Call, assignment: Assignment) -> str:
         prompt = f"{assignment.rules}\n\n{assignment.task}\n\n{assignment.faults}".strip()
-        return await self.run(call, prompt, assignment.copy.folder, review=False)
+        return await self.run(call, prompt, assignment.copy, review=False)
 
-    async def answer(self, call: Call, prompt: str, folder: Path) -> str:
-        return await self.run(call, prompt, folder, review=True)
+    async def answer(self, call: Call, prompt: str, copy: Copy) -> str:
+        return await self.run(call, prompt, copy, review=True)
 
     def quota_error(self, said: str) -> Unavailable | None:
         if self.program.answer:  # What is picked out of JSON is the model's own text, so the provider did serve it.
@@ -49,19 +52,29 @@ class ProgramWorker:
     def idle_error(self, said: str) -> DelegateError:
         return Unavailable(f"it changed nothing: {brief(said, 120)}")
 
-    async def run(self, call: Call, prompt: str, folder: Path, review: bool) -> str:
-        """Run the program in `folder` and return its final answer."""
+    async def run(self, call: Call, prompt: str, copy: Copy, review: bool) -> str:
+        """Run the program in the copy and return its final answer."""
         if problem := self.program.problem():
             raise Unavailable(problem)
+        await self._require_local_model()
         started = time.monotonic()
-        timeout = call.settings.worker_timeout
         printed: list[Any] = []
         try:
-            output = await program_process.start(self.program, prompt, folder, self.model, review, timeout)
-            printed = events(output.stdout) + events(output.stderr) + events(output.usage_file)
+            async with masked(copy) if self.program.contained else nullcontext():
+                output = await program_process.start(call.settings, self.program, prompt, copy, self.model, review)
+                printed = events(output.stdout) + events(output.stderr) + events(output.usage_file)
         finally:  # A cancelled run has been billed too.
             self._count(call, printed, time.monotonic() - started)
         return self._final_answer(output, printed)
+
+    async def _require_local_model(self) -> None:
+        """Ollama relays a model that was made from a cloud model, under any name."""
+        address = self.program.env.get("ANTHROPIC_BASE_URL")
+        if self.program.billing != Billing.LOCAL or not address:
+            return
+        served = servers.find(await servers.ask(servers.address_at(address)), self.model)
+        if served and served.relayed_to:
+            raise Unavailable(f'{self.model} runs at {served.relayed_to}. Set `billing = "paid"` to send text there.')
 
     def _final_answer(self, output: Output, printed: list[Any]) -> str:
         succeeded = output.code == 0

@@ -33,6 +33,9 @@ class Program:
     env: dict[str, str] = field(default_factory=dict, repr=False)
     files: dict[str, str] = field(default_factory=dict, repr=False)
     hide: list[str] = field(default_factory=list)
+    contained: bool = False
+    login: list[str] = field(default_factory=list)
+    reads: list[str] = field(default_factory=list)
     answer: list[str] = field(default_factory=list)
     error: list[str] = field(default_factory=list)
     input_tokens: list[str] = field(default_factory=list)
@@ -131,6 +134,7 @@ def _program(name: str, table: dict[str, Any]) -> Program:
         merged_tables = {key: values[key] | layer.get(key, {}) for key in ("env", "files")}
         values |= layer | merged_tables
     values.pop("like", None)
+    values.setdefault("contained", "command" not in table)  # Nothing is known of what a user's own command needs.
     program = Program(name, **values)
     _check_whole(program)
     return program
@@ -152,6 +156,8 @@ def _check_type(key: str, value: Any, origin: str) -> None:
     need(key in defaults, origin, f"one of a worker's keys: {', '.join(defaults)}")
     if isinstance(defaults[key], list):
         need_names(value, origin)
+    elif isinstance(defaults[key], bool):
+        need(isinstance(value, bool), origin, "true or false")
     elif isinstance(defaults[key], dict):
         is_table = isinstance(value, dict) and all(isinstance(text, str) for text in value.values())
         need(is_table, origin, '{ NAME = "text" }')
@@ -175,6 +181,8 @@ def _check_value(key: str, value: Any, origin: str) -> None:
         need(is_a_name, origin, "the name of a variable, in capitals, and not the key itself")
     elif key == "key_file":
         need(not value or os.path.isabs(os.path.expanduser(value)), origin, "a full path")
+    elif key in ("login", "reads"):
+        need(all(os.path.isabs(path) or path.startswith(("~", "$")) for path in value), origin, "made of full paths")
     elif key in ("files", "hide"):
         are_plain = all(re.fullmatch(r"\.?\w[\w.-]*", name) for name in value)
         need(are_plain, origin, "made of plain file names, without folders")

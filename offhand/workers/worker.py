@@ -1,7 +1,6 @@
 """A worker: a model or a program, behind the same methods."""
 
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Protocol
 
 from offhand.core.call import Call
@@ -26,8 +25,8 @@ class Worker(Candidate, Protocol):
     async def change(self, call: Call, assignment: Assignment) -> str:
         """Work in the private copy, and return what it says at the end."""
 
-    async def answer(self, call: Call, prompt: str, folder: Path) -> str:
-        """Answer about the files in this folder, changing nothing."""
+    async def answer(self, call: Call, prompt: str, copy: Copy) -> str:
+        """Answer about the files in the copy, changing nothing."""
 
     def quota_error(self, said: str) -> Unavailable | None:
         """The failure, if words that came in place of the work were really its provider's refusal."""

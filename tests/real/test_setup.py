@@ -36,6 +36,7 @@ def seen(empty_path, home, monkeypatch):
     (home / ".cursor").mkdir()
     with Provider() as provider:
         monkeypatch.setenv("MOONSHOT_API_BASE", provider.url)
+        monkeypatch.setenv("HTTPS_PROXY", provider.url)  # No mistake can reach a real provider.
         dialogue = {"Its number": "4", "Moonshot key": PROVIDER_KEY, "offhand to cursor? [y/N]": "y"}
         code, seen.screen = on_a_terminal(["setup", "--local", "none"], dialogue)
         assert code == 0, seen.screen

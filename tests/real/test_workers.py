@@ -51,7 +51,8 @@ def real(api, home, monkeypatch):
             return {"env": {variable: value for variable, value in env.items() if variable.startswith(prefixes)}}
 
         if name == "codex":
-            return only("CODEX_") | {"command": [*PRESETS[name].command, "-c", f'openai_base_url="{api.url}/v1"']}
+            command = [*PRESETS[name].command, "-c", f'openai_base_url="{api.url}/v1"']
+            return only("CODEX_") | {"command": command, "contained": True}
         if name == "opencode":
             write({".config/opencode/opencode.json": env["OPENCODE_CONFIG_CONTENT"]}, home)
         if name.startswith("claude-"):

@@ -1,8 +1,10 @@
 """Define command-line workers, and run them outside a job."""
 
 import asyncio
+import io
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 import tomlkit
@@ -12,6 +14,8 @@ from offhand.core.call import Call
 from offhand.core.errors import Unavailable
 from offhand.core.request import Request, Tool
 from offhand.core.storage import state_dir
+from offhand.project.private_copy import Copy
+from offhand.project.rules import Project
 from offhand.workers.program_run import ProgramWorker
 from offhand.workers.programs import programs
 from support.product import configure
@@ -33,16 +37,17 @@ def program_worker(name, tier="flash"):
 
 
 class Runner:
-    """A stand-in for the private copy, and the call that is charged for the runs in it."""
+    """An empty private copy, and the call that is charged for the runs in it."""
 
     def __init__(self):
-        self.folder = state_dir() / "work" / "copy"
-        self.folder.mkdir(parents=True)
+        top = Path.cwd()
+        self.copy = Copy(Project(top, {top: top}), state_dir(), io.BytesIO())
+        self.folder = self.copy.folder
         self.call = Call(config.Settings(), Request(Tool.IMPLEMENT, self.folder))
 
     async def start(self, name="mine", prompt="Do it.", tier="flash", review=False, timeout=120):
         self.call.settings = replace(config.load(), worker_timeout=timeout)
-        return await program_worker(name, tier).run(self.call, prompt, self.folder, review)
+        return await program_worker(name, tier).run(self.call, prompt, self.copy, review)
 
     def run(self, *arguments, **options):
         return asyncio.run(self.start(*arguments, **options))

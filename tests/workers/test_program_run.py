@@ -152,6 +152,7 @@ def test_even_a_failed_run_is_priced_from_its_tokens(runner, billing, model, usd
 
 
 def test_hidden_files_return_only_when_the_last_program_has_ended(runner):
+    runner.folder = runner.copy.folder = runner.folder / "below"
     write({".tool/settings": "the project's", "../.tool": ""}, runner.folder)
     slow = """open('started', 'w')
 while not os.path.exists('go'): time.sleep(0.01)

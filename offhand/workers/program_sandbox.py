@@ -1,0 +1,62 @@
+"""The built-in worker's sandbox for a preset program, with the network and the program's own login added."""
+
+import json
+import os
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+from string import Template
+
+from offhand.core.config import Settings
+from offhand.project.private_copy import Copy
+from offhand.project.sandbox import Isolation, Sandbox
+from offhand.workers.programs import Program
+
+_FOR_THE_NETWORK = ("/etc/resolv.conf", "/etc/gai.conf", "/etc/host.conf", "/etc/ssl/cert.pem", "/etc/pki/ca-trust")
+_CERTIFICATE_VARIABLES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "NODE_EXTRA_CA_CERTS")
+
+
+def wrapper(settings: Settings, program: Program, copy: Copy, scratch: Path, env: Mapping[str, str]) -> list[str]:
+    """The words to start the program under. It works at the copy's own path, so the user's tree is not in its reach."""
+    tools = [program.executable(), shutil.which("node", path=env["PATH"])]  # Several are scripts for Node.
+    sandbox = Sandbox(settings, copy, [f"'{tool}'" for tool in tools if tool])
+    if sandbox.isolation is Isolation.NONE:
+        return []
+    writable = [str(copy.root), str(scratch), *_existing(program.login, env)]
+    certificates = [env[name] for name in _CERTIFICATE_VARIABLES if name in env]
+    readable = _existing([*program.reads, *certificates, *_FOR_THE_NETWORK], env)
+    if sandbox.isolation is Isolation.SEATBELT:
+        return _seatbelt(sandbox, readable, writable)
+    words = [*sandbox.base_options(), "--share-net"]
+    if os.getuid() == 0:  # Without capabilities, root may not make the inner sandbox that Codex gives its shell.
+        words += ["--uid", "1000", "--gid", "1000"]
+    for folder in _existing([f"${name}" for name in program.env if name.endswith(("_HOME", "_DIR"))], env):
+        words += ["--dir", folder]  # A folder of its own that the user has moved must exist, as an empty one.
+    for path in readable:
+        words += ["--ro-bind", path, path]
+    for path in writable:
+        words += ["--bind", path, path]
+    for name, source in sandbox.linked.items():
+        words += ["--ro-bind", str(source), str(copy.root / name)]
+    return [*words, "--chdir", str(copy.folder)]
+
+
+def _existing(paths: list[str], env: Mapping[str, str]) -> list[str]:
+    """With `~` and the program's variables filled in. A path that names an unset variable does not exist."""
+    filled = [os.path.expanduser(Template(path).safe_substitute(env)) for path in paths]
+    return [path for path in dict.fromkeys(filled) if os.path.isabs(path) and os.path.exists(path)]
+
+
+def _seatbelt(sandbox: Sandbox, readable: list[str], writable: list[str]) -> list[str]:
+    """The keychain stays in reach, since that is where a Mac keeps logins."""
+
+    def below(*paths: object) -> str:
+        quoted = [json.dumps(os.path.realpath(str(path)), ensure_ascii=False) for path in paths]
+        return " ".join(f"(subpath {path})" for path in quoted)
+
+    keychains = Path.home() / "Library/Keychains"
+    profile = f"""(version 1) (allow default) (deny file-write*) (deny appleevent-send)
+        (deny file-read-data {below(Path.home(), sandbox.copy.project.root)})
+        (allow file-read-data {below(*writable, *readable, *sandbox.toolchains, keychains)})
+        (allow file-write* {below(*writable, keychains, "/dev")})"""
+    return ["/usr/bin/sandbox-exec", "-p", profile]
