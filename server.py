@@ -18,7 +18,9 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from mcp import types
+from mcp.server.lowlevel import NotificationOptions
 from mcp.server.mcpserver import Context, Elicit, ElicitationResult, ListRoots, MCPServer, Resolve
+from mcp.server.stdio import stdio_server
 from mcp.types import CallToolResult
 
 from offhand import __version__, tools
@@ -207,6 +209,12 @@ class Offhand(MCPServer[None]):
         for tool in listed:
             tool.description = " ".join(str(tool.description).split())  # Indentation would cost tokens.
         return listed
+
+    async def run_stdio_async(self) -> None:
+        """As the SDK's, whose handshake would deny that the tool list can change."""
+        options = self._lowlevel_server.create_initialization_options(NotificationOptions(tools_changed=True))
+        async with stdio_server() as (incoming, outgoing):
+            await self._lowlevel_server.run(incoming, outgoing, options)
 
     async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
         """The SDK would drop an unknown argument, and the agent would believe that it had been obeyed."""

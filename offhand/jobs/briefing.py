@@ -4,6 +4,7 @@ from offhand.core.finding import Finding
 from offhand.jobs.job import Job
 from offhand.jobs.plan import REFACTOR, Step
 from offhand.project.mask import Masks
+from offhand.project.private_copy import Copy
 
 NOTES_LENGTH = 16_000
 _OPENING = "You change code in a private copy of a project. Change no more than the task needs, and do not commit."
@@ -31,12 +32,12 @@ def task(step: Step) -> str:
     return "\n\n".join(parts)
 
 
-def faults(findings: list[Finding], continues: bool) -> str:
+def faults(findings: list[Finding], continues: bool, copy: Copy) -> str:
     if not findings:
         return ""
     whose = "Your work so far, which is still in place," if continues else "An earlier attempt, now discarded,"
     lines = [f"{whose} was rejected:", *(f"- {finding}" for finding in findings)]
-    return Masks().hide("\n".join(lines))
+    return copy.hide_output("\n".join(lines))
 
 
 def background(job: Job, clashing_patch: bytes) -> str:

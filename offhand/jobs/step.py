@@ -17,7 +17,6 @@ from offhand.jobs.plan import Step
 from offhand.jobs.proof import Proof, Prover
 from offhand.jobs.review import Opinion, agreement, objections, review
 from offhand.models.chain import work_down
-from offhand.project.mask import Masks
 from offhand.project.merging import patch
 from offhand.project.private_copy import Changes, Copy
 from offhand.project.sandbox import Sandbox
@@ -134,7 +133,7 @@ class StepRun:
         job.history.append(f"### Attempt {job.attempts}: {worker.name}")
         await self.context.events.emit("attempt", step=self.step.title, worker=worker.name, number=job.attempts)
         task = f"{briefing.task(self.step)}\n\n{self.background}".strip()
-        faults = briefing.faults(findings, continues)
+        faults = briefing.faults(findings, continues, self.copy)
         said = await self._work(
             worker, Assignment(briefing.rules(self.step), task, faults, continues, self.copy, self.context.sandbox)
         )
@@ -199,7 +198,7 @@ class StepRun:
             f"The check: {proof.result.summary}",
             f"The diff:\n{diff.decode(errors='replace')}",
         ]
-        material = Masks().hide("\n\n".join(parts))
+        material = self.copy.hide_output("\n\n".join(parts))
         reviews = await review(self.call, self.context.reviewers, material, self.copy)
         self.job.history.append(agreement(reviews))
         await self.context.events.emit("verify", step=self.step.title, reviews=list(map(vars, reviews)))

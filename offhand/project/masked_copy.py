@@ -17,8 +17,8 @@ from offhand.project.text import TextFile
 
 
 class _Masking:
-    def __init__(self) -> None:
-        self.masks = Masks()
+    def __init__(self, masks: Masks) -> None:
+        self.masks = masks
         self.turn = asyncio.Lock()
         self.users = 0  # Reviewers run at once.
         self.clean: dict[str, Stamp] = {}  # Files that need not be read again in the next round.
@@ -58,7 +58,7 @@ _maskings: WeakKeyDictionary[Copy, _Masking] = WeakKeyDictionary()
 @asynccontextmanager
 async def masked(copy: Copy) -> AsyncIterator[None]:
     """Raises Rejected if the program has mangled a mask, or moved one to another file."""
-    masking = _maskings.setdefault(copy, _Masking())
+    masking = _maskings.setdefault(copy, _Masking(copy.masks))
     async with masking.turn:
         if not masking.users:
             masking.hidden = await in_thread(lambda: masking.find(copy.root, dict(copy.names)))

@@ -24,13 +24,15 @@ from offhand.core.wording import some
 from offhand.project.change import Change, Content
 from offhand.project.git import DEPENDENCY_FOLDERS, ignored_among, list_files, list_ignored
 from offhand.project.globs import readable_files
-from offhand.project.mask import without_secrets
+from offhand.project.mask import Masks, without_secrets
+from offhand.project.mask_files import is_named
 from offhand.project.rules import Project
 
 Changes = dict[str, Content | None]  # By name below the root, against the copy as first made. None is a deletion.
 Stamp = tuple[int, int, int, int]
 PLAIN = 0o644
 EXECUTABLE = 0o755
+SETTINGS_BYTES = 50_000
 MAX_COPY_BYTES = 2_000_000_000
 # An ignored file, or an ignored folder in all, is copied up to these sizes, since a build may need it.
 SMALL_BYTES = 1_000_000
@@ -86,6 +88,8 @@ class Copy:
         self.cargo_targets: set[str] = set()  # Nor these: the sandbox shows them as caches.
         self.names: dict[str, Stamp] = {}  # What is there now, as far as offhand put it there.
         self.byproducts: set[str] = set()  # What a check writes by itself, and so is no worker's change.
+        self.masks = Masks()  # One for the whole job, so that a mask means the same to every worker.
+        self._knows_secrets = False
         self._originals = originals  # All first contents in one file, which is far quicker than a second tree.
         self._first: dict[str, _Original] = {}
         self._links: dict[str, str] = {}
@@ -217,6 +221,17 @@ class Copy:
         else:
             os.symlink(self._links[name], path)
         self.names[name] = _stamp(os.lstat(path))
+
+    def hide_output(self, text: str) -> str:
+        """A command may print a setting's value without its label, so the masks first learn those values."""
+        if not self._knows_secrets:
+            self._knows_secrets = True
+            small = [name for name, first in self._first.items() if first.size <= SETTINGS_BYTES]
+            settings = [name for name in small if is_named("loaded", name) and not is_named("messages", name)]
+            for name in sorted(settings, key=lambda name: name.count("/"))[:SMALL_COUNT]:
+                if content := self.original(name):
+                    self.masks.hide(content.data.decode(errors="replace"), name)
+        return self.masks.hide(text)
 
     def original(self, name: str, changes: Changes | None = None) -> Content | None:
         """A file as first copied, or as these changes leave it."""

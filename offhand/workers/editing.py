@@ -20,8 +20,8 @@ class Editor:
         self.copy = copy
         self.sandbox = sandbox
         self.names = dict.fromkeys(name for name in copy.names if not name.endswith(".pyc"))
-        self.reader = Reader(copy.project, copy.root, self.names)
-        self.masks = self.reader.masks
+        self.reader = Reader(copy.project, copy.root, self.names, masks=copy.masks)
+        self.masks = copy.masks
         self._refused: set[str] = set()
 
     def tools(self) -> list[Tool]:
@@ -50,7 +50,7 @@ class Editor:
     async def run(self, command: str) -> str:
         """Run a shell command in the project. It has no network and no git history."""
         ran = await self.sandbox.run(command)
-        return Ran(ran.code, self.masks.hide(ran.output)).summary
+        return Ran(ran.code, self.copy.hide_output(ran.output)).summary
 
     def given_up(self) -> list[str]:
         """The files that the model tried to change, in vain, and left as they were."""

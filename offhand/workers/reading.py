@@ -26,12 +26,19 @@ _MASK = re.compile(r"OFFHAND_MASK_\d+_")
 
 
 class Reader:
-    def __init__(self, project: Project, root: Path, names: Collection[str], tracked: Collection[str] = ()) -> None:
+    def __init__(
+        self,
+        project: Project,
+        root: Path,
+        names: Collection[str],
+        tracked: Collection[str] = (),
+        masks: Masks | None = None,
+    ) -> None:
         """`root` is the project's root, or a private copy of it. `names` are the files in view, relative to it."""
         self.project = project
         self.root = root
         self.names = names
-        self.masks = Masks()
+        self.masks = masks or Masks()
         self.searcher = Searcher(root, names, tracked)
         self.history = History(project, self.masks)
         self.searched: list[str] = []  # The patterns.

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from support.chores import shown
-from support.product import call, write
+from support.product import call, offhand, write
 from support.shop import FIX, FIXED, create, implement, tool_results, worker
 
 from offhand.core.errors import Rejected
@@ -98,3 +98,16 @@ def test_no_command_can_print_the_secrets_of_an_ignored_settings_file(provider, 
     assert "DEBUG = True" in printed
     assert "marmalade" not in printed
     assert "Tr0ub4dor" not in printed
+
+
+def test_a_settings_value_that_a_command_prints_bare_is_masked(provider, shop):
+    write({"settings.py": 'DB_PASSWORD = "Tr0ub4dor!x"\n'})
+    command = ("run", {"command": "python -c 'import settings; print(settings.DB_PASSWORD)'"})
+    implement(provider, worker(command, FIX), check=FIXED)
+    assert tool_results(provider)[0] == "exit 0\nOFFHAND_MASK_1_"
+
+
+def test_a_diff_on_standard_input_is_masked(provider):
+    diff = "diff --git a/compose.yml b/compose.yml\n@@ -1 +1 @@\n+  POSTGRES_PASSWORD: marmalade\n"
+    offhand("delegate", "Write the commit message", "--files", "-", stdin=None, input=diff)
+    assert "POSTGRES_PASSWORD: OFFHAND_MASK_1_" in provider.requests[0].text

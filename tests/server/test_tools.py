@@ -2,9 +2,11 @@
 
 import asyncio
 import json
+import subprocess
 
 import pytest
-from support.product import MODES, call, connect, offhand
+from support.product import MODES, SERVER, call, connect, offhand
+from support.wire import send
 
 from offhand.project import consent
 
@@ -88,3 +90,11 @@ def test_a_worker_cannot_use_the_command_either(provider, monkeypatch):
     monkeypatch.setenv("OFFHAND_WORKER", "1")
     assert offhand("delegate", "hello").returncode == 1
     assert not provider.requests
+
+
+def test_the_handshake_says_that_the_tool_list_can_change():
+    hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
+    with subprocess.Popen(SERVER, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
+        send(server, id=0, method="initialize", params=hello)
+        reply = json.loads(server.stdout.readline())
+    assert reply["result"]["capabilities"]["tools"]["listChanged"]
