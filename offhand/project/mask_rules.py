@@ -28,7 +28,7 @@ class Rule:
     before: str = ""
     label: str = ""
     pattern: str = ""
-    each: str = ""
+    inner: str = ""
     bar: Bar = Bar.LITERAL
     stricter: bool = False
     bare: bool = False
@@ -59,3 +59,13 @@ VALUES: dict[str, str] = _TABLES["values"]
 FILES: dict[str, str] = _TABLES["files"]
 LABELLED = [_rule(row) for row in _TABLES["labelled"]]
 PLACES = [_rule(row) for row in _TABLES["places"]]
+# One match tells the first rule whose pattern fits, which is far quicker than trying each.
+_ANY_LABELLED = "|".join(f"(?:{rule.pattern})(?P<rule{number}>)" for number, rule in enumerate(LABELLED))
+
+
+def labelled_from(text: str, label_end: int) -> list[Rule]:
+    """The rules that may give this label a value."""
+    first = compiled(_ANY_LABELLED).match(text, label_end)
+    if not first:
+        return []
+    return LABELLED[int(str(first.lastgroup).removeprefix("rule")) :]

@@ -40,7 +40,8 @@ def secrets_in(text: str, name: str) -> list[Span]:
     names = [name, *(header[1] for header in headers)]
     spans = []
     for start, end, part_name in zip(starts, ends, names, strict=True):
-        spans += [(start + left, start + right) for left, right in _Search(text[start:end], part_name).spans()]
+        part = _Search(text[start:end], part_name)
+        spans += [(start + left, start + right) for left, right in part.spans()]
     return spans
 
 
@@ -105,8 +106,8 @@ class _Search:
         return before
 
     def _values(self, rule: Rule, found: re.Match[str]) -> list[Span]:
-        if rule.each:
-            return [span_of(inner) for inner in compiled(rule.each).finditer(self.text, *span_of(found))]
+        if rule.inner:
+            return [span_of(inner) for inner in compiled(rule.inner).finditer(self.text, *span_of(found))]
         return [span_of(found)]
 
     def _line_start(self, at: int) -> int:
@@ -137,11 +138,13 @@ class _Search:
             return
         if self.kind is Kind.MESSAGES:
             bar = max(bar, Bar.MIXED)
-        for rule in mask_rules.LABELLED:
+        for rule in mask_rules.labelled_from(self.text, label[1]):
+            if rule.label and not compiled(rule.label).search(name):
+                continue
             if bar + rule.stricter > Bar.RANDOM or (rule.settings_only and self.kind is not Kind.SETTINGS):
                 continue
             found = self._match(rule, *label)
-            if found and compiled(rule.label).search(name):
+            if found:
                 for span in self._values(rule, found):
                     yield from self._judged(rule, Bar(bar + rule.stricter), label, span)
                 return
@@ -192,7 +195,7 @@ class _Search:
         """Under any label: base64 that hides a secret, and a generated key in a variable."""
         for found in _ASSIGNED.finditer(self.text):
             value = found[1]
-            if value == value.lower() or value == value.upper():
+            if len(value) < 32 and value in (value.lower(), value.upper()):
                 continue
             plain = decoded(value)
             if plain:

@@ -1,24 +1,27 @@
 """The built-in worker's sandbox for a preset program, with the network and the program's own login added."""
 
-import json
 import os
-import shutil
 from collections.abc import Mapping
 from pathlib import Path
 from string import Template
 
+from offhand.core import programs, storage
 from offhand.core.config import Settings
+from offhand.project import seatbelt
+from offhand.project.isolation import Isolation
 from offhand.project.private_copy import Copy
-from offhand.project.sandbox import Isolation, Sandbox
+from offhand.project.sandbox import Sandbox
 from offhand.workers.programs import Program
 
 _FOR_THE_NETWORK = ("/etc/resolv.conf", "/etc/gai.conf", "/etc/host.conf", "/etc/ssl/cert.pem", "/etc/pki/ca-trust")
+_MAC_SERVICES = """trustd.agent SecurityServer SystemConfiguration.configd SystemConfiguration.DNSConfiguration networkd
+    ocspd"""
 _CERTIFICATE_VARIABLES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "NODE_EXTRA_CA_CERTS")
 
 
 def wrapper(settings: Settings, program: Program, copy: Copy, scratch: Path, env: Mapping[str, str]) -> list[str]:
     """The words to start the program under. It works at the copy's own path, so the user's tree is not in its reach."""
-    tools = [program.executable(), shutil.which("node", path=env["PATH"])]  # Several are scripts for Node.
+    tools = [program.executable(), programs.find("node", path=env["PATH"])]  # Several are scripts for Node.
     sandbox = Sandbox(settings, copy, [f"'{tool}'" for tool in tools if tool])
     if sandbox.isolation is Isolation.NONE:
         return []
@@ -48,15 +51,11 @@ def _existing(paths: list[str], env: Mapping[str, str]) -> list[str]:
 
 
 def _seatbelt(sandbox: Sandbox, readable: list[str], writable: list[str]) -> list[str]:
-    """The keychain stays in reach, since that is where a Mac keeps logins."""
-
-    def below(*paths: object) -> str:
-        quoted = [json.dumps(os.path.realpath(str(path)), ensure_ascii=False) for path in paths]
-        return " ".join(f"(subpath {path})" for path in quoted)
-
+    """The keychain is in reach, since that is where a Mac keeps logins."""
+    private = [Path.home(), sandbox.copy.project.root, storage.config_dir(), storage.state_dir()]
     keychains = Path.home() / "Library/Keychains"
-    profile = f"""(version 1) (allow default) (deny file-write*) (deny appleevent-send)
-        (deny file-read-data {below(Path.home(), sandbox.copy.project.root)})
-        (allow file-read-data {below(*writable, *readable, *sandbox.toolchains, keychains)})
-        (allow file-write* {below(*writable, keychains, "/dev")})"""
-    return ["/usr/bin/sandbox-exec", "-p", profile]
+    shown = [*sandbox.toolchains, *readable]
+    profile = seatbelt.profile(sandbox.system, seatbelt.temporary_folders(), private, shown, [*writable, keychains])
+    services = " ".join(f'(global-name "com.apple.{name}")' for name in _MAC_SERVICES.split())
+    online = f"(allow network* system-socket) (allow mach-lookup {services})"
+    return [sandbox.isolation.program(), "-p", f"{profile}\n{online}"]
