@@ -2,7 +2,6 @@
 
 import os
 import signal
-import time
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from functools import partial
@@ -11,7 +10,6 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from offhand import __version__
 from offhand.reports import cache
 from offhand.reports.digest import Digest, digest_of
 from offhand.reports.prices import Prices
@@ -83,7 +81,7 @@ def _outlives(digest: Digest, billed: set[int]) -> bool:
 
 
 def _sources(prices: Prices) -> dict[bytes, Source]:
-    basis = cache.fingerprint((__version__, prices, time.tzname, time.timezone))
+    basis = cache.basis(prices)
     sources = {}
     for agent in (claude_code, codex):
         for files in agent.find():

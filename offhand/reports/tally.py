@@ -4,7 +4,6 @@ import bisect
 import io
 import math
 import os
-import time
 from collections.abc import Iterator, Sequence
 from datetime import date
 from itertools import accumulate
@@ -13,7 +12,6 @@ from typing import BinaryIO
 
 from msgspec import Struct
 
-from offhand import __version__
 from offhand.core.config import Settings
 from offhand.core.errors import DelegateError
 from offhand.core.ledger import UNDO
@@ -79,7 +77,7 @@ def _basis(tally: Tally, file: BinaryIO, settings: Settings, sightings: Sequence
         samples.append(file.read(_SAMPLE))
     starts = [sighting.started for sighting in sightings if sighting.started <= tally.latest]
     prices = (settings.premium_input_usd, settings.premium_output_usd)
-    return cache.fingerprint((__version__, time.tzname, time.timezone, prices, samples, starts))
+    return cache.basis(prices, samples, starts)
 
 
 def _undos(file: BinaryIO, start: int, settings: Settings) -> Iterator[Undo]:
