@@ -99,6 +99,7 @@ def test_the_read_the_subagent_and_offhand_are_among_the_causes(name, conversati
 
 
 @both_clients
-def test_the_ledger_finds_its_call(name, conversation):
-    assert conversation.savings["measured"]["calls"] == 1
-    assert conversation.savings["measured"]["net_saved_usd"] > 0
+def test_the_ledger_finds_every_call_that_the_agent_made(name, conversation):
+    figures = conversation.savings
+    assert figures["measured"]["calls"] == figures["calls"] - figures["kinds"]["probe"]["calls"]
+    assert figures["measured"]["net_saved_usd"] > 0
