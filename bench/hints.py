@@ -32,7 +32,6 @@ WRAPPING = len("PostToolBatch hook additional context: ") + 40  # The client's l
 SIZES = {"research": len(offers.RESEARCH) + WRAPPING, "implement": len(offers.NEXT_ROUND) + 60 + WRAPPING}
 SHORTEST_RUN = 3
 AS_SET = "as set"
-APPROVED = "an approved plan"
 
 
 def purposes(request):
@@ -72,12 +71,21 @@ def fix_loops(requests):
     return [range(edits[0], end + 1)] if course.rounds > 1 else []
 
 
-def hint_position(requests, agent, tool, threshold):
+def approved_plans(shape, requests):
+    """The ids of the turns in which a plan was approved."""
+    ids = set()
+    for turn, request in zip(shape["turns"], requests, strict=True):
+        if any(call["tool"] == "ExitPlanMode" and not call.get("err") for call in turn["calls"]):
+            ids.add(request.turn.id)
+    return ids
+
+
+def hint_position(requests, plans, agent, tool, threshold):
     """The turn after which the hint comes, if it does."""
     course = Course()
     is_due = course.is_exploring if tool == "research" else course.is_looping
     for position, request in enumerate(requests):
-        if tool == "implement" and any(step.subject == APPROVED for step in request.turn.steps):
+        if tool == "implement" and request.turn.id in plans:
             return position
         steps = [[purpose] for purpose in purposes(request)] if agent == "codex" else [purposes(request)]
         for step in steps:
@@ -87,7 +95,7 @@ def hint_position(requests, agent, tool, threshold):
     return None
 
 
-def replay(requests, token, agent, thresholds):
+def replay(requests, plans, token, agent, thresholds):
     """Dollars and counts for one conversation. A turn that is in both a run and a loop counts once."""
     sums = Counter()
     in_context = set()  # The tools of the hints from earlier prompts.
@@ -101,7 +109,7 @@ def replay(requests, token, agent, thresholds):
             turns["all"] |= takeable
             if tool in in_context:
                 turns["after any"] |= takeable
-            position = hint_position(prompt, agent, tool, threshold)
+            position = hint_position(prompt, plans, agent, tool, threshold)
             if position is not None:
                 later = {turn for turn in takeable if turn > position}
                 turns["after"] |= later
@@ -133,12 +141,9 @@ def measure(path):
             token = carry.token_size(threads)
             priced = [carry.price(thread, table, token, set()) for thread in threads]
             bills[agent] += sum(request.usd for requests in priced for request in requests)
-            for turn, request in zip(shape["turns"], priced[0], strict=True):
-                for call, step in zip(turn["calls"], request.turn.steps, strict=True):
-                    if call["tool"] == "ExitPlanMode" and not call.get("err"):
-                        step.subject = APPROVED
+            plans = approved_plans(shape, priced[0])
             for name, thresholds in trials(agent).items():
-                results[agent, name].update(replay(priced[0], token, agent, thresholds))
+                results[agent, name].update(replay(priced[0], plans, token, agent, thresholds))
     return results, bills
 
 
