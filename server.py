@@ -34,7 +34,8 @@ from offhand.core.status import Status
 from offhand.project import client, landing
 from offhand.project.client import ConsentForm
 
-# The tools. The agent is shown each one's docstring and arguments; `caller` is filled in by the glue below.
+# The tools. The agent is shown each one's docstring and arguments, but not `caller`. The glue below fills that in,
+# and has already applied `dir` to `caller.folder`.
 
 
 async def delegate(
@@ -114,7 +115,7 @@ async def respond(caller: Caller, request: Request) -> CallToolResult:
         call = Call(config.load(), request, client=client_name(context), typed=arguments_of(context))
         with ticking(lambda count: context.report_progress(count, message=call.activity), every=2):
             receipt = await tools.run(call)
-    except DelegateError as error:
+    except (DelegateError, OSError) as error:
         receipt = Receipt.of_error(error)
     return as_result(receipt)
 
@@ -128,7 +129,8 @@ def as_result(receipt: Receipt) -> CallToolResult:
 # MCP glue: who is calling, and from where.
 #
 # Before a tool runs, the SDK fills in each parameter that is marked Resolve(f) by calling f. When f returns a question
-# (ListRoots or Elicit), the SDK puts it to the client and passes on the client's answer instead.
+# (ListRoots or Elicit), the SDK puts it to the client and passes on the client's answer instead. These four run in
+# the order in which they stand, and the last one gives a tool its `caller`.
 
 
 @dataclass(frozen=True)
@@ -158,6 +160,7 @@ async def ask_for_consent(context: Context, folder: Folder) -> Elicit[ConsentFor
 
 
 async def meet_caller(context: Context, folder: Folder, form: FormAnswer) -> KnownCaller:
+    """Where nothing was asked, the SDK passes an accepted form with no data."""
     if form.action == "accept" and form.data and form.data.allow:
         client.grant_as_asked(folder)
         await context.notify_tools_changed()  # Consent adds `research` to the list.

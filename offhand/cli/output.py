@@ -39,9 +39,9 @@ def with_progress(call: Call, work: Awaitable[Receipt]) -> Receipt:
 
     async def draw(_: int) -> None:
         nonlocal last_shown
-        activity = printable(call.activity)
+        activity = " ".join(printable(call.activity).split())
         if on_terminal:
-            line = (_bar(call) + activity[:48])[:_LINE_WIDTH]
+            line = (_bar(call) + activity)[:_LINE_WIDTH]
             print(f"\r{line:{_LINE_WIDTH}}", end="", file=sys.stderr, flush=True)
         elif call.request.tool is Tool.IMPLEMENT and activity != last_shown:
             print(activity, file=sys.stderr)
@@ -51,10 +51,11 @@ def with_progress(call: Call, work: Awaitable[Receipt]) -> Receipt:
         with ticking(draw, every=0.2):
             return await work
 
+    # asyncio answers SIGINT by cancelling the call, which lets it clean up. SIGTERM would skip that.
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     try:
         return asyncio.run(watched())
-    except asyncio.CancelledError:
+    except asyncio.CancelledError:  # To `main`, which need not load asyncio, every stop looks like Ctrl-C.
         raise KeyboardInterrupt from None
     finally:
         if on_terminal:

@@ -19,7 +19,7 @@ class Receipt:
     notes: Sequence[str] = ()  # Who worked and at what cost, for the last line.
     job: str = ""
     # The rest is for `implement` and plans.
-    landed: str = ""  # The files that changed, with their line counts.
+    landed: str = ""  # The files that changed, with their line counts. It opens the text in the headline's place.
     files: Sequence[str] = ()
     report: str = ""  # The path of the full account.
     spent_usd: float = 0
@@ -41,6 +41,7 @@ class Receipt:
 
     @property
     def exit_code(self) -> int:
+        """0: done. 1: the request or the settings are at fault. 2: some work is left undone. 3: only a review is."""
         if self.status is Status.OK:
             return 0
         if self.review_pending:
@@ -84,7 +85,7 @@ class Receipt:
         notes = list(self.notes)
         if self.job:
             notes.append(f"job {self.job}")
-        if self.report:
+        if self.report:  # No bracket follows a path, so that it can be clicked or copied.
             return f"{', '.join(notes)}; report: {self.report}"
         if notes:
             return f"[{'; '.join(notes)}]"

@@ -12,9 +12,9 @@ from offhand.project.references import Quotation, Reference, commits_in, find_in
 
 MARK = "(unverified)"
 NEARBY_LINES = 5
-LONGEST_LINE = 2000
+LONGEST_LINE = 20_000
 MOST_NAMESAKES = 20
-_FENCE = re.compile(r"\s*(```|~~~)")
+_FENCE = re.compile(r"\s*(`{3,}|~{3,})")
 _BLOCK_QUOTE = re.compile(r"\s*> ?")
 _MARGIN = re.compile(r"^\s*(> ?)?(\d+[:|] ?)?")  # Of a block quote, or a line number.
 _OMISSION = re.compile(r"\W*(\.\.\.|…)(?![\w(\[])")  # But not `...rest`, which is code.
@@ -86,16 +86,17 @@ def check(answer: str, evidence: Evidence, all_blocks: bool = True) -> list[Part
 
 
 def _parts(answer: str) -> Iterator[Part]:
-    block: list[str] = []
-    for line in answer.split("\n"):
-        if block or _FENCE.match(line):
-            block.append(line)
-            if len(block) > 1 and _FENCE.match(line):
-                yield Part("\n".join(block), is_block=True)
-                block = []
-        else:
+    lines = iter(answer.split("\n"))
+    for line in lines:
+        opening = _FENCE.match(line)
+        if not opening:
             yield Part(line, is_block=bool(_BLOCK_QUOTE.match(line)))
-    if block:
+            continue
+        block = [line]
+        for inner in lines:
+            block.append(inner)
+            if inner.lstrip().startswith(opening[1]):
+                break
         yield Part("\n".join(block), is_block=True)
 
 
@@ -116,6 +117,8 @@ class _Checker:
                     self.named_exactly.update(names)
 
     def check_line(self, part: Part) -> None:
+        if len(part.text) > LONGEST_LINE:
+            part.faults.append(Fault(len(part.text), Finding("a line is too long to be checked to its end")))
         references, quotations = self._find(part)
         for reference in references:
             beside = [quote for quote in quotations if _nearest(quote, references) is reference]
@@ -157,6 +160,7 @@ class _Checker:
             part.faults.append(Fault(end, Finding(f"`{brief(text, 60)}` is not in the files")))
 
     def _check_reference(self, part: Part, claim: _Claim) -> None:
+        """A file that is not here is no invention if the evidence names it: an output of the code, or in a log."""
         reference = claim.reference
         if not reference.path:
             self._check_lines_alone(part, claim)
@@ -165,13 +169,13 @@ class _Checker:
         names = self._files_meant_by(claim)
         self.recent_files = list(dict.fromkeys(names[:1] + self.recent_files))
         if reference.first is None:
-            if not names and not self.evidence.holds(reference.path, self.named_files):  # Code may make such a file.
+            if not names and not self.evidence.holds(reference.path, self.named_files):
                 raise DelegateError("there is no such file")
         elif len(names) > 1:
             raise DelegateError(f"{len(names)} files have that name; give its folder")
         elif names:
             part.citations.append(self._located(names[0], claim))
-        elif not self.evidence.repeats(reference.path, reference.first):
+        elif not self.evidence.gives_place(reference.path, reference.first):
             raise DelegateError("there is no such file")
         part.confirmed = True
 
@@ -209,6 +213,10 @@ class _Checker:
             raise errors[0]
 
     def _located(self, name: str, claim: _Claim) -> Citation:
+        """A citation stands if its quotation is on its lines, or if it has none of its own and the lines exist.
+
+        It is moved to a quotation that is nearby or in just one place. Otherwise it is false.
+        """
         file = self.evidence.file(name)
         own = claim.own
         first = claim.reference.first or 0
@@ -240,7 +248,7 @@ def _nearest(quotation: Quotation, references: list[Reference]) -> Reference:
     def distance(reference: Reference) -> int:
         if reference.end <= quotation.start:
             return quotation.start - reference.end
-        return reference.start - quotation.end + 4
+        return reference.start - quotation.end + len(" at ")
 
     return min(references, key=distance)
 

@@ -109,7 +109,7 @@ class Evidence:
         folder = f"/{path.removeprefix('./').strip('/')}/"
         return any(folder in f"/{name}" for name in self.names)
 
-    def repeats(self, path: str, line: int) -> bool:
+    def gives_place(self, path: str, line: int) -> bool:
         """Whether the evidence itself gives this place, as a traceback in a log does."""
         place = re.compile(rf"{re.escape(path)}\W{{1,8}}(line )?{line}\b")
         texts = [self._shown, *map(self.file, self._always_searched)]

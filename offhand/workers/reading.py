@@ -50,7 +50,7 @@ class Reader:
         return [self.list_files, self.search, self.outline, self.read_file, self.git]
 
     async def list_files(self, path: str = ".") -> str:
-        """List the files in a folder, or those that match a glob."""
+        """List the files in a folder, or those that match a glob with *."""
         return self.overview(path, room=200)
 
     async def search(self, pattern: str, path: str = ".", skip: int = 0) -> str:
@@ -59,7 +59,9 @@ class Reader:
         skip = max(skip, 0)
         hits, has_more = await self.searcher.find(pattern, self.name_of(path), set(self._below(path)))
         page = list(islice(self._worded(hits, pattern), skip, skip + MAX_HITS + 1))
-        if has_more or len(page) > MAX_HITS:
+        if has_more and len(page) <= MAX_HITS:
+            page.append("[there are too many more to list: narrow the search]")
+        elif len(page) > MAX_HITS:
             page[MAX_HITS:] = [f"[there are more: narrow the search, or pass skip={skip + MAX_HITS}]"]
         return "\n".join(page) or "No match."
 
@@ -119,7 +121,7 @@ class Reader:
         """A file's lines, masked."""
         if name not in self.names:
             raise DelegateError(f"{self.show(name)} is not a file that you can read. Use list_files or search.")
-        real_name = self.name_of(str(self.project.root / name))
+        real_name = self.name_of(str(self.project.root / name))  # A listed name may be a link to a secret.
         text = decode_leniently(read_bytes(self.root / real_name, self.show(name)), self.show(name))
         if name not in self._masked or self._masked[name][0] != text:
             masked = self.masks.hide(text, real_name)
@@ -190,7 +192,10 @@ class Reader:
 
 
 def _matches_beside_masks(pattern: str, line: str) -> bool:
-    """Whether the line would be a hit whatever its secrets are. If not, they could be guessed a letter at a time."""
+    """Whether the line would be a hit whatever its secrets are. If not, they could be guessed a letter at a time.
+
+    Only plain text can show that. `TOKEN` and `KEY|TOKEN` do, but `TOKEN=(a|b)` and `^TOKEN=.{9}$` ask about the value.
+    """
     plain_texts = [pattern]
     if not re.search(r"[(\[\\]", pattern):
         plain_texts = pattern.split("|")

@@ -63,6 +63,8 @@ INVENTED = {
     "single quotes": "The code says 'totals are always rounded down'.",
     "backticks": "Then `apply_discount(net)` runs.",
     "a fence": "```python\ndef total(items):\n    return round(net)\n```",
+    "a fence in a fence": "````\n```\nround(net) + 1\n```\n````",
+    "the end of a long paragraph": "And so on. " * 300 + "See src/cart.py:99.",
     "a block quote": "> totals are always rounded down",
     "a line alone": "The rounding is on line 99.",
     "a range": "See src/cart.py, lines 40-50.",
