@@ -27,7 +27,8 @@ def wrapper(settings: Settings, program: Program, copy: Copy, scratch: Path, env
         return []
     writable = [str(copy.root), str(scratch), *_existing(program.login, env)]
     certificates = [env[name] for name in _CERTIFICATE_VARIABLES if name in env]
-    readable = _existing([*program.reads, *certificates, *_FOR_THE_NETWORK], env)
+    own_settings = _existing(program.reads, env)
+    readable = own_settings + _existing([*certificates, *_FOR_THE_NETWORK], env)
     if sandbox.isolation is Isolation.SEATBELT:
         return _seatbelt(sandbox, readable, writable)
     words = [*sandbox.base_options(), "--share-net"]
@@ -35,8 +36,12 @@ def wrapper(settings: Settings, program: Program, copy: Copy, scratch: Path, env
         words += ["--uid", "1000", "--gid", "1000"]
     for folder in _existing([f"${name}" for name in program.env if name.endswith(("_HOME", "_DIR"))], env):
         words += ["--dir", folder]  # A folder of its own that the user has moved must exist, as an empty one.
-    for path in readable:
-        words += ["--ro-bind", path, path]
+    for number, path in enumerate(readable):
+        if path in own_settings and os.path.isfile(path):
+            # Copilot replaces its settings as it starts, which a mount would refuse. A link gives way, in here alone.
+            words += ["--ro-bind", path, f"/run/settings-{number}", "--symlink", f"/run/settings-{number}", path]
+        else:
+            words += ["--ro-bind", path, path]
     for path in writable:
         words += ["--bind", path, path]
     for name, source in sandbox.linked.items():

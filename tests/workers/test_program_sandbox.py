@@ -116,3 +116,9 @@ def test_a_local_worker_is_not_run_on_a_model_that_ollama_relays(runner, provide
     table = {"like": "claude-ollama", "command": ["true"], "flash": "mine", "env": {"ANTHROPIC_BASE_URL": provider.url}}
     define(mine=table)
     assert "runs at ollama.com" in str(runner.failure())
+
+
+def test_it_may_replace_its_settings_for_the_run_alone(printed, home):
+    write({".cursor/cli-config.json": "mine"}, home)
+    assert printed("cd ~/.cursor; printf new > next; mv next cli-config.json; cat cli-config.json") == "new"
+    assert (home / ".cursor/cli-config.json").read_text() == "mine"
