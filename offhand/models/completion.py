@@ -114,6 +114,8 @@ class _Question:
         """A field that the endpoint refuses is left out, now and from now on."""
         settings = self.call.settings
         refused = _refused_fields.setdefault((settings.url, self.model.id), set())
+        if self.firm:  # What is refused may be this cap alone, which says nothing of later requests.
+            refused = set(refused)
         seconds = pacing.seconds_for(settings, self.model, self.prompt_tokens, size)
         while True:
             dispensable = self._dispensable(size, refused)

@@ -34,7 +34,7 @@ _STATED_WINDOW = re.compile(
 )
 _UNKNOWN_MODEL = re.compile("Invalid model name|no healthy deployments")
 _EMPTY_BALANCE = re.compile(
-    r"insufficient[ _](balance|quota|credit|fund)|exceeded[ _](your )?current[ _]quota|credit balance|balance is"
+    r"insufficient[ _](balance|quota|credit|fund)|exceeded[ _](your )?current[ _]quota|balance is"
     r'|recharge|suspended|余额不足|"code\W{1,6}1113\b',
     re.I,
 )
@@ -87,9 +87,8 @@ def failure(response: Response, other_region: str = "") -> Unavailable:
         return Unavailable(f"HTTP {status}: redirects are not followed; set DELEGATE_BASE_URL to the final address")
     if "No connected db" in complaint:
         return Unavailable("the proxy refused the key; check DELEGATE_API_KEY", whole_provider=True)
-    # Gemini words its limit for a minute as others do an empty balance, but it states a delay.
-    is_broke = _EMPTY_BALANCE.search(whole) and not _STATED_DELAY.search(complaint)
-    if not is_broke or "in_flight_budget" in whole:
+    is_broke = _is_out_of_money(status, complaint, whole)
+    if not is_broke:
         if status == 429:
             return Busy(message, delay, cooldown=60)
         if status in (402, 503, 529) and (delay is not None or _PASSING.search(whole)):
@@ -105,6 +104,14 @@ def failure(response: Response, other_region: str = "") -> Unavailable:
     if status in (400, 422):
         return BadRequest(message, complaint)
     return Unavailable(message)
+
+
+def _is_out_of_money(status: int, complaint: str, whole: str) -> bool:
+    if status not in (402, 403, 429):  # Other refusals may quote the request.
+        return "credit balance is too low" in complaint  # Anthropic's comes as a 400.
+    # Gemini's limit for a minute, and OpenRouter's for requests in flight, are worded like an empty balance.
+    is_passing = _STATED_DELAY.search(complaint) or "in_flight_budget" in whole
+    return bool(_EMPTY_BALANCE.search(whole)) and not is_passing
 
 
 def _complaint(response: Response) -> str:

@@ -83,3 +83,8 @@ def test_eight_files_finish_where_one_request_at_a_time_is_allowed(only, project
     write({f"{number}.txt": f"note {number}\n" for number in range(8)})
     assert call("delegate", task="Summarise", files=["*.txt"], out=["{stem}.md"]).text.startswith("OK")
     assert len(only.requests) < 20
+
+
+def test_a_refusal_that_quotes_the_request_is_not_taken_for_an_empty_balance(only):
+    only.play(refuse(422, "cannot read: 'your account is suspended'"))
+    assert "balance" not in ask().text
