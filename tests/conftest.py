@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support.platforms import move_home, runs_here
+from support.platforms import move_home, runs_here, skip_where_links_cannot_be_made
 from support.product import git
 from support.programs import unavailable  # Its import notes the real environment, before any test changes that.
 from support.provider import Provider
@@ -40,6 +40,7 @@ def home(tmp_path, monkeypatch):
         (tmp_path / name).mkdir()
     move_home(monkeypatch, tmp_path / "home")
     monkeypatch.chdir(tmp_path / "project")
+    skip_where_links_cannot_be_made(monkeypatch)
     for memory in (catalogue._listings, completion._refused_fields, pacing._paces, windows._last_read):
         memory.clear()  # A later endpoint may be given the same port.
     endpoint._lacking_version.clear()

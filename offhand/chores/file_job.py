@@ -10,7 +10,6 @@ from offhand.chores.kinds import Task
 from offhand.chores.targets import Target
 from offhand.core.config import MAX_INPUT_BYTES
 from offhand.core.errors import DelegateError
-from offhand.core.paths import permissions
 from offhand.project import landing
 from offhand.project.change import Change, Content
 from offhand.project.rules import Project
@@ -115,7 +114,7 @@ class FileJob:
         if not status.st_mode & stat.S_IWUSR:
             raise DelegateError("it is read-only.")
         if self.path in self.chore.inputs.files:
-            return Content(self.chore.inputs[self.path].data, permissions(status.st_mode))
+            return Content(self.chore.inputs[self.path].data, stat.S_IMODE(status.st_mode))
         if status.st_size > MAX_INPUT_BYTES:
             raise DelegateError(f"it exists, and is over the limit of {MAX_INPUT_BYTES // 10**6} MB.")
         if self.reads_its_target:

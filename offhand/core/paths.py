@@ -84,6 +84,6 @@ def of_uri(uri: str) -> str:
     return path
 
 
-def permissions(mode: int) -> int:
-    """A file's own mode bits. Windows makes up the executable ones from the file's name."""
-    return stat.S_IMODE(mode) & (0o666 if sys.platform == "win32" else 0o7777)
+def is_executable(mode: int) -> bool:
+    """Windows has no such bit, and Python makes one up from the file's name."""
+    return sys.platform != "win32" and bool(mode & stat.S_IXUSR)

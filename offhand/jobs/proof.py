@@ -15,7 +15,7 @@ from offhand.jobs.expectations import SuiteChanges
 from offhand.jobs.inspection import Assessment, Inspector
 from offhand.jobs.plan import REFACTOR, Step
 from offhand.jobs.roles import edit_of, is_prose, is_test
-from offhand.jobs.setup_faults import setup_fault
+from offhand.jobs.setup_faults import loopback_fault, setup_fault
 from offhand.jobs.suite import split_rust
 from offhand.jobs.withheld import skipped_for_withheld
 from offhand.project.change import Change, Content
@@ -53,12 +53,16 @@ class Prover:
         """Run the check before any spend. A set-up that is broken is no worker's fault."""
         self.before = await self._run({})
         self.copy.byproducts = (self.copy.byproducts | self.copy.created()) - set(self.inspector.named)
-        if self.before.code and (fault := setup_fault(self.before, self.step, await self.copy.withheld())):
+        if self.before.code and (fault := await self._setup_fault()):
             raise DelegateError(f"The set-up is broken: {self.quoted_check} cannot work in the sandbox: {fault}")
         if self.before.code != 0 and self.step.kind == REFACTOR:
             raise DelegateError(
                 f"A refactoring needs a check that passes first, and {self.quoted_check} does not: {self.before.fault}"
             )
+
+    async def _setup_fault(self) -> str:
+        no_loopback = loopback_fault(self.before, self.sandbox.isolation)
+        return no_loopback or setup_fault(self.before, self.step, await self.copy.withheld())
 
     async def prove(self, changes: Sequence[Change]) -> Proof:
         """`changes` are this step's alone. Raises Rejected."""

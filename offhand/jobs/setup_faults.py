@@ -7,6 +7,7 @@ from offhand.core.wording import brief
 from offhand.jobs.checking import CheckRun
 from offhand.jobs.plan import Step
 from offhand.jobs.results import Outcome
+from offhand.project.isolation import Isolation
 
 _NO_PROGRAM = "Name a program that is on the PATH of offhand's server, or give its full path."
 _NO_DEPENDENCY = "Install the project's dependencies, or name the environment's program by its full path."
@@ -30,7 +31,7 @@ _FAULTS = {
     r"Cannot connect to the Docker daemon|docker\.sock": "It cannot reach Docker there. Name the test runner itself.",
     r"mkdir '[^']*node_modules/\.": "It makes a cache folder in node_modules. Run it once yourself first.",
 }
-# How macOS's sandbox refuses a socket, in the words of Python, Node, Go and Java. A refused file has its name after it.
+# How macOS's sandbox refuses a socket, in the words of Python, Node and Go. A refused file has its name after it.
 _SOCKET_REFUSED = re.compile(
     r"(?is)\b(bind|listen|connect|socket)\w*\b.{0,400}?operation not permitted(?!: ['\"/]|, \w+ ')"
     r"|(listen|connect) EPERM"
@@ -38,13 +39,18 @@ _SOCKET_REFUSED = re.compile(
 _MISSING_MODULE = re.compile(r"No module named '?([\w.]+)|Cannot find (?:module|package) '([\w@][^']*)'")
 
 
+def loopback_fault(run: CheckRun, isolation: Isolation) -> str:
+    """Bubblewrap gives a check a loopback of its own. macOS could only open the user's, with every server on it."""
+    if isolation is Isolation.SEATBELT and _SOCKET_REFUSED.search(run.output):
+        return "it opens a socket, and macOS's sandbox has no loopback. Leave those tests out of the check."
+    return ""
+
+
 def setup_fault(run: CheckRun, step: Step, withheld: list[str]) -> str:
     """The cause and the fix, or nothing. `run` is of the project as it is, and failed."""
     if run.code in (126, 127):
         last_line = run.output.strip().rpartition("\n")[2]
         return f"{brief(last_line, 160) or run.outcome}. {_NO_PROGRAM}"
-    if _SOCKET_REFUSED.search(run.output):
-        return "it opens a socket, and on macOS the sandbox has no loopback either. Leave those tests out of the check."
     wanted = f"{step.task} {' '.join(step.files)}"
     for test in run.failures:
         names = [test.name, *re.findall(r"\w*[Tt]est\w{3,}", test.name)]

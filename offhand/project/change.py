@@ -35,6 +35,10 @@ class Change:
         return Change(Path(path), _loaded(before), _loaded(after))
 
 
+def data_of(content: Content | None) -> bytes | None:
+    return content.data if content else None
+
+
 def _text(content: Content | None) -> str:
     if content is None or b"\0" in content.data:
         return ""

@@ -49,10 +49,10 @@ class History:
         if request.command == "show" and len(request.words) == 1 and ":" in request.words[0]:
             revision, _, path = request.words[0].partition(":")
             return await self._file_at(revision, self._name(path, from_top=not path.startswith(("./", "../"))))
+        names = [self._name(path) for path in paths]  # Before any is looked up, which may be on another machine.
         for word in set(request.words) - set(revisions):
             if "*" not in word and not os.path.lexists(self.project.folder / word):
                 raise DelegateError(f"{word} is no commit and no file. Put -- before a file that has been deleted.")
-        names = [self._name(path) for path in paths]
         if request.command == "blame":
             return await self._blame(request, revisions, names)
         if request.command == "status":

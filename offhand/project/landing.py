@@ -10,17 +10,17 @@ import stat
 import time
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
-from offhand.core import paths, running
+from offhand.core import running
 from offhand.core.errors import Conflict, DelegateError
 from offhand.core.shelf import Shelf
 from offhand.core.storage import private_dir, remove, replace_file, staging_path
 from offhand.core.wording import some
 from offhand.project import answers
-from offhand.project.change import Change, Content
+from offhand.project.change import Change, Content, data_of
 from offhand.project.job_folders import JOBS, job_dir
 
 _JOURNAL = "landing.json"
@@ -117,7 +117,7 @@ def content(path: Path, leaving: Collection[Path] = ()) -> Content | None:
         return None
     if not stat.S_ISREG(mode):
         raise Conflict(f"{path} is not a plain file.")
-    return Content(path.read_bytes(), paths.permissions(mode))
+    return Content(path.read_bytes(), stat.S_IMODE(mode))
 
 
 def _is_folder(path: Path) -> bool:
@@ -144,6 +144,9 @@ def _apply(changes: Sequence[Change], undo_record: Path | None) -> None:
     try:
         for change in record.changes:
             _put(change.path, change.after)
+        as_landed = replace(record, changes=list(map(_with_actual_mode, record.changes)))
+        if as_landed != record:
+            as_landed.save(journal)
         # The landing counts once the journal has gone. A process that dies sooner is rolled back at the next start.
         if undo_record:
             private_dir(undo_record.parent)
@@ -153,6 +156,13 @@ def _apply(changes: Sequence[Change], undo_record: Path | None) -> None:
     except BaseException:
         _roll_back(journal)
         raise
+
+
+def _with_actual_mode(change: Change) -> Change:
+    """Some disks make modes up, as Windows' do, under WSL too. An undo must not take that for the user's change."""
+    if not change.after:
+        return change
+    return replace(change, after=Content(change.after.data, stat.S_IMODE(change.path.lstat().st_mode)))
 
 
 def _require_as_read(changes: Sequence[Change], leaving: Collection[Path]) -> None:
@@ -182,7 +192,7 @@ def _roll_back(journal: Path) -> None:
             staged = staging_path(change.path, running.owner_of(journal))
             if staged.exists():
                 staged.unlink()
-            if content(change.path) == change.after:
+            if data_of(content(change.path)) == data_of(change.after):
                 _put(change.path, change.before)
     record.remove_empty_folders()
     journal.unlink()

@@ -10,7 +10,7 @@ from offhand.core.errors import Conflict
 from offhand.core.storage import replace_file
 from offhand.core.wording import some
 from offhand.project import landing
-from offhand.project.change import Change, Content
+from offhand.project.change import Change, Content, data_of
 from offhand.project.git import git
 from offhand.project.private_copy import EXECUTABLE, PLAIN, Changes
 from offhand.project.rules import Project
@@ -28,7 +28,7 @@ async def merged(changes: Sequence[Change], current: Callable[[str], Content | N
     for change in changes:
         name = change.path.as_posix()
         now = current(name)
-        if _data(now) in (_data(change.before), _data(change.after)):
+        if data_of(now) in (data_of(change.before), data_of(change.after)):
             result[name] = change.after
         elif content := await _three_way(now, change):
             result[name] = content
@@ -59,8 +59,8 @@ def combined(first: Sequence[Change], then: Sequence[Change]) -> list[Change]:
 def overtaken(project: Project, changes: Sequence[Change]) -> list[str]:
     """The files that somebody else has changed since the job read them."""
     current = _current(project, changes)
-    expected = {change.path.as_posix(): (_data(change.before), _data(change.after)) for change in changes}
-    return [name for name, content in current.items() if _data(content) not in expected[name]]
+    expected = {change.path.as_posix(): (data_of(change.before), data_of(change.after)) for change in changes}
+    return [name for name, content in current.items() if data_of(content) not in expected[name]]
 
 
 async def deliver(project: Project, job: str, changes: Sequence[Change]) -> list[str]:
@@ -98,10 +98,6 @@ async def patch(changes: Sequence[Change]) -> bytes:
         options = ["--no-index", "--no-prefix", "--binary", "--no-renames", "--no-ext-diff", "--no-textconv"]
         done = await git("-c", "core.autocrlf=false", "diff", *options, "a", "b", cwd=Path(scratch))
     return done.stdout
-
-
-def _data(content: Content | None) -> bytes | None:
-    return content.data if content else None
 
 
 async def _three_way(now: Content | None, change: Change) -> Content | None:

@@ -18,7 +18,7 @@ from offhand.core import running
 from offhand.core.config import MAX_INPUT_BYTES
 from offhand.core.errors import DelegateError, Rejected
 from offhand.core.finding import Finding
-from offhand.core.paths import permissions
+from offhand.core.paths import is_executable
 from offhand.core.storage import is_link, remove
 from offhand.core.wording import some
 from offhand.project.change import Change, Content
@@ -57,7 +57,7 @@ def _stamp(info: os.stat_result) -> Stamp:
 
 
 def plain_mode(mode: int) -> int:
-    return EXECUTABLE if permissions(mode) & stat.S_IXUSR else PLAIN
+    return EXECUTABLE if is_executable(mode) else PLAIN
 
 
 def _lies_in(name: str, folders: Iterable[str]) -> bool:

@@ -1,10 +1,10 @@
 """What `offhand setup --detect` finds on this machine."""
 
 import os
-import shutil
 from dataclasses import dataclass
 
 from offhand.core.config import Settings
+from offhand.core.programs import find
 from offhand.setup import clients, stored
 from offhand.setup.providers import PROVIDERS
 from offhand.workers.programs import programs
@@ -30,7 +30,7 @@ def detect(settings: Settings) -> Detected:
     for program in programs(settings).values():
         key_names.add(program.key)
         problem = program.problem()
-        if not problem or shutil.which(program.command[0]):
+        if not problem or find(program.command[0]):
             workers.append(FoundWorker(program.name, program.vendor, problem))
     for provider in PROVIDERS:
         key_names |= {provider.key, provider.other_key}

@@ -7,7 +7,10 @@ from support.clients import install_program
 from support.product import call, configure
 
 from offhand.core import config
+from offhand.jobs.checking import CheckRun
+from offhand.jobs.setup_faults import loopback_fault
 from offhand.project import seatbelt
+from offhand.project.isolation import Isolation
 from offhand.setup import doctor
 
 UBUNTU = ["setting up uid map: Permission denied", "loopback: Failed RTM_NEWADDR: Operation not permitted"]
@@ -74,3 +77,16 @@ def test_the_profile_allows_no_address(rules):
 def test_a_home_in_a_temporary_folder_is_closed_and_the_copy_in_it_is_open(rules):
     writing = [rule.split()[0] for rule in rules if "file-write*" in rule]
     assert writing == ["(allow", "(deny", "(allow"]
+
+
+@pytest.mark.parametrize(
+    ("output", "is_named"),
+    [
+        (">  self.socket.bind(self.server_address)\nE  PermissionError: [Errno 1] Operation not permitted", True),
+        ("error while attempting to bind on address ('127.0.0.1', 0): operation not permitted", True),
+        ("Error: listen EPERM: operation not permitted 127.0.0.1", True),
+        ("import socket\nPermissionError: [Errno 1] Operation not permitted: 'b.py'", False),
+    ],
+)
+def test_on_a_mac_a_refused_socket_is_a_set_up_fault(output, is_named):
+    assert bool(loopback_fault(CheckRun(1, output), Isolation.SEATBELT)) is is_named

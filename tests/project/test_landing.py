@@ -1,7 +1,6 @@
 """Writing into the project: all or nothing, only over what was read, and with a way back."""
 
 import random
-import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -54,7 +53,7 @@ def test_undo_restores_every_byte(seed):
 
 
 DIE_WHILE_LANDING = """
-import os, signal, sys
+import os, sys
 from pathlib import Path
 from offhand.project import landing
 from offhand.project.change import Change, Content
@@ -64,10 +63,10 @@ def die(event, arguments):
     if event == "os.rename":
         renames.append(arguments)
         if len(renames) == int(sys.argv[2]):
-            os.kill(os.getpid(), signal.SIGKILL)
+            os._exit(9)
 sys.addaudithook(die)
 paths = [Path(sys.argv[1], name) for name in ("a", "b", "new/c")]
-new = Content(b"new", 0o644)
+new = Content(b"new", landing.new_file_mode())
 landing.land("0123abcd", [Change(path, landing.content(path), new) for path in paths])
 """
 
@@ -76,7 +75,7 @@ landing.land("0123abcd", [Change(path, landing.content(path), new) for path in p
 def test_half_a_landing_is_rolled_back_at_the_next_start(project, rename):
     write({"a": "old", "b": "old"})
     died = subprocess.run([sys.executable, "-c", DIE_WHILE_LANDING, project, str(rename)], cwd=REPOSITORY)
-    assert died.returncode == -signal.SIGKILL
+    assert died.returncode == 9
     offhand()
     files = {
         path.relative_to(project).as_posix(): path.read_text()

@@ -12,15 +12,16 @@ import pytest
 from mcp import Client, StdioServerParameters
 from support.clients import claude_server, claude_settings, install_program
 from support.hooks import event
-from support.litellm import INSTALLER_VARIABLES, PROVIDER_KEY, share_litellm
+from support.litellm import INSTALLER_VARIABLES, PROVIDER_KEY
 from support.platforms import move_home
 from support.product import REPOSITORY, call_with, write
 from support.provider import Provider, use
 from support.sharing import shared_run
 from uv import find_uv_bin
 
+from offhand.core import config
 from offhand.project import consent
-from offhand.setup import proxy, shortcut
+from offhand.setup import proxy, shortcut, stored, trial
 
 pytestmark = pytest.mark.windows
 
@@ -40,7 +41,7 @@ def user(tmp_path, monkeypatch):
     install_program(tmp_path / "npm", "claude")
     monkeypatch.setenv("PATH", str(tmp_path / "npm"))
     monkeypatch.setenv("UV_CACHE_DIR", INSTALLER_VARIABLES["UV_CACHE_DIR"])
-    share_litellm()
+    stored.update(config.config_file(), {"proxy_port": trial.free_port()})
     yield home
     proxy.stop()
 

@@ -11,7 +11,7 @@ from filelock import FileLock
 
 from offhand.core import config
 from offhand.core.errors import DelegateError
-from offhand.core.storage import data_dir, link_folder, private_dir
+from offhand.core.storage import data_dir, private_dir
 from offhand.models import catalogue
 from offhand.setup import environments, providers, proxy, stored, trial
 from support.platforms import move_home
@@ -44,7 +44,7 @@ def model_folder():
 def link_litellm():
     """Give the current home the shared LiteLLM. One of its own would spend half a minute compiling it."""
     _installed(environments.install_litellm)
-    link_folder(private_dir(data_dir()) / "litellm", CACHE / "offhand/litellm")
+    (private_dir(data_dir()) / "litellm").symlink_to(CACHE / "offhand/litellm")
 
 
 def share_litellm():

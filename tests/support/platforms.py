@@ -1,7 +1,11 @@
 """Which tests run on which system. The marks `linux` and `windows` keep a test to that one."""
 
+import os
 import sys
+from contextlib import suppress
 from fnmatch import fnmatch
+
+import pytest
 
 from offhand.core import process
 
@@ -21,6 +25,25 @@ def runs_here(test):
         return True
     is_listed = any(fnmatch(test.nodeid, f"tests/{start}*") for start in NOT_ON_WINDOWS)
     return not is_listed and "shop" not in test.fixturenames
+
+
+def skip_where_links_cannot_be_made(patch):
+    """Windows makes a symbolic link only with a privilege. Wine 8 makes none, and no junction."""
+    if not WINDOWS:
+        return
+    import _winapi
+
+    def or_skip(make):
+        def attempt(target, link, *rest, **options):
+            with suppress(OSError):
+                make(target, link, *rest, **options)
+            if not os.path.lexists(link):
+                pytest.skip("links cannot be made here")
+
+        return attempt
+
+    patch.setattr(os, "symlink", or_skip(os.symlink))
+    patch.setattr(_winapi, "CreateJunction", or_skip(_winapi.CreateJunction))
 
 
 def move_home(patch, folder):

@@ -18,7 +18,7 @@ make_prefix() {
 install_python() {
     rm -rf "$rig/python"
     micromamba create --quiet --yes --prefix "$rig/python" --platform win-64 --channel conda-forge python=3.12
-    rm "$rig/python/DLLs/_wmi.pyd"  # It crashes Wine 8, and `platform` does without it.
+    cp "$root/tests/wine/sitecustomize.py" "$rig/python/Lib"
     "$wine" "$rig/python/python.exe" -m venv --clear --without-pip "$rig/venv"
 }
 
