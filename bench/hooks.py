@@ -88,7 +88,8 @@ def speed(provider):
         rows = in_turns(201, bare, *sides.values())
     for name, column in zip(["python -S -c pass", *sides], zip(*rows, strict=True), strict=True):
         clock, processor = medians(column)
-        show(name, f"{processor:.1f} ms of processor time", clock, None, "{:.1f} ms")
+        fastest, _ = min(column)
+        show(name, f"processor {processor:.1f} ms; fastest {fastest:.1f} ms", clock, None, "{:.1f} ms")
 
 
 def sources():

@@ -18,7 +18,7 @@ class Event:
         return str(self.fields["session_id"])
 
     @property
-    def prompt(self) -> str:
+    def prompt_id(self) -> str:
         """Names all that the agent does about one message of the person's."""
         return f"{self.session} {self.fields.get('prompt_id') or self.fields.get('turn_id')}"
 

@@ -40,13 +40,13 @@ def respond(event: Event) -> str | None:
 def _note(event: Event, call: ToolCall) -> None:
     server, _, tool = call.name.rpartition("__")
     if server.endswith("offhand"):  # An agent that uses a tool needs no hint of it.
-        _is_first_mention(tool, event)
+        _claim_hint(tool, event)
     if _is_short_check(call.command, call.purpose):
         memory.extend_log(f"{event.session} checks", call.command)
 
 
 def _course(event: Event, calls: list[ToolCall]) -> Course:
-    log = f"{event.prompt} steps"
+    log = f"{event.prompt_id} steps"
     memory.extend_log(log, json.dumps([call.purpose for call in calls]))
     course = Course()
     for line in memory.read_log(log):
@@ -59,12 +59,12 @@ def _hint(event: Event, calls: list[ToolCall], course: Course) -> str | None:
     # Plan mode refuses `implement`, and lasts until a plan is approved.
     is_planning = event.fields.get("permission_mode") == "plan"
     should_implement = not is_planning and (bool(plans) or course.is_looping(ROUNDS_BEFORE_HINT))
-    if should_implement and _is_first_mention("implement", event):
-        from offhand.hooks import offers
+    if should_implement and _claim_hint("implement", event):
+        from offhand.hooks import offers  # Here and below: it loads pathlib, which most events can do without.
 
         return offers.implement(event, _last_check(event, plans), is_plan=bool(plans))
     looks_needed = LOOKS_BEFORE_HINT["codex" if event.client == "codex" else "claude"]
-    if course.is_exploring(looks_needed) and _is_first_mention("research", event):
+    if course.is_exploring(looks_needed) and _claim_hint("research", event):
         from offhand.hooks import offers
 
         return offers.research(event)
@@ -83,5 +83,6 @@ def _is_short_check(command: str, purpose: Purpose) -> bool:
     return purpose is Purpose.CHECK and len(command) <= LONGEST_CHECK and command.isprintable()
 
 
-def _is_first_mention(tool: str, event: Event) -> bool:
-    return memory.is_first_time(f"{event.prompt} {tool}")
+def _claim_hint(tool: str, event: Event) -> bool:
+    """Use up this prompt's one hint of the tool. False if it was gone already."""
+    return memory.is_first_time(f"{event.prompt_id} {tool}")

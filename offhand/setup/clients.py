@@ -92,6 +92,7 @@ def registered_command(client: Client) -> list[str] | None:
         return None
     ours = server.merge
     theirs = settings_file.load(server.path, server.comments)
+    # Go down both by our keys, such as mcpServers and then offhand, to the table that has the command.
     while "command" not in ours:
         key = next(key for key, value in ours.items() if isinstance(value, dict))
         ours = ours[key]
@@ -112,7 +113,9 @@ def plugin_is_enabled() -> bool:
         settings = settings_file.load(known()["claude"].folder / "settings.json", comments=False)
     except DelegateError:
         return False
-    plugins = settings.get("enabledPlugins", {})
+    plugins = settings.get("enabledPlugins")
+    if not isinstance(plugins, dict):
+        return False
     return any(enabled for name, enabled in plugins.items() if name.startswith(f"{SERVER}@"))
 
 
@@ -130,6 +133,7 @@ def add_arguments(client: Client, command: Sequence[str]) -> list[str]:
 
 def snippet(command: Sequence[str], servers_key: str = "mcpServers") -> str:
     """The JSON that registers the server with any MCP client."""
+    # The client is unknown and may be Claude Code itself, off PATH. Blanking its keys does no harm in any other.
     env = dict.fromkeys(known()["claude"].blank, "") | _moved_folders()
     server = {"command": command[0], "args": command[1:], "env": env}
     return json.dumps({servers_key: {SERVER: server}}, indent=2)

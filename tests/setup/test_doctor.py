@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 from support.clients import EDITABLE, install_program
-from support.product import REPOSITORY, SERVER, configure, offhand
+from support.product import REPOSITORY, SERVER, configure, offhand, write
 from support.sharing import shared_run
 
 from offhand.core import config, storage
@@ -21,6 +21,11 @@ def client_faults():
 
 def test_a_client_without_offhand_is_a_fault(stubs):
     assert "offhand setup --client claude" in client_faults()["registration"]
+
+
+def test_settings_with_no_list_of_plugins_do_not_stop_the_doctor(home, stubs):
+    write({".claude/settings.json": '{"enabledPlugins": null}'}, home)
+    assert client_faults().keys() == {"registration"}
 
 
 def test_a_server_that_has_moved_is_one_fault_for_each_client(stubs, tmp_path):
