@@ -14,7 +14,7 @@ from offhand.core.errors import DelegateError, Rejected
 from offhand.core.finding import Finding
 from offhand.core.threads import in_thread
 from offhand.core.wording import brief
-from offhand.formats import catalogues, messages
+from offhand.formats import catalogues, messages, placeholders, wording
 from offhand.formats.catalogues.catalogue import Catalogue, Message, Text, texts_of
 from offhand.models.catalogue import LOCAL, Model
 
@@ -97,12 +97,20 @@ class Batch:
     def _as_a_whole_file(self, reply: str) -> dict[str, Any]:
         """Some models answer with the translated file. Only the messages that were asked for are taken from it."""
         pair = self.catalogue.pair
-        if len(reply) < len(pair.source) / 4 or (self.catalogue.markdown and reply.lstrip().startswith("{")):
+        if len(reply) < len(pair.source) / 4 or (self.catalogue.markdown and not self._could_be_the_page(reply)):
             return {}
         with suppress(DelegateError):
             whole = catalogues.read(replace(pair, target=unwrap(reply, pair.name, pair.source)))
             return {message.id: message.current for message in whole.messages.values()}
         return {}
+
+    def _could_be_the_page(self, reply: str) -> bool:
+        """Any remark has the shape of a page that is one plain paragraph."""
+        pair = self.catalogue.pair
+        is_plain = "\n\n" not in pair.source.strip() and pair.source[0].isalpha()
+        if is_plain and not placeholders.marks_of(pair.source, markdown=True).named:
+            return wording.is_clearly_in(reply, pair.language) and "{" not in reply
+        return not reply.lstrip().startswith("{")
 
 
 def _asked(message: Message) -> Text:

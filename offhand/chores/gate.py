@@ -70,6 +70,8 @@ class Gate:
             return result
         comparison = checks.compare(self.name, self.old, new)
         self._review_losses(new, comparison.missing, deletes_on_purpose, result)
+        if not deletes_on_purpose:
+            self._require_no_remark(new, comparison)
         if self.kind is Kind.TRANSLATE:
             result.doubts.append("its messages cannot be read one by one, so the translation was not checked")
         elif self.format.nature is Nature.CODE:
@@ -126,6 +128,16 @@ class Gate:
         else:
             result.doubts.append(f"deleted {some(labels)}")
 
+    def _require_no_remark(self, new: str, comparison: Comparison) -> None:
+        """A passage that appears at the very top or bottom of a whole page, unasked, is the model talking."""
+        if self.format.nature is not Nature.PROSE or self.task.may_add or self.kind is Kind.TRANSLATE:
+            return
+        text = new.strip()
+        for part in comparison.added:
+            if part.unit in _WRAPPED and self.old.strip() and (text.startswith(part.text) or text.endswith(part.text)):
+                detail = "If it is meant to be, add it with an edit block."
+                raise Rejected([Finding(f"`{part.label}` is not part of the file", detail=detail)])
+
     def _were_asked_for(self, missing: list[Part]) -> bool:
         """Whether the task names each part that went, or the key or section that held it."""
         holder = None
@@ -159,7 +171,7 @@ class Gate:
             from offhand.chores.rewording import review_messages
 
             self._note_comments(new, result)
-            if not self.format.reads(self.old):
+            if not self.format.reads(new):
                 result.doubts.append(f"it is not plain {self.format.name}, so its syntax was not checked")
             if review_messages(self, new, result):
                 changed = []

@@ -111,6 +111,12 @@ class Task:
         return bool(re.search(r"sort|order|alphabet|\bmove|arrange|\bswap|revers", self._asked))
 
     @property
+    def may_add(self) -> bool:
+        """Only a task that plainly corrects what is there is known not to."""
+        adds = re.search(r"\b(add|append|insert|write|include|extend)", self._asked)
+        return bool(adds) or not (self.goes_passage_by_passage or self.goes_word_by_word or self.is_about_order)
+
+    @property
     def rewords(self) -> bool:
         return bool(re.search(r"reword|rephrase|\btone\b", self._asked))
 

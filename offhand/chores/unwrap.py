@@ -20,8 +20,9 @@ _OPENER = re.compile(
     re.I,
 )
 _CLOSER = re.compile(
-    r"(let me know|feel free|(i )?hope (th|it)|would you like|note: i\b"
-    r"|i('ve| have)? (also )?(added|kept|translated|updated|fixed|corrected|changed|made|renamed|removed))",
+    r"((sure|okay|done|note)\W+)?(let me know|feel free|(i )?hope (th|it)|would you like"
+    r"|\W*(the )?(changes( made| i made)?|corrections|explanation)\W*:\W*$"
+    r"|i(['’]ve| have)? (also )?(added|kept|translated|updated|fixed|corrected|changed|made|renamed|removed|found))",
     re.I,
 )
 _ABOUT_THE_WORK = re.compile(
@@ -146,15 +147,22 @@ def _without_chatter(lines: list[str], is_prose: bool, own: set[str], original: 
     opened_with_chatter = _is_opener(lines[0], own) or _introduces(lines, is_prose, own, original)
     if opened_with_chatter:
         lines = _trimmed(lines[1:])
-    closing = lines[-1].strip()
-    if len(lines) < 3 or lines[-2].strip() or closing in own:
-        return lines
-    if not is_prose and original and _SENTENCE.fullmatch(lines[-1]):
-        return lines[:-1]
+    if original:
+        return lines[: _closing_remark(lines, is_prose, own, original)]
     # A letter may well end with "Let me know".
-    is_extra = not original or len(lines) > len(original.strip("\n").split("\n"))
-    is_chatter = _CLOSER.match(closing) and is_extra and (opened_with_chatter or _ABOUT_THE_WORK.search(closing))
-    return lines[:-1] if is_chatter else lines
+    stands_apart = len(lines) > 2 and not lines[-2].strip()
+    is_chatter = _CLOSER.match(lines[-1]) and (opened_with_chatter or _ABOUT_THE_WORK.search(lines[-1]))
+    return lines[:-1] if stands_apart and is_chatter else lines
+
+
+def _closing_remark(lines: list[str], is_prose: bool, own: set[str], original: str) -> int:
+    """Where the model starts to talk, below the last line that the file had and beyond its length."""
+    last_own = max((at for at, line in enumerate(lines) if line.strip() and line.strip() in own), default=0)
+    for at in range(last_own + 1, len(lines)):
+        is_talk = _CLOSER.match(lines[at]) and (not is_prose or at >= original.strip().count("\n") + 1)
+        if is_talk or (not is_prose and not lines[at - 1].strip() and _SENTENCE.fullmatch(lines[at])):
+            return at
+    return len(lines)
 
 
 def _is_opener(line: str, own: set[str]) -> bool:
@@ -162,11 +170,11 @@ def _is_opener(line: str, own: set[str]) -> bool:
 
 
 def _introduces(lines: list[str], is_prose: bool, own: set[str], original: str) -> bool:
-    """In any language: a sentence that ends in a colon, right above the start of the file."""
+    """In any language: a sentence right above the start of the file. In prose it must end in a colon, or be talk."""
     if lines[0].strip() in own or not _SENTENCE.fullmatch(lines[0]):
         return False
     following = _trimmed(lines[1:5])[:1]
     starts_the_file = following == _trimmed(original.split("\n", 20))[:1]
     if is_prose:
-        return lines[0].endswith(":") and starts_the_file
+        return starts_the_file and bool(lines[0].endswith(":") or _CLOSER.match(lines[0]))
     return starts_the_file or not lines[1].strip()

@@ -75,9 +75,7 @@ def _conversion_doubts(original: Input, name: str, text: str) -> list[str]:
         absent += not record <= available
         available.subtract(record & available)
     if absent or not records:
-        return [
-            f"{absent:,} of the {plural(len(records), source.record_name)} of {original.name} are missing or changed"
-        ]
+        return [f"missing or changed: {absent:,} of {plural(len(records), source.record_name)} in {original.name}"]
     if not _keeps_together(records, target.records(text)):
         return [f"it has all the values of {original.name}, but in another order, or with others added"]
     return []

@@ -31,6 +31,9 @@ async def write_all(call: Call, project: Project, inputs: Inputs) -> Receipt:
         except (DelegateError, OSError) as error:
             outcome.failures[job.target.name] = error
             return
+        except RecursionError:
+            outcome.failures[job.target.name] = DelegateError("it is nested too deeply to be checked.")
+            return
         outcome.done.append(written)
         for path in job.worked_from() - credited if written.changed else ():
             credited.add(path)

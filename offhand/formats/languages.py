@@ -18,6 +18,9 @@ _CODE = re.compile(
     rf"(?:b\+)?(?P<base>[a-z]{{2}}|{_LONG_CODES})(?:[-_+](?P<script>(?i:Latn|Cyrl|Arab|Han[st]|Deva)))?"
     r"(?:[-_+]r?(?P<region>[A-Za-z]{2}|\d{3}))?(?:@(?P<variant>\w+))?"
 )
+_NO_TARGET = re.compile(
+    r"\b(from|still in) (the )?\w+|\b(the|remaining|any|all) english\b|\bpolish (the|it|up)\b", re.I
+)
 _OLD_CODES = {"iw": "he", "in": "id", "ji": "yi", "tl": "fil"}
 _SCRIPT_PARTS = {"Jpan": ("Hani", "Hira", "Kana"), "Kore": ("Hang", "Hani"), "Hans": ("Hani",), "Hant": ("Hani",)}
 _TWO_SCRIPTS = ("sr", "bs", "uz", "az", "kk")
@@ -97,8 +100,8 @@ def parse(code: str) -> Language:
 
 
 def named_in(task: str) -> list[Language]:
-    """The languages that a task asks for, by name or by code. One that follows "from" is the source's."""
-    text = re.sub(r"(?i)\bfrom (the )?\w+|\bpolish (the|it|up)\b", "", task[:2000])
+    """The languages that a task asks for, by name or by code."""
+    text = _NO_TARGET.sub("", task[:2000])
     names = _codes_by_name()
     words = re.findall(r"\w+", text.lower())
     found = [names.get(f"{word} {following}") or names.get(word) for word, following in pairwise([*words, ""])]

@@ -57,7 +57,10 @@ class Python(Format):
             return [Finding("this Python cannot parse it, so it is not proved that the code stayed", blocks=False)]
         with _parsing():
             trees = (ast.parse(old), ast.parse(new))
-        return behaviour_changes(*trees)
+        try:
+            return behaviour_changes(*trees)
+        except RecursionError:
+            return self._grammar.behaviour(old, new)
 
     def undocumented(self, text: str) -> list[str]:
         names = [getattr(node, "name", "_") for node in _documentable(text) if not ast.get_docstring(node)]

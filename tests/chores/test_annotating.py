@@ -202,3 +202,8 @@ def test_a_docstring_chore_must_add_one(provider, project):
 def test_a_task_that_only_documents_may_not_change_a_hint(provider, project):
     provider.play("/** Doc. */\nfunction f(x: string) {}\n")
     assert edit("a.ts", "function f(x: number) {}\n", "Add TSDoc").failed
+
+
+def test_python_that_is_too_deep_for_its_own_tree_is_still_proved():
+    code = "x = " + " + ".join(["1"] * 900) + "\n"
+    assert judged("a.py", code, f"# Doc.\n{code}") == "proved"

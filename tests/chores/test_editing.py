@@ -36,8 +36,9 @@ SETTINGS = "# Local only.\nport: 8080\ntimeout: 30\ndebug: false\n"
         ("a.csv", TABLE, "".join(TABLE.splitlines(keepends=True)[:21])),
         ("a.yml", SETTINGS, "port: 8080\n"),
         ("a.md", PAGE, PAGE.partition("## Hours")[0]),
+        ("a.md", PAGE, PAGE + "\nDas war alles, was zu korrigieren war."),
     ],
-    ids=range(17),
+    ids=range(18),
 )
 def test_a_reply_that_would_lose_something_leaves_the_file_untouched(provider, name, text, reply):
     provider.play(reply)
@@ -97,7 +98,7 @@ def test_changed_code_is_unverified_and_points_to_implement(provider):
         ("a.md", PAGE, "Fix typos", "12", "21", "OK unverified"),
         ("a.md", PAGE, "Fix typos", "(/p)", "(/prices)", "OK unverified"),
         ("a.md", PAGE, "Fix typos", "do not open", "do open", "OK unverified"),
-        ("a.md", PAGE, "Fix typos", "Sunday.", "Sunday.\n\nCome and see us soon.", "OK unverified"),
+        ("a.md", PAGE, "Add an invitation", "Sunday.", "Sunday.\n\nCome and see us soon.", "OK unverified"),
         ("a.md", PAGE, "Be friendlier", "We do not open on Sunday.", "Sundays are for resting!", "OK unverified"),
         ("a.yml", SETTINGS, "Set the port to 9090", "8080", "9090", "OK"),
         ("a.yml", SETTINGS, "Turn debugging on", "false", "true", "OK"),

@@ -223,3 +223,16 @@ def test_a_name_that_only_looks_like_a_locale_is_no_translation(provider):
     provider.play('[{"id": 1, "name": "Ann"}]')
     call("delegate", task="Add an id to each", files=["data.json"], out=["data_id.json"])
     assert "Indonesian" not in provider.requests[0].text
+
+
+def test_a_remark_is_not_taken_for_a_short_page(provider):
+    write({"en.md": "Hello there\n"})
+    provider.play("Okay, done.")
+    assert translate("en.md", "de.md").failed
+
+
+def test_a_file_with_no_source_keeps_what_is_plainly_translated(provider):
+    save(de={"hello": "Hello there", "long": "Das ist ein ganz normaler deutscher Satz mit vielen Wörtern."})
+    provider.play(german)
+    assert verdict(translate("de.json", "de.json", task="Translate the remaining English strings")) == "OK"
+    assert list(asked(provider.requests[0])) == ["hello"]

@@ -57,6 +57,8 @@ def test_a_reply_that_is_not_one_file_is_rejected(reply):
         "{}\nLet me know if you want other changes.",
         '<file path="x">\n{}</file>\n\nAll done.',
         '<file path="x">\n{}',
+        "Sure, I fixed one typo.\n\n{}\nChanges made:\n- one\n- two",
+        "{}Hope this helps!",
         '````\n<file path="x">\n{}</file>\n````',
     ],
 )

@@ -24,7 +24,7 @@ def test_a_conversion_with_every_value_is_a_plain_ok(provider):
 
 
 def test_rows_that_a_conversion_lacks_are_counted(provider):
-    assert "unverified: a.json: 280 of the 300 rows" in convert(provider, ROWS[:20]).text
+    assert "unverified: a.json: missing or changed: 280 of 300 rows" in convert(provider, ROWS[:20]).text
 
 
 def test_values_in_the_wrong_rows_are_no_plain_ok(provider):
