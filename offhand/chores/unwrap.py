@@ -12,6 +12,9 @@ from offhand.formats.format import Nature
 NO_CHANGES = "NO CHANGES"
 _FENCE = re.compile(r"(`{3,}|~{3,}) ?([^`]{0,100}?)\s*")
 _FILE_TAG = re.compile(r"\s*<file path=[^>]*>\s*")
+_TAG_OF_A_FILE = re.compile(r"<file path=[^>\n]*>|</file>")
+_SPACE_AT_THE_END = re.compile(r"(?<![ \t])[ \t]++$", re.M)
+_XML = (".xml", ".xlf", ".xliff")  # These may have a <file> of their own.
 _SUBJECT = r"\b(file|version|translat\w+|code|content|document|module|result|output|json|yaml|markdown|text|page)\b"
 _OPENER = re.compile(
     r"((sure( thing)?|certainly|of course|okay|ok|absolutely|done)[,.!]\s*)?(here you (go|are)[:.!]|here it is[:.!]"
@@ -64,8 +67,12 @@ def unwrap(reply: str, name: str, original: str = "") -> str:
     """`original` is the text that this answer is a new version of. A line that it has is never chatter."""
     own = _lines_of(original)
     is_prose = formats.of(name).nature is Nature.PROSE
-    lines = _trimmed(reply.replace("\r\n", "\n").removeprefix("\ufeff").split("\n"))
-    lines = _trimmed(_inside_tag(lines, name, own))
+    reply = reply.replace("\r\n", "\n").removeprefix("\ufeff")
+    if original and not _TAG_OF_A_FILE.search(original):
+        reply = _TAG_OF_A_FILE.sub(r"\n\g<0>\n", reply)
+    if original and not _SPACE_AT_THE_END.search(original):
+        reply = _SPACE_AT_THE_END.sub("", reply)
+    lines = _trimmed(_inside_tag(reply.split("\n"), name, own))
     fences = _fences(lines)
     if fences and _is_wrapper(lines, fences, is_prose, own, original):
         lines = _inside_fence(lines, fences, is_prose, own)
@@ -81,7 +88,7 @@ def strays(name: str, old: str, new: str, instructions: str) -> list[Finding]:
     """New lines that belong to the conversation, not to the file."""
     fresh = _lines_of(new) - _lines_of(old)
     asked = {line.strip() for line in instructions.split("\n") if len(line) > 8}
-    found = [line for line in fresh if _NEVER_A_FILES.fullmatch(line) and not name.endswith(".xml") or line in asked]
+    found = [line for line in fresh if _NEVER_A_FILES.fullmatch(line) and not name.endswith(_XML) or line in asked]
     if formats.of(name).nature is not Nature.PROSE and len(_fences(new.split("\n"))) % 2:
         found += filter(_FENCE.fullmatch, fresh)
     return [Finding(f"`{brief(line, 60)}` is not part of the file") for line in sorted(found)[:1]]
@@ -100,7 +107,8 @@ def _inside_tag(lines: list[str], name: str, own: set[str]) -> list[str]:
     """Models echo the tag in which they were shown the file, and sometimes the other files too."""
     tags = [at for at, line in enumerate(lines) if _FILE_TAG.fullmatch(line) and line.strip() not in own]
     if not tags:
-        return lines
+        is_closed = _trimmed(lines)[-1:] == ["</file>"] and "</file>" not in own and not name.endswith(_XML)
+        return _trimmed(lines)[:-1] if is_closed else lines
     start = next((at for at in tags if f'"{name}"' in lines[at]), tags[-1]) + 1
     ends = (at for at in range(start, len(lines)) if lines[at].strip() == "</file>")
     return lines[start : next(ends, len(lines))]

@@ -12,6 +12,7 @@ from offhand.formats.placeholder_checks import Refused, check_marks
 from offhand.project.text import with_margins_of
 
 _COUNT = re.compile(r"count|num|total|amount|quantity|\bn\b|^%arg$|\)d$", re.I)
+_IN_BRACES = re.compile(r"\{\{? ?[\w.]+ ?\}\}?")
 _UNTRANSLATED = "it is not translated"
 
 
@@ -195,6 +196,9 @@ def _tidied(source: str, answer: str) -> str:
         text = text.replace("\r\n", "\n")
     if "\\" not in source:
         text = re.sub(r"\\(?=['\"])", "", text).replace("\\n", "\n")
+    # Symfony fills `{{ limit }}` only as it is spelled.
+    spellings = {"".join(mark.split()): mark for mark in _IN_BRACES.findall(source)}
+    text = _IN_BRACES.sub(lambda mark: spellings.get("".join(mark[0].split()), mark[0]), text)
     return with_margins_of(source, text)
 
 

@@ -1,0 +1,54 @@
+"""Replies that a small real model gave (bench/real_model.py), shortened."""
+
+import json
+from pathlib import Path
+
+import pytest
+from support.chores import edit, translate, verdict
+from support.product import write
+
+pytestmark = pytest.mark.usefixtures("project")
+TAX = "TAX = 0.2\n\n\ndef net(price, discount):\n    return price - price * discount\n"
+
+
+def test_a_closing_tag_on_the_last_line_is_taken_off(provider):
+    provider.play('<file path="fruit.txt">\napple\nkiwi</file>')
+    edit("fruit.txt", "kiwi\napple\n", "Sort the lines")
+    assert Path("fruit.txt").read_text() == "apple\nkiwi\n"
+
+
+def test_a_line_that_a_sort_invents_is_no_plain_ok(provider):
+    provider.play("apple\npomegranate\nkiwi")
+    assert verdict(edit("fruit.txt", "kiwi\napple\n", "Sort the lines")) != "OK"
+
+
+def test_space_at_the_end_of_a_changed_line_goes(provider):
+    provider.play("port: 9090 \nhost: a")
+    edit("app.yml", "port: 8080\nhost: a\n", "Change the port to 9090")
+    assert Path("app.yml").read_text() == "port: 9090\nhost: a\n"
+
+
+def test_docstrings_that_come_with_a_new_rate_are_refused(provider):
+    provider.play(TAX.replace("0.2", "0.23").replace("    return", '    """The net price."""\n    return'))
+    assert edit("tax.py", TAX, "Add docstrings, change nothing else").failed
+
+
+def test_a_placeholder_keeps_its_sources_spacing(provider):
+    write({"en.json": '{"mail": "{{count}} messages"}'})
+    provider.play('{"mail": "{{ count }} писем"}')
+    translate("en.json", "ru.json")
+    assert json.loads(Path("ru.json").read_text()) == {"mail": "{{count}} писем"}
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        '{"welcome_de": "Willkommen bei uns, {name}!"}',
+        '{"de": {"messageType": "Gute Grüße, {name}! {message}"}, "en": {}}',
+        '{"welcome": "Willkommen zurück, {{name}}!"}',
+    ],
+)
+def test_an_invented_key_or_placeholder_never_lands(provider, reply):
+    write({"en.json": '{"welcome": "Welcome back, {name}!"}'})
+    provider.play(reply)
+    assert translate("en.json", "de.json").failed
