@@ -15,7 +15,7 @@ from offhand.formats.catalogues.catalogue import Pair, texts_of
 from offhand.project.text import TextFile
 
 ENGLISH = languages.parse("en")
-DAMAGED_PER_FILE = 25
+DAMAGED_PER_FILE = 10  # Of each kind.
 # This is far cruder than the product's check, and shares nothing with it.
 PLACEHOLDER = re.compile(r"%\(\w+\)[sdr]|%\{\w+\}|\{\{ ?\w+ ?\}\}|\{\w+\}|(?<!\d)%(?:\d\$)?l{0,2}[sd@]")
 MARKUP = re.compile(r"</?\w+|`[^`]+`|\]\([^)\s]+|https?://[\w./-]*\w")
@@ -149,8 +149,8 @@ def other_answers(message, neighbour, pair, elsewhere):
             is_latin = "Latn" in language.scripts()
             if is_latin and "Latn" in pair.language.scripts():
                 others["language"] = text
-            elif language.base in ("ru", "ar") and len(re.findall(r"[а-яا-ي]", str(text))) > 1:
-                others["script" if pair.language.base not in ("fa", "uk") else "unused"] = text
+            elif not set(language.scripts()) & set(pair.language.scripts()) and re.search(r"[а-яا-ي]{2}", text):
+                others["script"] = text
     return others
 
 
@@ -161,13 +161,15 @@ def is_plain_ok(catalogue, message, answer):
 
 def damage(catalogue, sound, elsewhere, tally, verbose):
     chance = random.Random(0)
+    texts = [message for message in sound if isinstance(message.source, str)]
+    sample = chance.sample(texts, min(len(texts), 400))
+    others = {message.id: other_answers(message, chance.choice(texts), catalogue.pair, elsewhere) for message in sample}
     for name, spoil in (DAMAGES | BEYOND_CODE).items():
         tried = 0
-        for message in chance.sample(sound, len(sound)):
-            if isinstance(message.source, dict) or tried == DAMAGED_PER_FILE:
-                continue
-            others = other_answers(message, chance.choice(sound), catalogue.pair, elsewhere)
-            answer = spoil(message.source, message.current, others)
+        for message in sample:
+            if tried == DAMAGED_PER_FILE:
+                break
+            answer = spoil(message.source, message.current, others[message.id])
             if answer is None or answer == message.current:
                 continue
             tried += 1

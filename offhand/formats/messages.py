@@ -208,21 +208,23 @@ def _check_wording(catalogue: Catalogue, message: Message, source: str, text: st
     new = wording_of(text, catalogue.markdown)
     if text == message.id != source and re.search(r"\w[._]\w", text):
         raise Refused("it is the id, not a translation")
+    if wording.has_a_remark(old, new, language):
+        raise Refused("it has a remark that is no part of the translation")
     if placeholders.is_date_pattern(source):
         return
     fault = wording.wrong_script(old, new, language) or _foreign(old, new, language)
     if fault:
         raise Refused(fault)
-    if wording.has_a_remark(old, new, language):
-        raise Refused("it has a remark that is no part of the translation")
     if not _is_one_language(catalogue) and _keeps_a_sentence(old, new):
         raise Refused("part of it is not translated")
-    if not placeholders.is_icu(source + text) and "|" not in source + text:
+    has_variants = placeholders.is_icu(source + text) or "|" in source + text
+    if not has_variants:
         _check_size(old, new)
-    if wording.loops(source, text) and not placeholders.is_icu(text) and text.count("|") <= source.count("|") + 5:
+    too_many_variants = text.count("|") >= source.count("|") + len(CATEGORIES)
+    if too_many_variants or (not has_variants and wording.loops(source, text)):
         raise Refused("it repeats itself")
     lost = wording.numbers(old) - wording.numbers(new)
-    gained = wording.numbers(new) - wording.numbers(old)
+    gained = wording.numbers(new).keys() - wording.numbers(old).keys()
     if any(len(number) > 1 for number in lost) and any(len(number) > 1 for number in gained):
         raise Refused(f"the number {max(lost, key=len)} changed")
 
@@ -246,7 +248,8 @@ def _check_size(old: str, new: str) -> None:
     old_size = wording.size(old)
     new_size = wording.size(new)
     has_fewer_sentences = len(wording.sentences(new)) < len(wording.sentences(old))
-    least = 0.55 if has_fewer_sentences else 0.33
+    breaks_off = wording.ends_a_sentence(old) and not wording.ends_a_sentence(new)
+    least = 0.5 if has_fewer_sentences or breaks_off else 0.3
     if (old_size >= 40 and new_size < least * old_size) or (old_size >= 8 and new_size == 0):
         raise Refused("much of it is missing")
     if new_size > 3 * old_size + 50:

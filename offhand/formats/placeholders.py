@@ -23,6 +23,7 @@ _MARKDOWN_MARK = re.compile(
 # These are placeholders only where the source has them, since a translation may well say "$5" or "Note:this".
 _LITERAL = re.compile(
     r"(?<![^\s(\"'])(?::[a-z][a-z_]{2,}(?![\w:/])|\$[a-z_]\w+)|(?<![\d%])%L?[1-9](?![\d$.,a-zA-Z])|__[a-zA-Z]+__"
+    r"|`[^`'\n]+`(?!\w)"
     r"|(?<=>)[^<>%{]+(?=</xliff:g>)|[\w.+-]+@[\w-]+\.[a-z]{2,}(?<!example\.com)\b|\$1(?![\d.,]\d|\d)",
     re.A,
 )

@@ -1,6 +1,7 @@
 """Whether a text is in the language that it should be in."""
 
 import re
+from collections import Counter
 from functools import cache
 from typing import Any
 
@@ -9,12 +10,12 @@ from offhand.formats.languages import Language
 ENOUGH_TO_TELL = 40  # Letters. On fewer, CLD2 errs too often.
 _WORD = re.compile(r"[^\W\d_]+(?:['’][^\W\d_]+)?")
 _NOT_A_WORD = re.compile(r"\S*[\w][./_\\=@][\w]\S*|--?\w+")  # A path, an address or an option.
-_WIDE = re.compile("[\u2e80-\ud7af]")
+_WIDE = re.compile("[\u3400-\ud7af]")
 _SENTENCE_END = re.compile(r"[.!?؟।](?=\s|$)|[。！？]")
-_NUMBER = re.compile(r"\d{1,40}(?:[,.'\u00a0\u202f ]\d{3}\b){0,9}")
+_NUMBER = re.compile(r"\d{1,40}(?:[,.'’\u00a0\u202f ]\d{3}\b){0,9}")
 _ENGLISH = re.compile(r"\b(the|this|here|sorry|cannot|unable|translat(?:ed?|ion)|kept|which|would|please)\b")
 _TRANSLATION = re.compile(r"translat|übersetz|tradu|перев[оё]д|翻[訳译譯]|번역|ترجم", re.I)
-_ABOUT_LANGUAGE = re.compile(r"translat|locali|language|i18n", re.I)
+_ABOUT_LANGUAGE = re.compile(r"translat|locali|i18n", re.I)
 # CLD2 spells some codes in its own way, and cannot tell these neighbours apart reliably.
 _FAMILIES = ("no nb nn da", "hr bs sr sr-ME sl", "id in ms", "he iw", "zh zh-Hant yue", "es gl ast", "fil tl", "cs sk")
 
@@ -42,7 +43,7 @@ def is_sentence(wording: str) -> bool:
 
 
 def size(wording: str) -> int:
-    """Its length, with a Chinese, Japanese or Korean character counted as the three letters that it is worth."""
+    """Its length, with a Chinese character or a Korean syllable counted as the three letters that it is worth."""
     text = " ".join(wording.split())
     return len(text) + 2 * len(_WIDE.findall(text))
 
@@ -51,9 +52,13 @@ def sentences(wording: str) -> list[str]:
     return [sentence.strip() for sentence in _SENTENCE_END.split(wording) if len(sentence.strip()) > 3]
 
 
+def ends_a_sentence(wording: str) -> bool:
+    return bool(_SENTENCE_END.match(wording.rstrip()[-1:]))
+
+
 def has_a_remark(source: str, text: str, language: Language) -> bool:
     """Whether the model talks about its work, in English or in the language that it writes."""
-    if ":" in text and ":" not in source and _TRANSLATION.search(text) and not _ABOUT_LANGUAGE.search(source):
+    if text.count(":") > source.count(":") and _TRANSLATION.search(text) and not _ABOUT_LANGUAGE.search(source):
         return True
     english = set(_ENGLISH.findall(text.lower())) if language.base not in ("", "en") else set()
     return len(english) > 1 and not english.issubset(_ENGLISH.findall(source.lower()))
@@ -65,9 +70,9 @@ def loops(source: str, text: str) -> bool:
     return len(text) > len(source) * 1.5 and repeats[1] > 2 * repeats[0] + 1
 
 
-def numbers(wording: str) -> set[str]:
+def numbers(wording: str) -> Counter[str]:
     """In any script's digits, and however their thousands are set apart."""
-    return {str(int(re.sub(r"\D", "", number))) for number in _NUMBER.findall(wording)}
+    return Counter(str(int(re.sub(r"\D", "", number))) for number in _NUMBER.findall(wording))
 
 
 def wrong_script(source: str, text: str, language: Language) -> str | None:
