@@ -48,7 +48,7 @@ class EditJob(FileJob):
         if target.kind is Kind.TRANSLATE:
             self.origin += self.old + (source.shown if source else "")
             self.references += [source] if source else []
-        self.gate = Gate(target.name, self.old, target.kind, chore.task, target.guessed, self.references, source)
+        self.gate = Gate(target.name, self.old, target.kind, chore.task, target.guessed, source)
         self.pieces = self._pieces()
         self.prompts = list(map(self._prompt, self.pieces))
 

@@ -61,16 +61,17 @@ class FileJob:
         self.path = chore.project.path(target.name, write=True)
         self.references = [chore.inputs[path] for path in target.references]
         self.names = [*(reference.name for reference in self.references), target.name]
-        self.before = self._existing()
-        self.current = TextFile.decode(self.before.data, target.name) if self.before else NEW_FILE
-        self.style = self.current
+        self.before = self._existing()  # The target's bytes and mode, or None. The landing requires them unchanged.
+        self.current = TextFile.decode(self.before.data, target.name) if self.before else NEW_FILE  # The same, as text.
+        self.style = self.current  # The file whose encoding and line ends the result gets.
         if target.base and not self.before:
             base = chore.inputs[target.base]
             self.style = TextFile.decode(base.data, base.name)
         listed = chore.inputs.read.get(self.path)
+        # The target's text with secrets masked, which is what a model may see and what the checks work on.
         self.shown = listed.shown if listed else chore.inputs.masks.hide(self.current.text, target.name)
-        self.origin = self.shown  # Its masks are the secrets that may go into the file.
-        self.used_answers: list[str] = []
+        self.origin = self.shown  # Masked text that holds every secret which may go into the file.
+        self.used_answers: list[str] = []  # Keys in the cache, which an undo of the job drops.
 
     @property
     def material(self) -> str:
@@ -88,8 +89,8 @@ class FileJob:
 
     def worked_from(self) -> set[Path]:
         """The inputs behind the result, besides the file's own earlier text."""
-        paths = {*self.target.references, self.target.source or self.target.base or self.path}
-        return (paths & self.chore.inputs.read.keys()) - {self.path}
+        paths = [*self.target.references, self.target.source, self.target.base]
+        return {path for path in paths if path and path != self.path}
 
     async def run(self) -> Written:
         result = await self.produce()

@@ -1,6 +1,6 @@
 """Judge a file's new text by how it differs from the old one."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 from offhand import formats
@@ -16,6 +16,7 @@ from offhand.formats import checks, comments
 from offhand.formats.format import Format, Nature, Part, Retyped, Unit
 from offhand.formats.likeness import words
 from offhand.formats.omissions import Comparison
+from offhand.project.text import line_changes
 
 NOT_RUN = "code changed and nothing ran it; `implement` would, with a check"
 _WRAPPED = (Unit.LINE, Unit.PASSAGE, Unit.STATEMENT)  # A translation need not have as many of these.
@@ -46,7 +47,6 @@ class Gate:
     kind: Kind
     task: Task
     guessed: bool = False
-    references: list[Input] = field(default_factory=list)
     source: Input | None = None  # What the file is a translation of.
 
     @cached_property
@@ -55,7 +55,7 @@ class Gate:
 
     @cached_property
     def brief(self) -> Brief:
-        return Brief([self.task.text, *(reference.shown for reference in self.references)])
+        return Brief(self.task)
 
     def review(self, new: str, deletes_on_purpose: bool = False, is_a_piece: bool = False) -> Result:
         """Raises Rejected. A deletion is on purpose when an edit block made it."""
@@ -76,7 +76,7 @@ class Gate:
             result.doubts.append("its messages cannot be read one by one, so the translation was not checked")
         elif self.format.nature is Nature.CODE:
             self._review_code(new, result)
-        else:
+        elif self.format.nature is Nature.DATA or self.format.behaviour(self.old, new):  # Prose may be only rewrapped.
             self._review_content(new, comparison, result)
         return result
 
@@ -96,15 +96,26 @@ class Gate:
         new_comments = self.format.comments(new)
         if self.guessed and self.task.may_mean_a_feature and changes and len(new_comments) <= len(old_comments):
             return False
-        if self.old.startswith("#!") and self.old.partition("\n")[0] != new.partition("\n")[0]:
+        if self.old.startswith(("#!/", "#! /")) and self.old.partition("\n")[0] != new.partition("\n")[0]:
             raise Rejected([Finding("the #! line must stay the first")])
         if not self.task.is_about_types:
             changes = [Finding(change.text) if isinstance(change, Retyped) else change for change in changes]
         require(changes + comments.lost_meaning(old_comments, new_comments), result)
         self._note_dropped_comments(new, result)
+        self._note_respacing(new, result)
         if not changes:
             result.checks.append("same behaviour")
         return self.format.reads(self.old)
+
+    def _note_respacing(self, new: str, result: Result) -> None:
+        """It runs as before, but a project's formatter may now refuse it."""
+        if self.task.is_about_layout:
+            return
+        added, removed = line_changes(self.old, new)
+        kept = {"".join(line.split()) for line in added}
+        respaced = [line for line in removed if line.strip() and "".join(line.split()) in kept]
+        if respaced:
+            result.doubts.append(f"the spacing of {plural(len(respaced), 'line')} changed, which was not asked for")
 
     def _note_dropped_comments(self, new: str, result: Result) -> None:
         dropped = comments.dropped(self.format.comments(self.old), self.format.comments(new))
@@ -157,6 +168,7 @@ class Gate:
             result.doubts.append(NOT_RUN)
         else:
             result.checks.append("same behaviour")
+            self._note_respacing(new, result)
         self._note_comments(new, result)
 
     def _note_comments(self, new: str, result: Result) -> None:

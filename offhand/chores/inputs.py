@@ -38,10 +38,10 @@ def block(name: str, text: str) -> str:
 
 @dataclass
 class Inputs:
-    files: list[Path] = field(default_factory=list)
+    files: list[Path] = field(default_factory=list)  # What `files` names, whether or not it could be read.
     context: list[Path] = field(default_factory=list)
     withheld: list[str] = field(default_factory=list)  # Names that a glob matched and the rules keep back.
-    read: dict[Path, Input] = field(default_factory=dict)
+    read: dict[Path, Input] = field(default_factory=dict)  # The content, of `files` and `context` alike.
     unreadable: dict[Path, str] = field(default_factory=dict)  # Each with the reason.
     masks: Masks = field(default_factory=Masks)
 

@@ -107,6 +107,16 @@ class Task:
         return bool(re.search(r"hint|\btyp(e|ing)|annotat|类型", self._asked))
 
     @property
+    def is_about_layout(self) -> bool:
+        return bool(
+            re.search(r"format|indent|layout|spac|\btabs?\b|style|columns|wrap|pep ?8|black|prettier", self._asked)
+        )
+
+    @property
+    def is_about_case(self) -> bool:
+        return bool(re.search(r"case\b|capital", self._asked))
+
+    @property
     def is_about_order(self) -> bool:
         return bool(re.search(r"sort|order|alphabet|\bmove|arrange|\bswap|revers", self._asked))
 

@@ -1,25 +1,26 @@
 """Which changes to data or prose code can vouch for: those that the task spells out, and corrections of spelling."""
 
 import re
-from collections.abc import Iterable
 from difflib import SequenceMatcher
 
+from offhand.chores.kinds import Task
 from offhand.formats.format import Part, Unit
 from offhand.formats.likeness import words
 
 _EXACT = re.compile(
     r"`[^`\n]+`|\]\([^)\s]+|https?://\S+|-?\d[\d.,]*\d|-?\d|^\s*(?:```|~~~)[\s\S]*|<[^<>\n]+>|\{[^{}\n]*\}"
 )
-_NEGATIONS = {"no", "not", "nor", "t"}
+_NEGATIONS = {"no", "not", "nor", "never", "t"}
 _SWITCH = {"true", "false", "yes", "no", "on", "off"}
+_MOST_WORDS = 3000  # Comparing more would take too long.
 
 
 class Brief:
-    """All that the caller supplied: the task, and the other inputs."""
+    """What a task asks for, as far as its words show."""
 
-    def __init__(self, texts: Iterable[str]) -> None:
-        self._text = "\n".join(texts)
-        self._words = set(words(self._text))
+    def __init__(self, task: Task) -> None:
+        self._task = task
+        self._words = set(words(task.text))
 
     def names(self, text: str) -> bool:
         return set(words(text)) <= self._words
@@ -30,9 +31,10 @@ class Brief:
     def explains(self, old: Part, new: Part) -> bool:
         if old.unit is Unit.KEY and old.name != new.name:
             return self._explains(old.name, new.name, False) and self._explains(old.text, new.text, False)
-        value = old.text.partition(": ")[2] if old.unit is Unit.KEY else old.text
-        is_writing = old.unit is not Unit.KEY and old.unit is not Unit.ROW
-        return self._explains(old.text, new.text, is_writing or " " in value.replace(", ", ""))
+        is_data = old.unit in (Unit.KEY, Unit.ROW)
+        return self._explains(
+            old.text, new.text, not is_data or self._task.goes_passage_by_passage and " " in _value(old)
+        )
 
     def _explains(self, old: str, new: str, is_writing: bool) -> bool:
         """Only in writing is a small difference a correction. In a name or a value it is another thing."""
@@ -40,7 +42,11 @@ class Brief:
         after = words(new)
         old_exact = set(_EXACT.findall(old))
         new_exact = set(_EXACT.findall(new))
-        if len(before) > 3000 or not all(piece.strip("](`") in self._text for piece in new_exact - old_exact):
+        if len(before) > _MOST_WORDS or not all(
+            piece.strip("](`") in self._task.text for piece in new_exact - old_exact
+        ):
+            return False
+        if _changes_case(old, new) and not self._task.is_about_case:
             return False
         if before == after:
             return old_exact <= new_exact and (is_writing or old.casefold() == new.casefold())
@@ -58,8 +64,20 @@ class Brief:
         if len(lost) == len(gained) == 1 and {*lost, *gained} <= _SWITCH:
             key = tuple(whole[:-1])  # "Turn debugging on" names `debug`.
             return gained[0] in self._words or any(word.startswith(key) for word in self._words)
-        unexplained = [word for word in lost if word not in self._words]
+        unexplained = [word for word in lost if word not in self._words or word in _NEGATIONS]
         return self._words.issuperset(gained) and len(unexplained) <= len(gained)
+
+
+def _value(part: Part) -> str:
+    return part.text.partition(": ")[2] if part.unit is Unit.KEY else part.text.replace(", ", "")
+
+
+def _changes_case(old: str, new: str) -> bool:
+    """Other than by giving a word a capital, which is a correction."""
+    old_words = set(re.findall(r"\w+", old))
+    folded = set(map(str.casefold, old_words))
+    recased = [word for word in set(re.findall(r"\w+", new)) - old_words if word.casefold() in folded]
+    return not all(word.istitle() for word in recased)
 
 
 def _is_correction(lost: list[str], gained: list[str]) -> bool:

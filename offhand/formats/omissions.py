@@ -1,7 +1,19 @@
-"""Which parts of a file are missing from its new version, as opposed to renamed, reworded, moved or merged."""
+"""Which parts of a file are missing from its new version, as opposed to renamed, reworded, moved or merged.
+
+Old and new parts are paired in passes, the surest first. Each sees only what the earlier ones left over:
+
+1. the same name and text: untouched, or moved;
+2. the same name: changed;
+3. the same words: renamed, or respaced;
+4. mostly the same words: renamed and changed;
+5. no partner, but its words turn up in other parts: merged or split;
+6. nothing in common but the place: reworded. A declaration or a key is never taken for that.
+
+An old part that is left over is missing.
+"""
 
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 
 from offhand.formats.format import Part, Unit
 from offhand.formats.likeness import likeness, words
@@ -9,6 +21,12 @@ from offhand.formats.likeness import likeness, words
 _NAMED = (Unit.DECLARATION, Unit.KEY)  # Another one in its place is not the same thing reworded.
 _FLOWING = (Unit.PASSAGE, Unit.LINE, Unit.STATEMENT)  # These may be merged or split.
 _NEARBY = 30  # How far a renamed part is looked for, which keeps the search linear.
+# Shares of words that two parts have in common. `port: 80` and `listen: 80` have half.
+_ALIKE_IN_PLACE = 0.5
+_ALIKE_ELSEWHERE = 0.75  # Any two short functions share half of their words, so a moved one needs more.
+_SURELY_ALIKE = 0.8  # The search stops here.
+_LOST_IN_MERGING = 0.3  # Joining two passages may cost a few words.
+_LONG_BODY = 8  # Lines. One this long is not simplified to under a quarter by accident.
 
 
 class Comparison:
@@ -16,14 +34,15 @@ class Comparison:
         self._old = old
         self._new = new
         self._partner: dict[int, int] = {}  # From a place in `old` to one in `new`.
+        self._reflowed: list[tuple[Part, Part]] = []  # All that was merged or split, as one pair.
         self._gone = list(range(len(old)))
         self._fresh = list(range(len(new)))
         self._pair_equal(lambda part: (part.name, part.text))
         self._pair_equal(lambda part: part.name)
         self._old_words = {at: _words_of(old[at]) for at in self._gone}
         self._new_words = {at: _words_of(new[at]) for at in self._fresh}
-        self._old_gaps = _gaps(len(old), self._partner)
-        self._new_gaps = _gaps(len(new), {at: at for at in self._partner.values()})
+        self._old_anchors = _anchors_above(len(old), self._partner)
+        self._new_anchors = _anchors_above(len(new), {at: at for at in self._partner.values()})
         self._pair_equal(lambda part: frozenset(_words_of(part).items()))
         self._pair_alike()
         self._set_aside_reflowed()
@@ -41,7 +60,7 @@ class Comparison:
     @property
     def changed(self) -> list[tuple[Part, Part]]:
         pairs = [(self._old[at], self._new[partner]) for at, partner in sorted(self._partner.items())]
-        return [(old, new) for old, new in pairs if (old.name, old.text) != (new.name, new.text)]
+        return [(old, new) for old, new in pairs if (old.name, old.text) != (new.name, new.text)] + self._reflowed
 
     @property
     def is_reordered(self) -> bool:
@@ -59,30 +78,36 @@ class Comparison:
         self._forget_paired()
 
     def _pair_alike(self) -> None:
-        taken = set()
-        cursor = 0
+        taken: set[int] = set()
+        cursor = 0  # A position in `_fresh`, just after the last match.
         for at in self._gone:
-            best = 0.0
-            for position in range(max(cursor - _NEARBY, 0), min(cursor + _NEARBY, len(self._fresh))):
-                score = 0 if position in taken else self._score(at, self._fresh[position])
-                if score > best:
-                    best = score
-                    found = position
-                if score >= 0.8:
-                    break
-            if best:
-                self._partner[at] = self._fresh[found]
-                taken.add(found)
-                cursor = found + 1
+            nearby = range(max(cursor - _NEARBY, 0), min(cursor + _NEARBY, len(self._fresh)))
+            position = self._most_alike(at, (position for position in nearby if position not in taken))
+            if position is not None:
+                self._partner[at] = self._fresh[position]
+                taken.add(position)
+                cursor = position + 1
         self._forget_paired()
+
+    def _most_alike(self, old_at: int, positions: Iterable[int]) -> int | None:
+        best = None
+        best_score = 0.0
+        for position in positions:
+            score = self._score(old_at, self._fresh[position])
+            if score >= _SURELY_ALIKE:
+                return position
+            if score > best_score:
+                best = position
+                best_score = score
+        return best
 
     def _score(self, old_at: int, new_at: int) -> float:
         """How alike two parts are, or 0 if too little for one to be the other. In the same place, less will do."""
         if self._old[old_at].unit is not self._new[new_at].unit:
             return 0
         score = likeness(self._old_words[old_at], self._new_words[new_at])
-        in_place = self._old_gaps[old_at] == self._new_gaps[new_at]
-        least = 0.5 if in_place else 0.75
+        in_place = self._old_anchors[old_at] == self._new_anchors[new_at]
+        least = _ALIKE_IN_PLACE if in_place else _ALIKE_ELSEWHERE
         return score if score >= least else 0
 
     def _set_aside_reflowed(self) -> None:
@@ -91,16 +116,20 @@ class Comparison:
         after = Counter(word for at in self._new_words for word in self._new_words[at].elements())
         lost = before - after
         gained = after - before
-        self._gone = [at for at in self._gone if not _reflowed(self._old[at], self._old_words[at], lost)]
-        self._fresh = [at for at in self._fresh if not _reflowed(self._new[at], self._new_words[at], gained)]
+        merged = {at: self._old[at] for at in self._gone if _reflowed(self._old[at], self._old_words[at], lost)}
+        made = {at: self._new[at] for at in self._fresh if _reflowed(self._new[at], self._new_words[at], gained)}
+        self._gone = [at for at in self._gone if at not in merged]
+        self._fresh = [at for at in self._fresh if at not in made]
+        if merged or made:
+            self._reflowed = [(_joined(merged.values()), _joined(made.values()))]
 
     def _pair_by_place(self) -> None:
         waiting: dict[Hashable, deque[int]] = defaultdict(deque)
         for at in self._fresh:
-            waiting[self._new[at].unit, self._new_gaps[at]].append(at)
+            waiting[self._new[at].unit, self._new_anchors[at]].append(at)
         for at in self._gone:
             part = self._old[at]
-            in_its_place = waiting.get((part.unit, self._old_gaps[at]))
+            in_its_place = waiting.get((part.unit, self._old_anchors[at]))
             if in_its_place and part.unit not in _NAMED:
                 self._partner[at] = in_its_place.popleft()
         self._forget_paired()
@@ -111,6 +140,11 @@ class Comparison:
         self._fresh = [at for at in self._fresh if at not in paired]
 
 
+def _joined(parts: Iterable[Part]) -> Part:
+    text = " ".join(part.text for part in parts)
+    return Part(Unit.PASSAGE, text, text)
+
+
 def _words_of(part: Part) -> Counter[str]:
     found = Counter(words(part.text))
     if part.unit is Unit.DECLARATION:
@@ -118,21 +152,21 @@ def _words_of(part: Part) -> Counter[str]:
     return found
 
 
-def _gaps(count: int, anchors: dict[int, int]) -> list[int]:
-    """For each part, the last one above it that both versions have."""
-    gaps = []
+def _anchors_above(count: int, shared: dict[int, int]) -> list[int]:
+    """For each part, the last one above it that both versions have. Two parts with the same are in the same place."""
+    anchors = []
     anchor = -1
     for at in range(count):
-        gaps.append(anchor)
-        anchor = anchors.get(at, anchor)
-    return gaps
+        anchors.append(anchor)
+        anchor = shared.get(at, anchor)
+    return anchors
 
 
 def _reflowed(part: Part, own_words: Counter[str], unmatched: Counter[str]) -> bool:
-    return part.unit in _FLOWING and (own_words & unmatched).total() <= 0.3 * own_words.total()
+    return part.unit in _FLOWING and (own_words & unmatched).total() < _LOST_IN_MERGING * own_words.total()
 
 
 def _lost_its_body(old: Part, new: Part) -> bool:
     if not old.body_lines or new.body_lines is None:
         return False
-    return new.body_lines == 0 or (old.body_lines >= 8 and new.body_lines < old.body_lines / 4)
+    return new.body_lines == 0 or (old.body_lines >= _LONG_BODY and new.body_lines < old.body_lines / 4)

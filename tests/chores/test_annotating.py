@@ -45,7 +45,7 @@ SOURCES = {
 
 def judged(name, old, new):
     try:
-        result = Gate(name, old, Kind.ANNOTATE, Task("Annotate")).review(new)
+        result = Gate(name, old, Kind.ANNOTATE, Task("Annotate and format")).review(new)
     except Rejected:
         return "refused"
     return "unverified" if result.doubts else "proved"

@@ -107,13 +107,23 @@ def test_changed_code_is_unverified_and_points_to_implement(provider):
         ("a.yml", SETTINGS, "Fix typos", "timeout", "timeouts", "OK unverified"),
         ("a.yml", "run: [build, test]\n", "Tidy up", "build, test", "test, build", "OK unverified"),
         ("a.yml", "a:\n  x: 1\n  y: 2\n", "Tidy up", "  y", "y", "OK unverified"),
+        ("a.yml", "run: pnpm i\n", "Tidy up", "pnpm i", "pnpm ci", "OK unverified"),
+        ("a.txt", "We are open all day\nfrom Monday to Friday\nand we sell tea\n", "Rewrap", "\nfrom", " from", "OK"),
+        (
+            "a.md",
+            "We are open.\n\nWe do not sell tea or cake here.\n",
+            "Join",
+            ".\n\nWe do not",
+            ". We do",
+            "OK unverified",
+        ),
         ("tsconfig.json", '{ // why\n "a": 1 }\n', "Set a to 2", "1", "2", "OK"),
         ("a.csv", TABLE, "Upper-case the names", "name ", "NAME ", "OK"),
         ("a.csv", TABLE, "Upper-case the names", "name 7\n", "JOHN DOE\n", "OK unverified"),
         ("a.sql", "select 1;\n", "Select 2", "1", "2", "OK unverified"),
         ("a.py", MODULE, "Erkläre f3", "def f3", "# Adds three.\ndef f3", "OK"),
     ],
-    ids=range(19),
+    ids=range(22),
 )
 def test_an_edit_lands_and_is_a_plain_ok_only_where_code_can_vouch(provider, name, text, task, old, new, expected):
     provider.play(text.replace(old, new))

@@ -52,3 +52,20 @@ def test_an_invented_key_or_placeholder_never_lands(provider, reply):
     write({"en.json": '{"welcome": "Welcome back, {name}!"}'})
     provider.play(reply)
     assert translate("en.json", "de.json").failed
+
+
+def test_lower_casing_is_no_correction_of_typos(provider):
+    provider.play("the parcel left on monday.")
+    assert verdict(edit("note.txt", "The parcel left on Monday.\n", "Fix typos")) == "OK unverified"
+
+
+def test_comments_that_come_with_another_indentation_are_no_plain_ok(provider):
+    provider.play("package a\n\nfunc Half(n int) int { // Halves n.\n    return n / 2\n}")
+    go = "package a\n\nfunc Half(n int) int {\n\treturn n / 2\n}\n"
+    assert verdict(edit("a.go", go, "Add doc comments")) == "OK unverified"
+
+
+def test_a_rename_that_drops_the_function_is_refused(provider):
+    label = "function label(items) {\n  return calc(items).toFixed(2);\n}\n"
+    provider.play(f'<file path="cart.js">\n{label}</file>', f'<<<<<<< <file path="cart.js" (new content)>\n{label}')
+    assert edit("cart.js", f"function calc(items) {{\n  return items.length;\n}}\n{label}", "Rename calc").failed
