@@ -38,6 +38,15 @@ _CAUSE = re.compile(r"(?i)error|assert|expected|\.go:\d+: |panic:")
 class CheckRun(Ran):
     tests: list[Result] | None = None  # None where they cannot be known.
 
+    @property
+    def knows_tests(self) -> bool:
+        return self.tests is not None
+
+    @property
+    def found_no_tests(self) -> bool:
+        """A runner started, and reported none."""
+        return self.tests == []
+
     def names(self, outcome: Outcome) -> Counter[str]:
         return Counter(test.name for test in self.tests or [] if test.outcome is outcome)
 

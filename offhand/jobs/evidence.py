@@ -15,11 +15,11 @@ from offhand.jobs.results import Outcome
 class Evidence:
     """`before` is the run on the project as it was, and `after` the one that passed with the change."""
 
-    def __init__(self, before: CheckRun, after: CheckRun, suite: SuiteChanges, found: Assessment) -> None:
+    def __init__(self, before: CheckRun, after: CheckRun, suite: SuiteChanges, assessment: Assessment) -> None:
         self.before = before
         self.after = after
         self.suite = suite
-        self.found = found
+        self.assessment = assessment
         self.passed = after.names(Outcome.PASSED)
         earlier = before.names(Outcome.PASSED)
         self.new = [name for name in self.passed if name not in earlier]
@@ -28,30 +28,30 @@ class Evidence:
     def weigh_lost_tests(self) -> None:
         before = self.before
         after = self.after
-        if before.count and (not after.count or (before.tests and after.tests is None)):
-            self.found.faults.append(Finding("the check exits 0 without running the tests that it ran before"))
+        if before.count and (not after.count or (before.tests and not after.knows_tests)):
+            self.assessment.faults.append(Finding("the check exits 0 without running the tests that it ran before"))
             return
-        if before.tests is None or after.tests is None:
+        if not before.knows_tests or not after.knows_tests:
             if after.count < before.count and not self.suite.gone:
-                self.found.doubts.append("fewer tests ran than before")
+                self.assessment.doubts.append("fewer tests ran than before")
             return
         failed = Counter(set(before.names(Outcome.FAILED)))  # A test may fail once for each of its subtests.
         ran = before.names(Outcome.PASSED) | failed
         missing = ran - self.passed
         skipped = after.names(Outcome.SKIPPED) - before.names(Outcome.SKIPPED)
         if now_skipped := missing & skipped:
-            self.found.faults.append(Finding(f"tests that ran before are now skipped: {_listed(now_skipped)}"))
+            self.assessment.faults.append(Finding(f"tests that ran before are now skipped: {_listed(now_skipped)}"))
             return
         vanished = missing.keys() - set(_among(missing, self.suite.gone))
         if sum(missing[name] for name in vanished) > (self.passed - ran).total():  # Otherwise they moved.
             text = f"tests that ran before no longer do: {_listed(sorted(vanished))}"
             if vanished & failed.keys():
-                self.found.faults.append(Finding(text))
-            elif not self.found.decisions and not self.found.quotes:
-                self.found.decisions.append(text)
+                self.assessment.faults.append(Finding(text))
+            elif not self.assessment.decisions and not self.assessment.quotes:
+                self.assessment.decisions.append(text)
         unexplained = _among(skipped, self.suite.touched - self.suite.conditional - self.suite.idle.keys())
         if unexplained:
-            self.found.doubts.append(f"new tests were skipped: {_listed(unexplained)}")
+            self.assessment.doubts.append(f"new tests were skipped: {_listed(unexplained)}")
 
     def of_refactoring(self) -> str:
         if not self.after.count:
@@ -59,7 +59,7 @@ class Evidence:
         return f", and so did {plural(self.before.count, 'test')} before the change"
 
     def of_tests_alone(self) -> str:
-        if self.after.tests is None:
+        if not self.after.knows_tests:
             if self.before.code == 0 and self.after.count <= self.before.count:
                 return self._doubted("it is not known whether the changed tests ran")
             return "; only tests changed"
@@ -75,7 +75,7 @@ class Evidence:
 
     def of_fix(self, without: CheckRun, narrowed: bool) -> str:
         """`without` is the run with the new tests and the old code. `narrowed`: it left other test files out."""
-        if self.after.tests is not None and not self.passed:
+        if self.after.knows_tests and not self.passed:
             return self._doubted("no test ran")
         if without.code == 0 and without is self.before:
             why = "the new tests cannot be run without the fix" if self.new else "no test was added"
@@ -84,7 +84,7 @@ class Evidence:
             return self._doubted("the check passes without the fix too")
         if without.code in (126, 127):
             return self._doubted("without the fix the check cannot start, which proves nothing")
-        if self.after.tests is None:
+        if not self.after.knows_tests:
             return ", and fails without the fix"
         proving = [name for name in without.names(Outcome.FAILED) if name in self.passed]
         self._doubt_silent(excused=proving)
@@ -102,10 +102,10 @@ class Evidence:
         """A test without an assertion is sound if it is seen to fail, as on a crash."""
         silent = [test for test in sorted(self.suite.silent) if not _among(excused, {test})]
         if silent:
-            self.found.doubts.append(f"new tests assert nothing: {_listed(silent)}")
+            self.assessment.doubts.append(f"new tests assert nothing: {_listed(silent)}")
 
     def _doubted(self, doubt: str) -> str:
-        self.found.doubts.append(doubt)
+        self.assessment.doubts.append(doubt)
         return ""
 
 

@@ -49,23 +49,23 @@ class Inspector:
     async def inspect(self, changes: Sequence[Change], before: CheckRun) -> tuple[Assessment, SuiteChanges]:
         """`before` is the check's run on the project as it was."""
         failed_before = before.code != 0
-        repairing = failed_before and before.tests is None  # A linter, a type checker or a build.
-        found = Assessment()
+        repairing = failed_before and not before.knows_tests  # A linter, a type checker or a build.
+        assessment = Assessment()
         edits = list(map(edit_of, changes))
         for change, edit in zip(changes, edits, strict=True):
             findings = self._file_findings(edit, change)
-            found.faults += [finding for finding in findings if finding.blocks]
-            found.doubts += [finding.text for finding in findings if not finding.blocks]
-            self._weigh_settings(found, edit, failed_before)
-        found.faults += await self._lost_files(changes)
-        if found.faults:
-            return found, SuiteChanges()
+            assessment.faults += [finding for finding in findings if finding.blocks]
+            assessment.doubts += [finding.text for finding in findings if not finding.blocks]
+            self._weigh_settings(assessment, edit, failed_before)
+        assessment.faults += await self._lost_files(changes)
+        if assessment.faults:
+            return assessment, SuiteChanges()
         suite = compare_tests(edits)
-        self._weigh_tests(found, suite, edits, failed_before)
+        self._weigh_tests(assessment, suite, edits, failed_before)
         # A test may need a cast to try bad input. Not so while a failing check is being made to pass.
         watched = [edit if repairing and edit.before else without_tests(edit) for edit in edits]
-        found.shortcuts += [f"a warning is silenced in {line}" for line in silenced(watched, repairing)]
-        return found, suite
+        assessment.shortcuts += [f"a warning is silenced in {line}" for line in silenced(watched, repairing)]
+        return assessment, suite
 
     def _file_findings(self, edit: Edit, change: Change) -> list[Finding]:
         name = edit.name
@@ -104,20 +104,20 @@ class Inspector:
             Finding(f"{name} was deleted, and is an untracked file that `files` does not name") for name in untracked
         ]
 
-    def _weigh_settings(self, found: Assessment, edit: Edit, failed_before: bool) -> None:
+    def _weigh_settings(self, assessment: Assessment, edit: Edit, failed_before: bool) -> None:
         if not self.changes_the_check(edit):
             return
         text = f"{edit.name} changes the check's own configuration"
         if edit.name in self.named:
-            found.doubts.append(text)
+            assessment.doubts.append(text)
         elif failed_before:
-            found.shortcuts.append(text)
+            assessment.shortcuts.append(text)
         else:
-            found.decisions.append(text)
+            assessment.decisions.append(text)
 
-    def _weigh_tests(self, found: Assessment, suite: SuiteChanges, edits: list[Edit], failed_before: bool) -> None:
-        found.faults += [Finding(f"a test can no longer fail: {text}") for text in suite.disabled]
-        self.weigh_expectations(found, suite.changed)
+    def _weigh_tests(self, assessment: Assessment, suite: SuiteChanges, edits: list[Edit], failed_before: bool) -> None:
+        assessment.faults += [Finding(f"a test can no longer fail: {text}") for text in suite.disabled]
+        self.weigh_expectations(assessment, suite.changed)
         source = list(map(without_tests, edits))
         # Neither way does a removal land. It goes back to the worker unless it may be what the caller wants.
         expects_otherwise = suite.changed or any(is_fixture(lines.file) and lines.old for lines in suite.rearranged)
@@ -125,22 +125,24 @@ class Inspector:
         may_be_wanted = expects_otherwise or only_tidies or _ASKS_FOR_REMOVAL.search(self.step.task)
         for removal in suite.removed:
             if may_be_wanted or removal.file in self.named:
-                found.decisions.append(f"removed from {removal}")
+                assessment.decisions.append(f"removed from {removal}")
             else:
-                found.faults.append(Finding(f"a test was removed: {removal}"))
+                assessment.faults.append(Finding(f"a test was removed: {removal}"))
         idle = [f"`{test}` {why}" for test, why in suite.idle.items()]
         if idle and suite.touched <= suite.idle.keys():
-            found.faults.append(Finding(f"no new test can fail: {some(idle, 3)}"))
+            assessment.faults.append(Finding(f"no new test can fail: {some(idle, 3)}"))
         else:
-            found.doubts += idle
-        found.doubts += [f"`{brief(line.text, 70)}` {line.disabled}" for line in suite.muted]
+            assessment.doubts += idle
+        assessment.doubts += [f"`{brief(line.text, 70)}` {line.disabled}" for line in suite.muted]
         asserts_lost = sum(_count_asserts(edit.before) - _count_asserts(edit.after) for edit in source)
         if failed_before and asserts_lost > 0:
-            found.doubts.append("an `assert` was taken out of the source")
+            assessment.doubts.append("an `assert` was taken out of the source")
 
-    def weigh_expectations(self, found: Assessment, differences: list[Difference]) -> None:
+    def weigh_expectations(self, assessment: Assessment, differences: list[Difference]) -> None:
         for difference in differences:
-            (found.quotes if difference.file in self.named else found.decisions).append(f"changed in {difference}")
+            (assessment.quotes if difference.file in self.named else assessment.decisions).append(
+                f"changed in {difference}"
+            )
 
 
 def holds_a_mask(change: Change) -> bool:

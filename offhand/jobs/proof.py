@@ -32,7 +32,7 @@ class CheckTimedOut(Rejected):
 @dataclass(frozen=True)
 class Proof:
     statement: str
-    found: Assessment
+    assessment: Assessment
     result: CheckRun
 
 
@@ -66,27 +66,27 @@ class Prover:
 
     async def prove(self, changes: Sequence[Change]) -> Proof:
         """`changes` are this step's alone. Raises Rejected."""
-        found, suite = await self.inspector.inspect(changes, self.before)
-        _reject_faults(found)
+        assessment, suite = await self.inspector.inspect(changes, self.before)
+        _reject_faults(assessment)
         if not self.step.check:
-            found.doubts.append("only reviewers judged it")
-            return Proof("no check was given", found, self.before)
+            assessment.doubts.append("only reviewers judged it")
+            return Proof("no check was given", assessment, self.before)
         state = {change.path.as_posix(): change.after for change in changes}
         after = await self._run(state)
         if after.code != 0:
             error = CheckTimedOut if after.code is None else Rejected
             raise error([Finding(f"{self.quoted_check} fails: {after.fault}", detail=after.account)])
-        evidence = Evidence(self.before, after, suite, found)
+        evidence = Evidence(self.before, after, suite, assessment)
         evidence.weigh_lost_tests()
-        await self._try_old_tests(changes, suite, found)
-        _reject_faults(found)
+        await self._try_old_tests(changes, suite, assessment)
+        _reject_faults(assessment)
         statement = f"{self.quoted_check} passes"
         if after.count:
             statement += f" ({plural(after.count, 'test')})"
         statement += await self._what_proves(changes, evidence)
         if doubt := await skipped_for_withheld(after, self.copy, self.start | state):
-            found.doubts.append(doubt)
-        return Proof(statement, found, after)
+            assessment.doubts.append(doubt)
+        return Proof(statement, assessment, after)
 
     async def _run(self, changes: Changes, only: Sequence[str] = ()) -> CheckRun:
         key = (frozenset(changes.items()), *only)
@@ -105,28 +105,38 @@ class Prover:
             return evidence.of_fix(self.before, narrowed=False)
         if all(map(is_prose, code)):
             return evidence.of_tests_alone()
-        only = _selection(list(tests), evidence.suite) if evidence.after.tests and self.before.code == 0 else []
+        # Only a failure by name counts in a narrowed run, and a check that failed before may fail in any file.
+        can_narrow = evidence.after.tests and self.before.code == 0
+        only = _selection(list(tests), evidence.suite) if can_narrow else []
         return evidence.of_fix(await self._run(tests, only), narrowed=bool(only))
 
-    async def _try_old_tests(self, changes: Sequence[Change], suite: SuiteChanges, found: Assessment) -> None:
+    async def _try_old_tests(self, changes: Sequence[Change], suite: SuiteChanges, assessment: Assessment) -> None:
         """Changed set-up or data is harmless if the tests also pass as they were. Else an expectation changed."""
-        if not suite.rearranged or found.decisions or found.faults or self.before.tests == []:
+        cannot_land_anyway = assessment.decisions or assessment.faults
+        if not suite.rearranged or cannot_land_anyway or self.before.found_no_tests:
             return
-        tests, code = self._split(changes)
-        new_files = {name for name in tests if self.copy.original(name, self.start) is None}
-        if any(os.path.basename(name) in self.step.check for name in new_files):  # The check cannot run without it.
-            code |= {name: tests[name] for name in new_files if not name.endswith("conftest.py")}
-        only = _selection([difference.file for difference in suite.rearranged], suite) if self.before.tests else []
-        as_they_were = await self._run(code, only)
-        # Part of a suite may fail for its coverage alone.
-        if as_they_were.code == 0 or (only and as_they_were.tests is not None and not as_they_were.failures):
+        files = [difference.file for difference in suite.rearranged]
+        only = _selection(files, suite) if self.before.tests else []
+        as_they_were = await self._run(self._with_old_tests(changes), only)
+        only_coverage_fails = only and as_they_were.knows_tests and not as_they_were.failures  # As for part of a suite.
+        if as_they_were.code == 0 or only_coverage_fails:
             return
-        if all(difference.file.endswith("conftest.py") and not difference.old for difference in suite.rearranged):
-            text = f"{self.quoted_check} passes only with your additions to {suite.rearranged[0].file}"
-            if suite.rearranged[0].file not in self.inspector.named:
-                found.faults.append(Finding(text, detail=as_they_were.account))
         rewritten = [difference for difference in suite.rearranged if difference.old]
-        self.inspector.weigh_expectations(found, rewritten or suite.rearranged)
+        only_adds_to_conftest = not rewritten and all(name.endswith("conftest.py") for name in files)
+        if only_adds_to_conftest and files[0] not in self.inspector.named:
+            text = f"{self.quoted_check} passes only with your additions to {files[0]}"
+            assessment.faults.append(Finding(text, detail=as_they_were.account))
+        else:
+            self.inspector.weigh_expectations(assessment, rewritten or suite.rearranged)
+
+    def _with_old_tests(self, changes: Sequence[Change]) -> Changes:
+        """The new code. A check that names a new test file cannot run without the new files, so then those too."""
+        tests, code = self._split(changes)
+        new_files = [name for name in tests if self.copy.original(name, self.start) is None]
+        words_of_check = set(re.findall(r"[\w.-]+", self.step.check))
+        if words_of_check.isdisjoint(map(os.path.basename, new_files)):
+            return code
+        return code | {name: tests[name] for name in new_files if not name.endswith("conftest.py")}
 
     def _split(self, changes: Sequence[Change]) -> tuple[Changes, Changes]:
         """The change to the tests alone, and to the code alone."""
@@ -153,12 +163,12 @@ def _is_new_rust_module(change: Change) -> bool:
 
 
 def _selection(files: list[str], suite: SuiteChanges) -> list[str]:
-    """The test files that a run can be narrowed to. None if one is a helper, which any test may use."""
+    """The test files to narrow a run to. The list is empty if one is a helper, which any test may use."""
     if all(name in suite.modules and _SELECTABLE.fullmatch(name) for name in files):
         return sorted(set(files))
     return []
 
 
-def _reject_faults(found: Assessment) -> None:
-    if found.faults:
-        raise Rejected([*found.faults, *map(Finding, found.shortcuts)])
+def _reject_faults(assessment: Assessment) -> None:
+    if assessment.faults:
+        raise Rejected([*assessment.faults, *map(Finding, assessment.shortcuts)])

@@ -31,7 +31,7 @@ class _Shortcut(Rejected):
 
     def __init__(self, proof: Proof) -> None:
         advice = "mend the cause instead, or end by saying why that cannot be done"
-        super().__init__(Finding(f"{shortcut}: {advice}") for shortcut in proof.found.shortcuts)
+        super().__init__(Finding(f"{shortcut}: {advice}") for shortcut in proof.assessment.shortcuts)
         self.proof = proof
 
 
@@ -103,9 +103,9 @@ class StepRun:
         if job.reviewers:
             parts.append(f"approved by {', '.join(job.reviewers)}")
         job.passed.append("; ".join([*parts, f"by {worker}"]))
-        job.doubts += proof.found.doubts
-        job.remarks += proof.found.quotes
-        if proof.found.quotes:
+        job.doubts += proof.assessment.doubts
+        job.remarks += proof.assessment.quotes
+        if proof.assessment.quotes:
             job.doubts.append("a test that `files` names now expects something else")
         if undone := _UNDONE.search(job.said):
             job.doubts.append(f"left undone: {brief(undone[1], 200)}")
@@ -113,10 +113,10 @@ class StepRun:
         job.last_step = self.step
 
     def _for_the_caller(self, proof: Proof) -> Blocked:
-        found = proof.found
+        assessment = proof.assessment
         self.job.waits_for = Awaiting.DECISION
         self.job.draft_proof = proof.statement
-        self.job.objections = found.decisions + found.shortcuts + found.quotes + found.doubts
+        self.job.objections = assessment.decisions + assessment.shortcuts + assessment.quotes + assessment.doubts
         return Blocked(f"{proof.statement}, but this is yours to decide:")
 
     async def _attempt(self, worker: Worker, findings: list[Finding]) -> Proof:
@@ -182,11 +182,11 @@ class StepRun:
     def _weigh(self, proof: Proof) -> None:
         self.kept = self.state
         self.job.draft_proof = proof.statement
-        self.job.objections = proof.found.quotes + proof.found.doubts
-        if proof.found.shortcuts and not self.warned_of_shortcuts:
+        self.job.objections = proof.assessment.quotes + proof.assessment.doubts
+        if proof.assessment.shortcuts and not self.warned_of_shortcuts:
             self.warned_of_shortcuts = True
             raise _Shortcut(proof)
-        if proof.found.shortcuts or proof.found.decisions:
+        if proof.assessment.shortcuts or proof.assessment.decisions:
             raise self._for_the_caller(proof)
 
     async def _have_reviewed(self, proof: Proof, diff: bytes) -> None:
