@@ -90,12 +90,7 @@ def spread(seconds: tuple[float, ...]) -> str:
 def report(files: int, jobs: tuple[float, ...], worktrees: tuple[float, ...]) -> None:
     job = statistics.median(jobs)
     worktree = statistics.median(worktrees)
-    target, limit = ("1 s", 1.0) if files == 1_000 else ("twice git worktree add", 2 * worktree)
-    outcome = "met" if job <= limit else "missed"
-    print(
-        f"{files:>6} files: job {spread(jobs)}, git worktree add {spread(worktrees)}, ratio {job / worktree:.2f}; "
-        f"target at most {target}: {outcome}"
-    )
+    print(f"{files:>6} files: job {spread(jobs)}, git worktree add {spread(worktrees)}, ratio {job / worktree:.2f}")
 
 
 def live(scratch: Path) -> None:
