@@ -64,8 +64,13 @@ class Probe:
         self.link = "endpoint"
         models = await catalogue.served(settings)
         self.report(True, settings.url)
+        asked: dict[str, str] = {}
         for model in models:
             self.link = model.name
+            first = asked.setdefault(model.real, model.name)
+            if model.served and first != model.name:  # Each answer of a local model may take a minute.
+                self.report(first not in self.broken, f"the same model as {first}")
+                continue
             result = await client.call_tool("delegate", {"task": task, "model": model.name})
             text = "".join(part.text for part in result.content if isinstance(part, TextContent))
             if result.is_error:  # The cause comes last, after advice that is meant for an agent.

@@ -8,6 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 from support.clients import EDITABLE, install_program
+from support.local_servers import Ollama
 from support.product import REPOSITORY, SERVER, configure, offhand, write
 from support.sharing import shared_run
 
@@ -90,3 +91,10 @@ def test_the_probe_names_the_broken_link(provider, monkeypatch, tmp_path, link):
     done = subprocess.run([sys.executable, REPOSITORY / "probe.py"], capture_output=True, text=True, timeout=300)
     assert done.returncode == 1
     assert done.stderr == f"Broken: {link}.\n"
+
+
+def test_the_probe_asks_a_local_model_once_however_many_aliases_it_serves(provider, monkeypatch):
+    Ollama(provider)
+    monkeypatch.setenv("DELEGATE_MODEL_MAP", '{"flash": "small:latest", "mimo": "small:latest"}')
+    subprocess.run([sys.executable, REPOSITORY / "probe.py"], capture_output=True, check=True, timeout=300)
+    assert len(provider.requests) == 1
