@@ -1,12 +1,15 @@
 """How `delegate` scales. The model is scripted."""
 
 import json
+import os
 import random
 import time
 from functools import partial
 from math import ceil
+from pathlib import Path
+from typing import NamedTuple
 
-from rig import Server, allow, compare, in_turns, medians, new_user, show, timed
+from rig import Server, allow, compare, in_turns, new_user, show, timed
 
 # isort: split
 from support.chores import edit_block, shown, translator
@@ -110,15 +113,27 @@ GROWING = {  # What makes the job, and its smaller size.
 }
 
 
+class Cost(NamedTuple):
+    seconds: float
+    cpu_seconds: float  # The server's own, which other load on the machine does not change.
+    megabytes: float  # At the peak, above the idle server.
+
+
+def cpu_seconds(server):
+    fields = Path(f"/proc/{server.process.pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
 def one_call(model, files, arguments):
-    """Seconds, and peak megabytes above the idle server, for one call to a fresh server."""
+    """The cost of one call to a fresh server."""
     with Provider(model) as provider, new_user(provider) as env:
         write(files, env["PWD"])
         allow(env, "max_call_usd = 100")
         with Server(SERVER, env) as server:
             idle = server.peak_mb()
+            started = cpu_seconds(server)
             seconds = timed(server.call, "delegate", "^OK" if "out" in arguments else TIMEOUTS, **arguments)
-            return seconds, server.peak_mb() - idle
+            return Cost(seconds, cpu_seconds(server) - started, server.peak_mb() - idle)
 
 
 def slow_model(request):
@@ -144,20 +159,24 @@ def traffic():
     show("4 lines in 5,000: tokens back", f"{len(requests)} request", back, 300, "{:,}")
 
 
-def scaling():
-    traffic()
-    both = [partial(one_call, rewriting_model, *job(10_000)) for job in (yaml_catalogue, catalogue)]
-    compare("10,000 messages in YAML", [(ours[0], theirs[0]) for ours, theirs in in_turns(3, *both)], "JSON", 2)
+def growth():
+    yaml, plain = (one_call(rewriting_model, *job(10_000)) for job in (yaml_catalogue, catalogue))
+    compare("10,000 messages in YAML: CPU", [(yaml.cpu_seconds, plain.cpu_seconds)], "JSON", 2)
+    for name, (job, count) in GROWING.items():
+        small, large = (one_call(rewriting_model, *job(count * scale)) for scale in (1, 10))
+        compare(f"{name}: CPU", [(large.cpu_seconds, small.cpu_seconds)], "from", 10)
+        detail = f"{large.megabytes:.1f} MB; from {small.megabytes:.1f} MB"
+        show("  memory above idle", detail, large.megabytes / small.megabytes, 10)
+
+
+def side_by_side():
     forty = partial(one_call, slow_model, *modules(40))
     ideal = ceil(40 / Settings.parallel)
-    pairs = [(seconds, ideal) for ((seconds, _),) in in_turns(3, forty)]
+    pairs = [(cost.seconds, ideal) for (cost,) in in_turns(3, forty)]
     compare(f"40 files, 1 s model, {Settings.parallel} at once", pairs, "ideal", 1.3)
-    for name, (job, count) in GROWING.items():
-        rows = in_turns(5, *(partial(one_call, rewriting_model, *job(count * scale)) for scale in (10, 1)))
-        compare(f"{name}: time", [(large[0], small[0]) for large, small in rows], "from", 10)
-        large, small = medians([(large[1], small[1]) for large, small in rows])
-        show("  memory above idle", f"{large:.1f} MB; from {small:.1f} MB", large / small, 10)
 
 
 if __name__ == "__main__":
-    scaling()
+    traffic()
+    growth()
+    side_by_side()

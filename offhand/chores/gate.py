@@ -83,11 +83,19 @@ class Gate:
     def _require_work(self, new: str) -> None:
         if self.kind is Kind.TRANSLATE and new == self.old and self.source is None:
             raise Rejected([Finding("the text is not translated: it is the source again")])
-        if self.kind is Kind.ANNOTATE and self.task.adds_docstrings:
-            bare = self.format.undocumented(self.old)
-            texts = [{comment.text for comment in self.format.comments(text)} for text in (self.old, new)]
-            if bare and texts[1] <= texts[0]:
-                raise Rejected([Finding(f"no docstring was added, though these have none: {some(bare)}")])
+        if self.kind is not Kind.ANNOTATE or not self.task.adds_comments or self._has_a_new_comment(new):
+            return
+        bare = self.format.undocumented(self.old) if self.task.adds_docstrings else []
+        if bare:
+            raise Rejected([Finding(f"no docstring was added, though these have none: {some(bare)}")])
+        if new != self.old and not self.task.is_about_types and not self.task.is_about_layout:
+            raise Rejected([Finding("no comment was added")])
+
+    def _has_a_new_comment(self, new: str) -> bool:
+        """Elixir's documentation is no comment, so more words count too."""
+        known = {comment.text for comment in self.format.comments(self.old)}
+        is_new = any(comment.text not in known for comment in self.format.comments(new))
+        return is_new or (not self.format.has_hints and len(words(new)) > len(words(self.old)))
 
     def _review_annotations(self, new: str, result: Result) -> bool:
         """False if this does not settle it, and it is to be judged as an edit too."""

@@ -95,6 +95,11 @@ class Task:
         return not any(kind.search(clause) for clause in self._clauses for kind in (_DOCS, _HINTS, _LAYOUT))
 
     @property
+    def adds_comments(self) -> bool:
+        first = self._clauses[0] if self._clauses else ""
+        return bool(re.match(rf"{_OPENING}(add|write)", first) and (_DOCS.search(first) or _COMMENTS.search(first)))
+
+    @property
     def adds_docstrings(self) -> bool:
         return bool(re.search(r"\b(add|write)\b[^.;\n]{0,40}doc ?strings", self._asked))
 

@@ -217,7 +217,7 @@ def _check_wording(catalogue: Catalogue, message: Message, source: str, text: st
         raise Refused(fault)
     if not _is_one_language(catalogue) and _keeps_a_sentence(old, new):
         raise Refused("part of it is not translated")
-    has_variants = placeholders.is_icu(source + text) or "|" in source + text
+    has_variants = placeholders.is_icu(source + text) or "|" in (source + text).replace("'|'", "")
     if not has_variants:
         _check_size(old, new)
     too_many_variants = text.count("|") >= source.count("|") + len(CATEGORIES)
@@ -250,7 +250,7 @@ def _check_size(old: str, new: str) -> None:
     has_fewer_sentences = len(wording.sentences(new)) < len(wording.sentences(old))
     breaks_off = wording.ends_a_sentence(old) and not wording.ends_a_sentence(new)
     least = 0.5 if has_fewer_sentences or breaks_off else 0.3
-    if (old_size >= 40 and new_size < least * old_size) or (old_size >= 8 and new_size == 0):
+    if (old_size >= 40 and new_size < least * old_size) or (wording.is_sentence(old) and not wording.words_in(new)):
         raise Refused("much of it is missing")
     if new_size > 3 * old_size + 50:
         raise Refused("it says far more than the source")

@@ -58,7 +58,11 @@ def ends_a_sentence(wording: str) -> bool:
 
 def has_a_remark(source: str, text: str, language: Language) -> bool:
     """Whether the model talks about its work, in English or in the language that it writes."""
-    if text.count(":") > source.count(":") and _TRANSLATION.search(text) and not _ABOUT_LANGUAGE.search(source):
+    if (
+        text.count(":") + text.count("：") > source.count(":")
+        and _TRANSLATION.search(text)
+        and not _ABOUT_LANGUAGE.search(source)
+    ):
         return True
     english = set(_ENGLISH.findall(text.lower())) if language.base not in ("", "en") else set()
     return len(english) > 1 and not english.issubset(_ENGLISH.findall(source.lower()))

@@ -69,3 +69,8 @@ def test_a_rename_that_drops_the_function_is_refused(provider):
     label = "function label(items) {\n  return calc(items).toFixed(2);\n}\n"
     provider.play(f'<file path="cart.js">\n{label}</file>', f'<<<<<<< <file path="cart.js" (new content)>\n{label}')
     assert edit("cart.js", f"function calc(items) {{\n  return items.length;\n}}\n{label}", "Rename calc").failed
+
+
+def test_new_spacing_in_place_of_javadoc_is_refused(provider):
+    provider.play("class Counter\n\n{\n    private int n\n    =  0;\n}")
+    assert edit("Counter.java", "class Counter {\n    private int n = 0;\n}\n", "Add Javadoc").failed
