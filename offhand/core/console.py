@@ -1,11 +1,12 @@
 """The encoding of a command's standard streams."""
 
 import io
+import os
 import sys
 
 
 def prepare_streams() -> None:
-    if sys.platform == "win32":
+    if sys.platform == "win32" and not os.environ.get("PYTHONIOENCODING"):
         # A console takes any character. A pipe would get the old code page, and the agent at its end reads UTF-8.
         for stream in (sys.stdin, sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):

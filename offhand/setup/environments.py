@@ -12,7 +12,7 @@ import offhand
 from offhand.core import programs
 from offhand.core.errors import DelegateError
 from offhand.core.process import child_environment
-from offhand.core.storage import data_dir, private_dir, remove
+from offhand.core.storage import data_dir, private_dir, remove, replace_file
 from offhand.setup.terminal import step
 
 LITELLM = "litellm[proxy]>=1.108.22"  # Older releases have critical advisories, and two were malware.
@@ -67,6 +67,16 @@ def install_beside_litellm(requirement: str, what: str) -> None:
 
 def install_litellm() -> None:
     install_beside_litellm(LITELLM, "LiteLLM (about 600 MB)")
+    _mend_token_tables()
+
+
+def _mend_token_tables() -> None:
+    """LiteLLM's wheel for Windows gives them CRLF line ends. They then fail their checksums, and are downloaded."""
+    for table in data_dir().glob("litellm/Lib/site-packages/litellm/litellm_core_utils/tokenizers/*"):
+        if table.is_file() and not table.suffix:
+            data = table.read_bytes()
+            if b"\r\n" in data:
+                replace_file(table, data.replace(b"\r\n", b"\n"))
 
 
 def server_command() -> list[str]:

@@ -39,7 +39,7 @@ def for_client(client: str, server_command: Sequence[str]) -> dict[str, str]:
 def _command(python: str, arguments: list[str]) -> str:
     """A Python whose script is missing exits 2, which would block the prompt or the tool. This never does."""
     if sys.platform == "win32":
-        running = '-IS -c "import sys; exec(open(sys.argv.pop(1)).read())"'
+        running = '-IS -c "import os, sys; file = sys.argv.pop(1); os.path.isfile(file) and exec(open(file).read())"'
         return " ".join([for_any_shell(Path(python).as_posix()), running, *map(for_any_shell, arguments)])
     return f"{shlex.join([python, '-IS', *arguments])} 2>/dev/null || true"
 

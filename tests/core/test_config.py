@@ -45,6 +45,6 @@ def test_the_model_map_file_wins_and_is_reread(provider, home, monkeypatch):
     monkeypatch.setenv("DELEGATE_MODEL_MAP", '{"flash": "from-variable"}')
     ask()
     (home / ".claude").mkdir()
-    (home / ".claude/delegate-model-map.json").write_text('\ufeff{"flash": "from-file"}\r\n')
+    (home / ".claude/delegate-model-map.json").write_text('\ufeff{"flash": "from-file"}\r\n', "utf-8")
     ask()
     assert [request.model for request in provider.requests] == ["from-variable", "from-file"]

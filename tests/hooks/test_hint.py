@@ -97,7 +97,7 @@ def test_a_check_too_long_to_repeat_is_left_to_the_agent():
 
 def test_below_the_projects_top_the_call_names_the_folder(project):
     write({"web/cart.js": ""})
-    assert f'dir="{project / "web"}"' in start_second_round(cwd="web")
+    assert f"dir={json.dumps(str(project / 'web'))}" in start_second_round(cwd="web")
 
 
 def test_an_approved_plan_gets_the_hint_with_the_plans_own_check():

@@ -24,7 +24,6 @@ def test_the_doctor_runs_a_command_in_the_sandbox(shop):
     assert diagnosis().detail.endswith("ran a command")
 
 
-@pytest.mark.linux
 @pytest.mark.parametrize("complaint", UBUNTU)
 def test_the_doctor_gives_ubuntus_commands(tmp_path, monkeypatch, complaint):
     install_program(tmp_path, "bwrap", f"echo 'bwrap: {complaint}' >&2; exit 1")

@@ -45,7 +45,7 @@ def test_a_batch_file_can_be_taken_back(provider):
 
 def test_a_pipe_gets_utf_8(provider):
     provider.play("größer → 大")
-    assert "größer → 大" in offhand("delegate", "Say it", encoding="utf-8").stdout
+    assert "größer → 大" in offhand("delegate", "Say it").stdout
 
 
 @pytest.mark.windows

@@ -24,10 +24,11 @@ def echo(request):
 def test_a_rewrite_keeps_line_ends_bom_and_mode(provider, project, before, after):
     write({"run.sh": before})
     os.chmod("run.sh", 0o750)
+    mode = os.stat("run.sh").st_mode
     provider.play(lambda request: echo(request).replace("two", "2"))
     assert "+1 -1" in call("delegate", task="Edit", files=["run.sh"], out=["{path}"]).text
     assert Path("run.sh").read_bytes() == after
-    assert os.stat("run.sh").st_mode & 0o777 == 0o750
+    assert os.stat("run.sh").st_mode == mode
 
 
 @pytest.mark.parametrize("data", [b"caf\xe9", b"a\0b"])

@@ -13,6 +13,7 @@ from support.clients import EDITABLE, THEIR_JSONC, claude_server, claude_setting
 from support.product import REPOSITORY, SERVER, offhand, write
 from support.sharing import shared_run
 
+from offhand.core import process
 from offhand.core.errors import DelegateError
 from offhand.setup import client_checks, clients, registration, settings_file
 
@@ -84,7 +85,7 @@ def test_a_clients_own_command_adds_the_server_and_gets_no_key(stubs, monkeypatc
 
 
 def test_a_failing_mcp_add_stops_the_registration(home, programs):
-    install_program(programs, "opencode", "echo Unknown argument: global >&2; exit 1")
+    install_program(programs, "opencode", "echo Unknown argument: global>&2 && exit 1")
     with pytest.raises(DelegateError, match="Unknown argument: global\nUpdate OpenCode"):
         registration.install("opencode", SERVER, guards=False)
     assert not (home / ".config").exists()
@@ -125,7 +126,7 @@ def test_stale_copies_of_our_hook_go_but_a_hook_in_the_same_group_stays(home):
     registration.install_reminder(SERVER)
     theirs, ours = claude_settings(home)["hooks"]["UserPromptSubmit"]
     assert theirs == {"hooks": [THEIR_HOOK]}
-    assert str(home) in ours["hooks"][0]["command"]
+    assert home.as_posix() in ours["hooks"][0]["command"]
 
 
 @pytest.fixture
@@ -215,7 +216,7 @@ def from_a_clone(tmp_path):
     """The reminder, installed from a clone into a home whose path needs quoting."""
     clone = tmp_path / "my clone"
     home = tmp_path / "it's my home"
-    env = os.environ | {"HOME": str(home), "PATH": os.defpath}
+    env = os.environ | process.home_variables(home) | {"PATH": os.defpath}
     for name in ("offhand", "hooks"):
         shutil.copytree(REPOSITORY / name, clone / name)
     shutil.copy(REPOSITORY / "SKILL.md", clone)

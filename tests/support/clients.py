@@ -18,9 +18,9 @@ THEIR_JSONC = """\
 
 
 def install_program(folder, name, script=""):
-    """On Windows it does nothing."""
+    """On Windows the script is a batch file's."""
     if WINDOWS:
-        write({f"{name}.cmd": "@exit /b 0\r\n"}, folder)
+        write({f"{name}.cmd": f"@echo off\r\n{script}\r\n"}, folder)
         return
     write({name: f"#!/bin/sh\n{script}\n"}, folder)
     (folder / name).chmod(0o755)

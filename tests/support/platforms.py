@@ -1,4 +1,4 @@
-"""Which tests run on which system. The marks `linux` and `windows` keep a test to that one."""
+"""Which tests run on which system. The mark `windows` keeps a test to that one."""
 
 import os
 import sys
@@ -10,21 +10,36 @@ import pytest
 from offhand.core import process
 
 WINDOWS = sys.platform == "win32"
-# Besides those that need the sandbox, by how their ids start.
-NOT_ON_WINDOWS = [
-    "real/",
-]
+# Each of these lists gives tests by how their ids start. Windows also leaves out all that use the fixture `shop`.
+NEED_A_SANDBOX = """
+    cli/test_jobs.py cli/test_run.py jobs/test_review.py jobs/test_steps.py workers/test_program_sandbox.py
+"""
+NEED_POSIX = """
+    cli/test_allow.py cli/test_progress_bar.py jobs/test_pipes.py real/
+    core/test_ledger.py::test_only_its_owner core/test_ledger.py::*_on_a_full_disk
+    hooks/test_explore.py::test_an_interrupted hooks/test_guard.py::*[[]mode hooks/test_running.py::*_privately
+    repository/test_docs.py::test_the_recipe_for_ci server/test_calls.py::test_an_ended_call*SIG
+    setup/test_flow.py::*_stored_privately setup/test_registration.py::test_a_clients_own_command
+"""
+FROM_A_RELEASE_WITHOUT_WINDOWS = "setup/test_upgrade.py stored/"
+NEED_LINUX = """
+    project/test_isolation.py::test_the_doctor_gives_ubuntus
+    core/test_ledger.py::*_no_plain_file project/test_sandbox.py::test_a_command_has_no_network
+    project/test_sandbox.py::test_a_command_writes_nothing project/test_sandbox.py::test_without_a_sandbox
+"""
 
 
 def runs_here(test):
     if test.get_closest_marker("windows"):
         return WINDOWS
-    if test.get_closest_marker("linux"):
-        return sys.platform == "linux"
-    if not WINDOWS:
-        return True
-    is_listed = any(fnmatch(test.nodeid, f"tests/{start}*") for start in NOT_ON_WINDOWS)
-    return not is_listed and "shop" not in test.fixturenames
+    if WINDOWS:
+        is_listed = _is_in(test, NEED_A_SANDBOX, NEED_POSIX, NEED_LINUX, FROM_A_RELEASE_WITHOUT_WINDOWS)
+        return not is_listed and "shop" not in test.fixturenames
+    return sys.platform == "linux" or not _is_in(test, NEED_LINUX)
+
+
+def _is_in(test, *lists):
+    return any(fnmatch(test.nodeid, f"tests/{start}*") for start in " ".join(lists).split())
 
 
 def skip_where_links_cannot_be_made(patch):

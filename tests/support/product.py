@@ -53,10 +53,8 @@ def call(tool, client_options=None, **arguments):
 
 def offhand(*arguments, **options):
     env = os.environ | {"PYTHONPATH": str(REPOSITORY)}
-    options = {"stdin": subprocess.DEVNULL, "env": env, "timeout": 300} | options
-    return subprocess.run(
-        [sys.executable, "-m", "offhand", *map(str, arguments)], capture_output=True, text=True, **options
-    )
+    options = {"stdin": subprocess.DEVNULL, "env": env, "timeout": 300, "encoding": "utf-8"} | options
+    return subprocess.run([sys.executable, "-m", "offhand", *map(str, arguments)], capture_output=True, **options)
 
 
 def configure(text):

@@ -7,6 +7,7 @@ rig=${OFFHAND_TEST_CACHE:-$root/.cache}/wine
 packages=(wine wine64 gcc-mingw-w64-x86-64-win32 libz-mingw-w64-dev make xz-utils)
 target=x86_64-w64-mingw32
 export WINEPREFIX=$rig/prefix WINEDEBUG=-all WINEDLLOVERRIDES="mscoree,mshtml,winemenubuilder.exe,winedbg.exe="
+WINEDLLOVERRIDES+=";ucrtbase=n,b"  # Python brings Microsoft's C library, and numpy needs more of it than Wine's has.
 export LC_ALL=C.UTF-8
 wine=/usr/lib/wine/wine64
 
@@ -41,6 +42,13 @@ build_git() (
     cp git.exe "/usr/$target/lib/zlib1.dll" "$("$target-gcc" -print-file-name=libssp-0.dll)" "$rig/git"
 )
 
+# Git Bash is MSYS2's bash, and offhand looks for it in Git's folder.
+install_bash() {
+    rm -rf "$rig/msys" "$rig/git/bin"
+    micromamba create --quiet --yes --prefix "$rig/msys" --platform win-64 --channel conda-forge m2-bash
+    cp -r "$rig/msys/Library/usr/bin" "$rig/git/bin"
+}
+
 install_libraries() {
     "$UV" pip install --quiet --python-platform x86_64-pc-windows-msvc --python-version 3.12 \
         --target "$rig/venv/Lib/site-packages" --requirements "$root/pyproject.toml" --extra test
@@ -66,6 +74,7 @@ mkdir -p "$rig"
 once make_prefix
 once install_python
 once build_git
+once install_bash
 install_libraries
 
 cd "$root"
