@@ -1,6 +1,7 @@
 """The chain, offhand's one retry.
 
-Unavailable: go to the next worker, and remember it; with none left, wait out a brief limit.
+Unavailable: go to the next worker, and remember it; with none left, wait out a brief limit. The chain only
+permits that wait: exchange.py sleeps and sends the request again, so that a tool loop loses no turn.
 Rejected: try again with the findings, then go on, and remember it.
 """
 
@@ -11,7 +12,7 @@ from dataclasses import dataclass
 from typing import Generic, Protocol, TypeVar
 
 from offhand.core.call import Call
-from offhand.core.errors import Rejected, Unavailable
+from offhand.core.errors import DelegateError, Rejected, Unavailable
 from offhand.core.finding import Finding
 from offhand.core.request import Request, Tool
 from offhand.models import cooldown, pacing
@@ -24,7 +25,9 @@ class Candidate(Protocol):
     @property
     def name(self) -> str: ...
     @property
-    def real(self) -> str: ...
+    def real(self) -> str:
+        """The provider's model behind an alias, or a program's own name."""
+
     @property
     def provider(self) -> str: ...
     @property
@@ -68,12 +71,14 @@ async def work_down(
     A worker has `rounds` tries. With `escalate`, one more worker, the stronger alias if it is there, then has one.
     A worker's record is kept for each `kind` of work, which is by default told by the request.
     """
+    if not candidates:
+        raise DelegateError("There is no worker to give this to. Run `offhand doctor`.")
     queue = _Queue(candidates, kind or _kind_of(call.request), patience=call.settings.timeout)
     rejection: Rejected | None = None
     while worker := queue.next_available():
         call.activity = f"{worker.name} is working"
         last_chance = escalate and rejection is not None
-        outer = pacing.may_wait.set(not queue.has_other_than(worker))
+        reset_token = pacing.may_wait.set(not queue.has_other_than(worker))
         try:
             for _ in range(1 if last_chance else rounds):
                 try:
@@ -91,7 +96,7 @@ async def work_down(
             queue.rule_out(worker, error)
             continue
         finally:
-            pacing.may_wait.reset(outer)
+            pacing.may_wait.reset(reset_token)
         if last_chance:
             break
         if escalate:
@@ -161,12 +166,12 @@ class _Queue(Generic[C]):
 
     def note_rejection(self, worker: C) -> None:
         self._on_record.add(self._record_name(worker))
-        cooldown.note_try(self._record_name(worker), rejected=True)
+        cooldown.record_try(self._record_name(worker), rejected=True)
 
     def note_success(self, worker: C) -> None:
         """A worker with a clean record costs no write."""
         if self._record_name(worker) in self._on_record:
-            cooldown.note_try(self._record_name(worker), rejected=False)
+            cooldown.record_try(self._record_name(worker), rejected=False)
         if self._has_resorted:
             cooldown.clear(worker.real)
             cooldown.clear(worker.provider)
@@ -178,7 +183,7 @@ class _Queue(Generic[C]):
         record = self._cooldowns.get(self._record_name(worker))
         if not record or not record.applies:
             return ""
-        tries = record.rejected
+        tries = record.tries_rejected
         return f"{worker.name} moved down, as {sum(tries)} of its last {len(tries)} tries at such work were rejected"
 
     def _has_failed(self, worker: C) -> bool:

@@ -18,11 +18,11 @@ class Cooldown:
     name: str
     until: float
     # A record of a model's recent tries at one kind of work, which starts at a rejection. Empty for a plain rest.
-    rejected: list[bool] = field(default_factory=list)
+    tries_rejected: list[bool] = field(default_factory=list)
 
     @property
     def applies(self) -> bool:
-        return not self.rejected or sum(self.rejected) >= ENOUGH_REJECTIONS
+        return not self.tries_rejected or sum(self.tries_rejected) >= ENOUGH_REJECTIONS
 
 
 def start(name: str, seconds: float) -> None:
@@ -30,9 +30,9 @@ def start(name: str, seconds: float) -> None:
     _put(Cooldown(name, time.time() + seconds))
 
 
-def note_try(name: str, rejected: bool) -> None:
+def record_try(name: str, rejected: bool) -> None:
     earlier = _parsed(_COOLDOWNS.get(name) or b"")
-    tries = [*(earlier.rejected if earlier else []), rejected][-RECENT_TRIES:]
+    tries = [*(earlier.tries_rejected if earlier else []), rejected][-RECENT_TRIES:]
     if any(tries):
         _put(Cooldown(name, time.time() + REMEMBERED_SECONDS, tries))
     else:
@@ -61,4 +61,4 @@ def _parsed(data: bytes) -> Cooldown | None:
     stored = parse_json(data)
     if (dig(stored, "until") or 0) <= time.time():
         return None
-    return Cooldown(stored["name"], stored["until"], stored.get("rejected", []))
+    return Cooldown(stored["name"], stored["until"], stored.get("tries_rejected", []))
