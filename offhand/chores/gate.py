@@ -1,5 +1,6 @@
 """Judge a file's new text by how it differs from the old one."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -59,6 +60,8 @@ class Gate:
 
     def review(self, new: str, deletes_on_purpose: bool = False, is_a_piece: bool = False) -> Result:
         """Raises Rejected. A deletion is on purpose when an edit block made it."""
+        if self.task.sorts_lines and not _is_sorted(new):
+            raise Rejected([Finding("the lines are not in order")])
         if new.rstrip("\n") == self.old.rstrip("\n"):
             if not is_a_piece:
                 self._require_work(self.old)
@@ -209,6 +212,17 @@ class Gate:
 
 def _is_under_heading(part: Part, holder: Part) -> bool:
     return holder.unit is Unit.SECTION and part.unit is not Unit.SECTION
+
+
+def _is_sorted(text: str) -> bool:
+    """In any of the usual orders. The first line may be a header."""
+    lines = [line.strip() for line in text.split("\n") if line.strip()][1:]
+    orders = (str, str.casefold, words, _natural)
+    return not text.isascii() or any(lines == sorted(lines, key=order) for order in orders)
+
+
+def _natural(line: str) -> str:
+    return re.sub(r"\d+", lambda number: number[0].zfill(20), line.casefold())
 
 
 def _keeps_next_to_nothing(old: str, new: str) -> bool:

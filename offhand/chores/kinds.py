@@ -122,6 +122,10 @@ class Task:
         return bool(re.search(r"case\b|capital", self._asked))
 
     @property
+    def sorts_lines(self) -> bool:
+        return bool(re.search(r"(sort|alphabeti[sz]e) (the |all )?lines( alphabetically)?\W*$", self._asked))
+
+    @property
     def is_about_order(self) -> bool:
         return bool(re.search(r"sort|order|alphabet|\bmove|arrange|\bswap|revers", self._asked))
 

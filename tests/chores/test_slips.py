@@ -74,3 +74,8 @@ def test_a_rename_that_drops_the_function_is_refused(provider):
 def test_new_spacing_in_place_of_javadoc_is_refused(provider):
     provider.play("class Counter\n\n{\n    private int n\n    =  0;\n}")
     assert edit("Counter.java", "class Counter {\n    private int n = 0;\n}\n", "Add Javadoc").failed
+
+
+def test_an_unsorted_file_sent_back_is_not_nothing_to_change(provider):
+    provider.play("pear\nplum\nfig")
+    assert edit("fruit.txt", "pear\nplum\nfig\n", "Sort the lines alphabetically").failed

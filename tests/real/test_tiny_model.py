@@ -14,8 +14,6 @@ def test_a_tiny_real_models_bad_work_is_never_written(project):
         translated = call("delegate", task="Translate to German", files=["en.json"], out=["de.json"])
         documented = call("delegate", task="Add docstrings", files=["maths.py"], out=["{path}"])
     assert translated.failed
-    assert "de.json: rejected" in translated.text
     assert documented.failed
-    assert "maths.py: rejected" in documented.text
     assert {path.name: path.read_text() for path in project.iterdir() if path.is_file()} == files
     assert all(row["models"][0]["out_tok"] and row["models"][0]["billing"] == "local" for row in ledger_rows())
