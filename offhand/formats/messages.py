@@ -250,7 +250,9 @@ def _check_size(old: str, new: str) -> None:
     has_fewer_sentences = len(wording.sentences(new)) < len(wording.sentences(old))
     breaks_off = wording.ends_a_sentence(old) and not wording.ends_a_sentence(new)
     least = 0.5 if has_fewer_sentences or breaks_off else 0.3
-    if (old_size >= 40 and new_size < least * old_size) or (wording.is_sentence(old) and not wording.words_in(new)):
+    if (old_size >= 40 and new_size < least * old_size) or (
+        wording.is_sentence(old) and not any(map(str.isalpha, new))
+    ):
         raise Refused("much of it is missing")
     if new_size > 3 * old_size + 50:
         raise Refused("it says far more than the source")

@@ -14,8 +14,10 @@ _WIDE = re.compile("[\u3400-\ud7af]")
 _SENTENCE_END = re.compile(r"[.!?؟।](?=\s|$)|[。！？]")
 _NUMBER = re.compile(r"\d{1,40}(?:[,.'’\u00a0\u202f ]\d{3}\b){0,9}")
 _ENGLISH = re.compile(r"\b(the|this|here|sorry|cannot|unable|translat(?:ed?|ion)|kept|which|would|please)\b")
-_TRANSLATION = re.compile(r"translat|übersetz|tradu|перев[оё]д|翻[訳译譯]|번역|ترجم", re.I)
-_ABOUT_LANGUAGE = re.compile(r"translat|locali|i18n", re.I)
+_LABELLED_TRANSLATION = re.compile(
+    r"[^:：]{0,40}(translat|übersetz|tradu|перев[оё]д|翻[訳译譯]|번역|ترجم)[^:：]{0,30}[:：]", re.I
+)
+_LABEL_ABOUT_LANGUAGE = re.compile(r"[^:]*(translat|locali|language|i18n)[^:]*:", re.I)
 # CLD2 spells some codes in its own way, and cannot tell these neighbours apart reliably.
 _FAMILIES = ("no nb nn da", "hr bs sr sr-ME sl", "id in ms", "he iw", "zh zh-Hant yue", "es gl ast", "fil tl", "cs sk")
 
@@ -58,11 +60,7 @@ def ends_a_sentence(wording: str) -> bool:
 
 def has_a_remark(source: str, text: str, language: Language) -> bool:
     """Whether the model talks about its work, in English or in the language that it writes."""
-    if (
-        text.count(":") + text.count("：") > source.count(":")
-        and _TRANSLATION.search(text)
-        and not _ABOUT_LANGUAGE.search(source)
-    ):
+    if _LABELLED_TRANSLATION.match(text) and not _LABEL_ABOUT_LANGUAGE.match(source):
         return True
     english = set(_ENGLISH.findall(text.lower())) if language.base not in ("", "en") else set()
     return len(english) > 1 and not english.issubset(_ENGLISH.findall(source.lower()))
