@@ -220,6 +220,8 @@ def _check_wording(catalogue: Catalogue, message: Message, source: str, text: st
     has_variants = placeholders.is_icu(source + text) or "|" in (source + text).replace("'|'", "")
     if not has_variants:
         _check_size(old, new)
+    if text.count("\n") > 2 * source.count("\n") + 2 and not catalogue.markdown:
+        raise Refused("it has lines that the source lacks")
     too_many_variants = text.count("|") >= source.count("|") + len(CATEGORIES)
     if too_many_variants or (not has_variants and wording.loops(source, text)):
         raise Refused("it repeats itself")

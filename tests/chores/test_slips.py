@@ -79,3 +79,9 @@ def test_new_spacing_in_place_of_javadoc_is_refused(provider):
 def test_an_unsorted_file_sent_back_is_not_nothing_to_change(provider):
     provider.play("pear\nplum\nfig")
     assert edit("fruit.txt", "pear\nplum\nfig\n", "Sort the lines alphabetically").failed
+
+
+def test_a_greeting_that_runs_on_into_a_list_is_refused(provider):
+    write({"en.json": '{"welcome": "Welcome back, {name}!"}'})
+    provider.play(json.dumps({"welcome": "おはよう、{name}！ \n 1:、誰？ \n 2、他人の名前 \n 3、自分の名前"}))
+    assert translate("en.json", "ja.json").failed
