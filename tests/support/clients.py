@@ -32,8 +32,8 @@ def files_in(home):
 
 
 def claude_settings(home):
-    return json.loads((home / ".claude/settings.json").read_text())
+    return json.loads((home / ".claude/settings.json").read_bytes())
 
 
 def claude_server(home):
-    return json.loads((home / ".claude.json").read_text())["mcpServers"]["offhand"]
+    return json.loads((home / ".claude.json").read_bytes())["mcpServers"]["offhand"]
