@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 from pathlib import Path
 
 import pytest
@@ -10,6 +9,8 @@ from support.product import call, commit_all, git, write
 from support.provider import use
 from support.research import research, use_tools
 from support.shop import FIX, tool_results, worker
+
+from offhand.core.storage import remove
 
 TOKEN = "ghp_" + "hunter2x" * 5
 
@@ -103,7 +104,7 @@ def test_nothing_is_run_or_written(provider, history, project, arguments):
 
 
 def test_a_plain_folder_has_no_history(provider, history):
-    shutil.rmtree(".git")
+    remove(Path(".git"))
     assert "not a git repository" in ask_git(provider, "log")
 
 
