@@ -11,6 +11,8 @@ from offhand import bundled
 from offhand.core import storage
 from offhand.hooks.marks import HOOKS
 
+_RUN_BY_CMD = ("opencode",)  # On Windows. The other clients run a hook in Git Bash or PowerShell.
+
 
 def script() -> Path:
     """A copy of hooks/run.py. It outlives offhand itself, and then keeps quiet."""
@@ -33,22 +35,21 @@ def for_client(client: str, server_command: Sequence[str]) -> dict[str, str]:
     """Each hook's command. It runs the server's own package on the server's Python, so the two never differ."""
     python = server_command[0]
     folder = _package_folder(Path(server_command[-1]))
-    return {hook: _command(python, [script().as_posix(), hook, client, folder.as_posix()]) for hook in HOOKS}
+    return {hook: _command(python, hook, client, folder) for hook in HOOKS}
 
 
-def _command(python: str, arguments: list[str]) -> str:
+def _command(python: str, hook: str, client: str, folder: Path) -> str:
     """A Python whose script is missing exits 2, which would block the prompt or the tool. This never does."""
-    if sys.platform == "win32":
-        running = '-IS -c "import os, sys; file = sys.argv.pop(1); os.path.isfile(file) and exec(open(file).read())"'
-        return " ".join([for_any_shell(Path(python).as_posix()), running, *map(for_any_shell, arguments)])
-    return f"{shlex.join([python, '-IS', *arguments])} 2>/dev/null || true"
+    arguments = [script().as_posix(), hook, client, folder.as_posix()]
+    if sys.platform != "win32":
+        return f"{shlex.join([python, '-IS', *arguments])} 2>/dev/null || true"
+    program = f'"{python}"' if client in _RUN_BY_CMD else _quoted_in_parts(Path(python).as_posix())
+    running = '-IS -c "import os, sys; file = sys.argv.pop(1); os.path.isfile(file) and exec(open(file).read())"'
+    return " ".join([program, running, *map(_quoted_in_parts, arguments)])
 
 
-def for_any_shell(path: str) -> str:
-    """On Windows a client may use Git Bash, PowerShell or cmd.exe. All three run C:/"My Files"/python.exe.
-
-    PowerShell would only print it, were it quoted whole.
-    """
+def _quoted_in_parts(path: str) -> str:
+    """As C:/"My Files"/python.exe. PowerShell would only print a program's name that is quoted whole."""
     return "/".join(part if re.fullmatch(r"[\w.:~-]*", part) else f'"{part}"' for part in path.split("/"))
 
 

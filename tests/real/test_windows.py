@@ -19,11 +19,12 @@ from support.provider import Provider, use
 from support.sharing import shared_run
 from uv import find_uv_bin
 
-from offhand.core import config
+from offhand.core import config, programs
 from offhand.project import consent
-from offhand.setup import proxy, shortcut, stored, trial
+from offhand.setup import hook_commands, proxy, shortcut, stored, trial
 
 pytestmark = pytest.mark.windows
+PATH_WITH_GIT = os.environ["PATH"]
 
 
 def succeed(command, **options):
@@ -52,6 +53,18 @@ async def as_registered(server, tool, **arguments):
         return (await call_with(client, tool, **arguments)).text
 
 
+def reminders(user):
+    """What the hook says in Claude Code's shell, and in OpenCode's."""
+    prompt = json.dumps(event(hook_event_name="UserPromptSubmit"))
+    server = claude_server(user)
+    for_bash = claude_settings(user)["hooks"]["UserPromptSubmit"][0]["hooks"][0]["command"]
+    for_cmd = hook_commands.for_client("opencode", [server["command"], *server["args"]])["reminder"]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PATH", PATH_WITH_GIT)
+        bash = programs.shell()
+    return {"bash": succeed([bash, "-c", for_bash], input=prompt), "cmd": succeed(for_cmd, shell=True, input=prompt)}
+
+
 @shared_run
 def day(user, tmp_path, monkeypatch):
     succeed([find_uv_bin(), "build", "--python", sys.executable, "--wheel", "--out-dir", tmp_path, REPOSITORY])
@@ -75,8 +88,7 @@ def day(user, tmp_path, monkeypatch):
         seen.research = asyncio.run(as_registered(claude_server(user), "research", question="Where is the total?"))
         provider.play("ok")
         seen.doctor = succeed([offhand, "doctor"])
-    reminder = claude_settings(user)["hooks"]["UserPromptSubmit"][0]["hooks"][0]["command"]
-    seen.reminder = succeed(reminder, shell=True, input=json.dumps(event(hook_event_name="UserPromptSubmit")))
+    seen.reminders = reminders(user)
     seen.undo = succeed([offhand, "undo"])
     seen.savings = json.loads(succeed([offhand, "savings", "--json"]))
     seen.uninstall = succeed([*uvx, "uninstall"])
@@ -108,8 +120,12 @@ def test_the_doctor_points_to_wsl_for_implement(day):
     assert "WSL2" in day.doctor
 
 
-def test_the_registered_hook_speaks(day):
-    assert "offhand:" in day.reminder
+def test_the_registered_hook_speaks_in_git_bash(day):
+    assert "offhand:" in day.reminders["bash"]
+
+
+def test_the_hook_speaks_in_cmd(day):
+    assert "offhand:" in day.reminders["cmd"]
 
 
 def test_undo_takes_the_file_back(day):

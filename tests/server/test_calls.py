@@ -11,7 +11,7 @@ from support.wire import ENDINGS, start_call
 @pytest.mark.parametrize("mode", MODES)
 def test_a_call_goes_through_on_stdio_with_progress(provider, mode):
     progress = []
-    provider.play(lambda request: eventually(lambda: progress) and "done")
+    provider.play(lambda request: eventually(lambda: "flash is working" in progress) and "done")
 
     async def note(count, total, message):
         progress.append(message)
@@ -23,7 +23,7 @@ def test_a_call_goes_through_on_stdio_with_progress(provider, mode):
     result = asyncio.run(main())
     assert result.content[0].text.startswith("done")
     assert result.structured_content is None
-    assert progress[0] == "flash is working"
+    assert progress[-1] == "flash is working"
 
 
 def test_input_over_the_limit_is_refused_before_any_request(provider):
