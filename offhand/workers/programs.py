@@ -58,7 +58,7 @@ class Program:
         table = f"[workers.{self.name}] in {config_file()}"
         program = self.command[0]
         if not self.executable():
-            if os.sep in program:
+            if os.path.dirname(program):
                 return f"{program} is missing or not executable. Run `chmod +x` on it, or correct {table}."
             return f"`{program}` is not on PATH. Install it, or add its folder as `env.PATH` under {table}."
         texts = [*self.arguments(review=False), *self.arguments(review=True), *self.templates]
@@ -170,7 +170,7 @@ def _check_value(key: str, value: Any, origin: str) -> None:
         need("{key}" not in " ".join(value), origin, "free of {key}, since every user can see arguments")
     if key == "command":
         start = os.path.expanduser(value[0]) if value else ""
-        is_relative = os.sep in start and not os.path.isabs(start)
+        is_relative = os.path.dirname(start) and not os.path.isabs(start)
         need(start and not is_relative, origin, "a list that starts with a name or a full path")
     elif key == "like":
         need(value in shipped()["workers"], origin, f"one of the presets: {', '.join(shipped()['workers'])}")

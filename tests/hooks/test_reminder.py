@@ -22,7 +22,7 @@ def remind(client="claude", prompt="Hello", **variables):
 def allow(runs):
     consent.record(Path("/revoked"), None)
     for number, run in enumerate(runs):
-        consent.record(Path(f"/project {number}"), consent.Grant(hosted=True, run=run))
+        consent.record(Path(f"/project {number}").absolute(), consent.Grant(hosted=True, run=run))
 
 
 @grants
@@ -45,7 +45,7 @@ def test_the_reminder_teaches_just_the_listed_tools(runs):
 
 
 def test_the_reminder_finds_consent_where_the_server_does():
-    write({"offhand/consent.json": '{"projects":{"/ci":{"hosted":true,"run":true}}}'})
+    write({"offhand/consent.json": json.dumps({"projects": {os.getcwd(): {"hosted": True, "run": True}}})})
     assert "`implement`" in remind(XDG_CONFIG_HOME=os.getcwd())
     assert "`implement`" not in remind(XDG_CONFIG_HOME=".")
 

@@ -59,7 +59,7 @@ def offhand(*arguments, **options):
 
 def configure(text):
     config.config_file().parent.mkdir(parents=True, exist_ok=True)
-    config.config_file().write_text(text)
+    config.config_file().write_text(text, encoding="utf-8")
 
 
 def ledger_rows():
