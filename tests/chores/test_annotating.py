@@ -165,7 +165,7 @@ DAMAGED = CODE.replace("0.2", "0.19").replace("    z = x", '    """Doc."""\n    
 def test_a_task_that_only_documents_may_not_change_code(provider, project, task):
     provider.play(DAMAGED)
     assert edit("a.py", CODE, task).failed
-    assert Path("a.py").read_text() == CODE
+    assert Path("a.py").read_text("utf-8") == CODE
 
 
 @pytest.mark.parametrize(("kind", "expected"), [("", "OK unverified"), ("annotate", "FAIL")])

@@ -48,9 +48,9 @@ def test_a_hit_passes_the_checks_again(provider, home):
     provider.play("x = 2\n")
     edit("a.py", "x = 1\n")
     for kept in home.glob(".local/state/offhand/answers/*"):
-        kept.write_text(kept.read_text().replace("x = 2", "x = ("))
+        kept.write_text(kept.read_text("utf-8").replace("x = 2", "x = ("))
     edit("a.py", "x = 1\n")
-    assert Path("a.py").read_text() == "x = 2\n"
+    assert Path("a.py").read_text("utf-8") == "x = 2\n"
     assert len(provider.requests) == 2
 
 
@@ -59,7 +59,7 @@ def test_undoing_an_edit_drops_its_answer(provider):
     edit("a.py", "x = 1\n")
     offhand("undo")
     edit("a.py", "x = 1\n")
-    assert Path("a.py").read_text() == "x = 3\n"
+    assert Path("a.py").read_text("utf-8") == "x = 3\n"
 
 
 def test_undoing_a_translation_drops_its_answers(provider):
@@ -86,7 +86,7 @@ def test_a_cancelled_call_resumes(provider):
         return f"# Header\n{shown(request)}"
 
     def edited():
-        return sum(path.read_text().count("# Header") for path in Path().glob("*.py"))
+        return sum(path.read_text("utf-8").count("# Header") for path in Path().glob("*.py"))
 
     async def cancel_after_four():
         async with connect() as client:

@@ -31,7 +31,7 @@ def five_locales(provider):
 
 def test_five_locales_are_written_side_by_side(five_locales):
     assert five_locales[0].startswith("OK wrote 5 files, 15 messages, +5 -0 lines")
-    assert json.loads(Path("nl.json").read_text())["sum"] == "Offen: {total}"
+    assert json.loads(Path("nl.json").read_text("utf-8"))["sum"] == "Offen: {total}"
 
 
 def test_five_locales_give_one_short_receipt(five_locales):
@@ -60,7 +60,7 @@ def forty_files(provider):
     configure("parallel = 3")
     provider.play(model)
     done = offhand("delegate", "Add docstrings", "--files", "src/*.py", "--out", "{path}")
-    return SimpleNamespace(done=done, rejected_file=Path("src/m7.py").read_text(), most_at_once=max(peak))
+    return SimpleNamespace(done=done, rejected_file=Path("src/m7.py").read_text("utf-8"), most_at_once=max(peak))
 
 
 def test_each_of_forty_files_succeeds_or_fails_alone(forty_files):

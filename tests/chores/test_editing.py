@@ -43,7 +43,7 @@ SETTINGS = "# Local only.\nport: 8080\ntimeout: 30\ndebug: false\n"
 def test_a_reply_that_would_lose_something_leaves_the_file_untouched(provider, name, text, reply):
     provider.play(reply)
     edit(name, text, "Fix typos")
-    assert Path(name).read_text() == text
+    assert Path(name).read_text("utf-8") == text
 
 
 @pytest.mark.parametrize("reply", ["NO CHANGES", "No typos found.", PAGE])
@@ -62,7 +62,7 @@ def test_the_retry_after_an_omission_asks_for_edit_blocks(provider):
     provider.play(WITHOUT_F3, edit_block("    return x + 1", "    return x - 1"))
     edit("a.py", MODULE)
     assert "<<<<<<< SEARCH" in provider.requests[1].last
-    assert Path("a.py").read_text() == MODULE.replace("x + 1", "x - 1")
+    assert Path("a.py").read_text("utf-8") == MODULE.replace("x + 1", "x - 1")
 
 
 def test_findings_go_back_once_then_to_a_stronger_alias(provider):
@@ -74,7 +74,7 @@ def test_findings_go_back_once_then_to_a_stronger_alias(provider):
 def test_a_deletion_by_an_edit_block_lands_and_is_named(provider):
     provider.play("<<<<<<< SEARCH\ndef f3(x):\n    return x + 3\n\n\n=======\n>>>>>>> REPLACE")
     assert "deleted f3" in edit("a.py", MODULE, "Remove dead code").text
-    assert Path("a.py").read_text() == WITHOUT_F3
+    assert Path("a.py").read_text("utf-8") == WITHOUT_F3
 
 
 @pytest.mark.parametrize(("task", "expected"), [("Remove the timeout", "OK"), ("Tidy up", "OK unverified")])
@@ -128,7 +128,7 @@ def test_changed_code_is_unverified_and_points_to_implement(provider):
 def test_an_edit_lands_and_is_a_plain_ok_only_where_code_can_vouch(provider, name, text, task, old, new, expected):
     provider.play(text.replace(old, new))
     assert verdict(edit(name, text, task)) == expected
-    assert Path(name).read_text() == text.replace(old, new)
+    assert Path(name).read_text("utf-8") == text.replace(old, new)
 
 
 @pytest.mark.parametrize(
@@ -153,7 +153,7 @@ def test_reordered_lines_are_written_and_not_called_unchanged(provider):
 def test_a_final_newline_is_added_only_when_asked_for(provider, task, after):
     provider.play(shown)
     edit("a.txt", "a\nb", task)
-    assert Path("a.txt").read_text() == after
+    assert Path("a.txt").read_text("utf-8") == after
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,7 @@ def documented(text):
 def test_docstrings_all_over_a_long_file_are_written_in_pieces(provider):
     provider.play(lambda request: documented(shown(request)))
     assert verdict(edit("a.py", LONG_MODULE, "Add docstrings")) == "OK"
-    assert Path("a.py").read_text() == documented(LONG_MODULE)
+    assert Path("a.py").read_text("utf-8") == documented(LONG_MODULE)
     assert len(provider.requests) > 2
 
 
@@ -44,7 +44,7 @@ LINES = "".join(f"name {n * 7919 % 12000:05}\n" for n in range(12000))
 def test_a_long_file_is_sorted_as_a_whole(provider):
     provider.play(lambda request: "".join(sorted(shown(request).splitlines(keepends=True))))
     assert edit("a.txt", LINES, "Alphabetize the lines").text.startswith("OK wrote 1 file")
-    assert Path("a.txt").read_text().splitlines() == sorted(LINES.splitlines())
+    assert Path("a.txt").read_text("utf-8").splitlines() == sorted(LINES.splitlines())
 
 
 def test_a_file_beyond_the_window_is_never_sorted_piece_by_piece(provider):

@@ -14,7 +14,7 @@ TAX = "TAX = 0.2\n\n\ndef net(price, discount):\n    return price - price * disc
 def test_a_closing_tag_on_the_last_line_is_taken_off(provider):
     provider.play('<file path="fruit.txt">\napple\nkiwi</file>')
     edit("fruit.txt", "kiwi\napple\n", "Sort the lines")
-    assert Path("fruit.txt").read_text() == "apple\nkiwi\n"
+    assert Path("fruit.txt").read_text("utf-8") == "apple\nkiwi\n"
 
 
 def test_a_line_that_a_sort_invents_is_no_plain_ok(provider):
@@ -25,7 +25,7 @@ def test_a_line_that_a_sort_invents_is_no_plain_ok(provider):
 def test_space_at_the_end_of_a_changed_line_goes(provider):
     provider.play("port: 9090 \nhost: a")
     edit("app.yml", "port: 8080\nhost: a\n", "Change the port to 9090")
-    assert Path("app.yml").read_text() == "port: 9090\nhost: a\n"
+    assert Path("app.yml").read_text("utf-8") == "port: 9090\nhost: a\n"
 
 
 def test_docstrings_that_come_with_a_new_rate_are_refused(provider):
@@ -37,7 +37,7 @@ def test_a_placeholder_keeps_its_sources_spacing(provider):
     write({"en.json": '{"mail": "{{count}} messages"}'})
     provider.play('{"mail": "{{ count }} писем"}')
     translate("en.json", "ru.json")
-    assert json.loads(Path("ru.json").read_text()) == {"mail": "{{count}} писем"}
+    assert json.loads(Path("ru.json").read_text("utf-8")) == {"mail": "{{count}} писем"}
 
 
 @pytest.mark.parametrize(

@@ -30,7 +30,7 @@ def test_a_glossary_is_never_taken_for_the_source(provider, files, out):
     write({files[0]: "# Hello there\n", files[1]: "- cart: Korb\n- `sum`: Summe\n"})
     provider.play("# Hallo\n")
     call("delegate", task="Translate into German", files=files, out=[out])
-    assert Path(out).read_text() == "# Hallo\n"
+    assert Path(out).read_text("utf-8") == "# Hallo\n"
 
 
 def test_a_file_that_offhand_created_is_overwritten_unread(provider):
@@ -51,7 +51,7 @@ def test_a_file_that_offhand_only_edited_is_not_its_own(provider):
     provider.play("# Changes\n\n- A first release.\n", "# Something else\n")
     call("delegate", task="Fix typos", files=["CHANGELOG.md"], out=["CHANGELOG.md"])
     assert "Add it to `files`" in call("delegate", task="Write a changelog", out=["CHANGELOG.md"]).text
-    assert Path("CHANGELOG.md").read_text() == "# Changes\n\n- A first release.\n"
+    assert Path("CHANGELOG.md").read_text("utf-8") == "# Changes\n\n- A first release.\n"
 
 
 def test_tests_are_not_written_for_tests(provider):

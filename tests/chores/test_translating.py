@@ -20,18 +20,18 @@ def save(**locales):
 
 
 def load(code):
-    return json.loads(Path(f"{code}.json").read_text())
+    return json.loads(Path(f"{code}.json").read_text("utf-8"))
 
 
 def test_three_new_strings_are_all_that_is_sent_and_all_that_changes(provider):
     reviewed = {key: text.replace("Hello there", "Servus") for key, text in LARGE.items()}
     save(en=ENGLISH | LARGE, de=reviewed, nl=reviewed)
-    before = Path("de.json").read_text()
+    before = Path("de.json").read_text("utf-8")
     provider.play(german)
     assert translate("en.json", "de.json", "nl.json").text.startswith("OK wrote 2 files, 6 messages, +6 -0")
     assert [asked(request) for request in provider.requests] == [ENGLISH, ENGLISH]
     assert tokens(provider.requests[0].text) < 1500
-    assert Path("de.json").read_text().endswith(before[1:])
+    assert Path("de.json").read_text("utf-8").endswith(before[1:])
 
 
 def test_existing_translations_go_along_for_their_terms(provider):
@@ -151,7 +151,7 @@ def test_an_answer_in_another_shape_is_understood(provider, reply):
     write({"en.yml": "en:\n  menu:\n    open: Open\n    close: Close\n"})
     provider.play(reply)
     translate("en.yml", "de.yml")
-    assert Path("de.yml").read_text() == "de:\n  menu:\n    open: Öffnen\n    close: Schließen\n"
+    assert Path("de.yml").read_text("utf-8") == "de:\n  menu:\n    open: Öffnen\n    close: Schließen\n"
 
 
 @pytest.mark.parametrize(
@@ -177,7 +177,7 @@ def test_each_ecosystems_names_are_seen_as_source_and_target(provider, source, t
     provider.play(german)
     assert verdict(translate(source, target, task=task)) == "OK"
     assert "German" in provider.requests[0].text
-    assert Path(target).read_text().strip() == text.replace("Hello there", "Hallo").strip()
+    assert Path(target).read_text("utf-8").strip() == text.replace("Hello there", "Hallo").strip()
 
 
 def test_all_locales_can_be_named_by_one_glob(provider):
@@ -191,14 +191,17 @@ def test_a_string_catalog_gets_each_language_that_the_task_names(provider):
     write({"L.xcstrings": json.dumps({"sourceLanguage": "en", "strings": {"Hello there": {}}}, indent=2)})
     provider.play(german)
     translate("L.xcstrings", "L.xcstrings", task="Translate into German and Dutch")
-    assert list(json.loads(Path("L.xcstrings").read_text())["strings"]["Hello there"]["localizations"]) == ["de", "nl"]
+    assert list(json.loads(Path("L.xcstrings").read_text("utf-8"))["strings"]["Hello there"]["localizations"]) == [
+        "de",
+        "nl",
+    ]
 
 
 def test_a_po_file_is_filled_in_place(provider):
     write({"x.po": 'msgid ""\nmsgstr "Language: de\\n"\n\nmsgid "Hello there"\nmsgstr ""\n'})
     provider.play(german)
     assert verdict(translate("x.po", "x.po", task="Fill in the missing ones")) == "OK"
-    assert 'msgstr "Hallo"' in Path("x.po").read_text()
+    assert 'msgstr "Hallo"' in Path("x.po").read_text("utf-8")
 
 
 @pytest.mark.parametrize(

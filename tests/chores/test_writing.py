@@ -52,4 +52,4 @@ def test_a_remark_is_not_written_as_a_proofread_copy(provider):
     write({"a.md": "# Shop\n\nWe sell tea.\n"})
     provider.play("No typos found.")
     call("delegate", task="Fix typos", files=["a.md"], out=["b.md"])
-    assert Path("b.md").read_text() == "# Shop\n\nWe sell tea.\n"
+    assert Path("b.md").read_text("utf-8") == "# Shop\n\nWe sell tea.\n"
