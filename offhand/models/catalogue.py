@@ -12,11 +12,12 @@ from offhand.core.loose_json import dig, parse_json
 from offhand.core.names import LOCAL as LOCAL
 from offhand.core.wording import brief
 from offhand.models import servers
+from offhand.models.connections import is_loopback
 from offhand.models.deployments import Endpoint, Entry, address_of, direct_model, host_of, proxied_model
 from offhand.models.endpoint import send
 from offhand.models.model import Model as Model
 from offhand.models.servers import Served
-from offhand.models.transport import Response, is_loopback
+from offhand.models.transport import Response
 
 LISTING_LIFE = 60  # Seconds.
 
@@ -67,6 +68,8 @@ def lookup(settings: Settings, models: dict[str, Model], name: str) -> Model:
         endpoint = listing.endpoint if listing else Endpoint(settings.url, host_of(settings.url), {})
         model = replace(direct_model({"id": target}, endpoint), known=name in ALIASES or name in settings.model_map)
     rates = settings.prices.get(name) or settings.prices.get(target) or model.rates
+    if model.name == name and model.rates is rates:
+        return model
     return replace(model, name=name, rates=rates)
 
 

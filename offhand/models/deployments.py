@@ -8,9 +8,9 @@ from offhand.core.config import Rates
 from offhand.core.loose_json import dig, is_amount, whole_number
 from offhand.core.names import LOCAL
 from offhand.models import servers, vendors
+from offhand.models.connections import is_loopback
 from offhand.models.model import Model
 from offhand.models.servers import Served
-from offhand.models.transport import is_loopback
 
 Entry = dict[str, Any]  # A row of /v1/models, or a deployment from LiteLLM's /model/info.
 OLLAMA_CLOUD = (":cloud", "-cloud")  # Ollama relays models with these endings to its own servers.

@@ -12,7 +12,7 @@ from offhand.core import process
 from offhand.core.config import Settings, read_master_key
 from offhand.core.errors import DelegateError
 from offhand.core.wording import brief
-from offhand.models.transport import is_loopback
+from offhand.models.connections import is_loopback
 
 START_SECONDS = 180
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from offhand.core.config import ALIASES, Settings
 from offhand.core.errors import DelegateError
-from offhand.models import catalogue, endpoint, servers, transport, windows
+from offhand.models import catalogue, connections, endpoint, servers, windows
 from offhand.models.model import Model
 from offhand.setup import providers
 from offhand.setup.providers import Deployment
@@ -19,7 +19,7 @@ AGENT_WINDOW = 16_384  # What a tool loop needs to hold its rules, a few files a
 def usual_addresses() -> list[str]:
     named = os.getenv("OLLAMA_HOST", "").strip().replace("0.0.0.0", "127.0.0.1")
     url = named if "://" in named else f"http://{named}"
-    if transport.is_loopback(url):
+    if connections.is_loopback(url):
         return [url, *providers.LOCAL_SERVERS]
     return list(providers.LOCAL_SERVERS)
 

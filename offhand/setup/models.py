@@ -6,7 +6,7 @@ import re
 from offhand.core import config
 from offhand.core.config import Settings
 from offhand.core.errors import DelegateError
-from offhand.models import managed_proxy, transport
+from offhand.models import connections, managed_proxy
 from offhand.setup import environments, local_models, provider_keys, providers, proxy, stored, terminal
 from offhand.setup.providers import Deployment
 
@@ -100,7 +100,7 @@ def _chosen_model_deployments(model: str) -> list[Deployment]:
 
 
 def _chosen_server_deployments(server: str, model: str) -> list[Deployment]:
-    if not server.startswith(("http://", "https://")) or not transport.is_loopback(server):
+    if not server.startswith(("http://", "https://")) or not connections.is_loopback(server):
         raise DelegateError("--local takes a URL on this machine, or none. For any other, set DELEGATE_BASE_URL.")
     if os.getenv("DELEGATE_BASE_URL"):
         raise DelegateError("DELEGATE_BASE_URL would override --local. Unset it and run setup again.")

@@ -1,11 +1,14 @@
 """Where a request and its key go, and how long it may take."""
 
+import socket
 import time
 
 import pytest
 from support.chores import ask
 from support.product import configure
 from support.provider import Provider, Raw, refuse
+
+from offhand.models import connections
 
 
 @pytest.mark.parametrize(("end", "path"), [("/", "/v1"), ("/v1", "/v1"), ("/v1/", "/v1"), ("/api/paas/v4",) * 2])
@@ -75,3 +78,40 @@ def test_a_base_url_that_lacks_its_version_gets_it(provider, monkeypatch):
     provider.pages = {"/api/models": refuse(404)}
     ask()
     assert provider.requests[0].path == "/api/v1/chat/completions"
+
+
+def callers(provider):
+    return [request.handler.client_address for request in provider.requests]
+
+
+def test_requests_in_a_row_share_a_connection(provider, monkeypatch):
+    monkeypatch.setattr(connections, "REUSE_SECONDS", 600)
+    ask()
+    ask()
+    first, second = callers(provider)
+    assert first == second
+
+
+def test_a_connection_that_has_been_idle_is_not_used_again(provider, monkeypatch):
+    monkeypatch.setattr(connections, "REUSE_SECONDS", -1)
+    ask()
+    ask()
+    first, second = callers(provider)
+    assert first != second
+
+
+def test_a_connection_serves_one_key(provider, monkeypatch):
+    monkeypatch.setattr(connections, "REUSE_SECONDS", 600)
+    ask()
+    monkeypatch.setenv("DELEGATE_API_KEY", "another-made-up-key")
+    ask()
+    first, second = callers(provider)
+    assert first != second
+
+
+def test_a_server_that_hung_up_meanwhile_costs_no_request(provider, monkeypatch):
+    monkeypatch.setattr(connections, "REUSE_SECONDS", 600)
+    ask()
+    provider.requests[0].handler.connection.shutdown(socket.SHUT_RDWR)
+    assert not ask(model="flash").failed
+    assert len(provider.requests) == 2
