@@ -129,7 +129,7 @@ def as_result(receipt: Receipt) -> CallToolResult:
 # MCP glue: who is calling, and from where.
 #
 # Before a tool runs, the SDK fills in each parameter that is marked Resolve(f) by calling f. When f returns a question
-# (ListRoots or Elicit), the SDK puts it to the client and passes on the client's answer instead. These four run in
+# (ListRoots or Elicit), the SDK puts it to the client and passes on the client's answer instead. These three run in
 # the order in which they stand, and the last one gives a tool its `caller`.
 
 
@@ -146,21 +146,17 @@ async def ask_for_roots(context: Context) -> ListRoots | None:
     return ListRoots() if has_roots and touches_files(context) else None
 
 
-async def find_folder(context: Context, offered: Roots) -> Path:
-    roots = [str(root.uri) for root in offered.roots] if offered else []
-    return client.working_folder(roots, named=str(arguments_of(context).get("dir") or ""))
-
-
-async def ask_for_consent(context: Context, folder: Folder) -> Elicit[ConsentForm] | None:
+async def ask_for_consent(context: Context, roots: Roots) -> Elicit[ConsentForm] | None:
     """A form can allow reading and writing. Running commands, as `implement` does, is allowed only at a terminal."""
     if tool_name(context) == Tool.IMPLEMENT or not touches_files(context) or not shows_forms(context):
         return None
-    question = await client.consent_question(folder)
+    question = await client.consent_question(folder_of(context, roots))
     return Elicit(question, ConsentForm) if question else None
 
 
-async def meet_caller(context: Context, folder: Folder, form: FormAnswer) -> KnownCaller:
+async def meet_caller(context: Context, roots: Roots, form: FormAnswer) -> KnownCaller:
     """Where nothing was asked, the SDK passes an accepted form with no data."""
+    folder = folder_of(context, roots) if touches_files(context) else Path()
     if form.action == "accept" and form.data and form.data.allow:
         client.grant_as_asked(folder)
         await context.notify_tools_changed()  # Consent adds `research` to the list.
@@ -169,9 +165,13 @@ async def meet_caller(context: Context, folder: Folder, form: FormAnswer) -> Kno
 
 
 Roots = Annotated[types.ListRootsResult | None, Resolve(ask_for_roots)]
-Folder = Annotated[Path, Resolve(find_folder)]
 FormAnswer = Annotated[ElicitationResult[ConsentForm], Resolve(ask_for_consent)]
 Caller = Annotated[KnownCaller, Resolve(meet_caller)]
+
+
+def folder_of(context: Context, offered: types.ListRootsResult | None) -> Path:
+    roots = [str(root.uri) for root in offered.roots] if offered else []
+    return client.working_folder(roots, named=str(arguments_of(context).get("dir") or ""))
 
 
 def tool_name(context: Context) -> str:

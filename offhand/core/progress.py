@@ -3,7 +3,9 @@
 import asyncio
 import itertools
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+
+FIRST_SECONDS = 0.2
 
 
 @contextmanager
@@ -12,11 +14,14 @@ def ticking(report: Callable[[int], Awaitable[None]], every: float) -> Iterator[
 
     async def tick() -> None:
         for count in itertools.count(1):
-            await asyncio.sleep(min(every, 0.25 * count))
             await report(count)
+            await asyncio.sleep(min(every, 0.5 * count))
 
-    ticker = asyncio.create_task(tick())
-    try:
+    def start() -> None:
+        ticker = asyncio.create_task(tick())
+        stopping.callback(ticker.cancel)
+
+    with ExitStack() as stopping:
+        timer = asyncio.get_running_loop().call_later(FIRST_SECONDS, start)  # A quick call never needs the task.
+        stopping.callback(timer.cancel)
         yield
-    finally:
-        ticker.cancel()

@@ -5,24 +5,26 @@ import stat
 import sys
 import time
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 
 from offhand.core import folders
 from offhand.core.errors import DelegateError
 
 HELD_OPEN_SECONDS = 2
+_parsed_path = cache(Path)  # Every call asks for these folders several times.
 
 
 def config_dir() -> Path:
-    return Path(folders.config_folder())
+    return _parsed_path(folders.config_folder())
 
 
 def state_dir() -> Path:
-    return Path(folders.state_folder())
+    return _parsed_path(folders.state_folder())
 
 
 def data_dir() -> Path:
-    return Path(folders.data_folder())
+    return _parsed_path(folders.data_folder())
 
 
 def read_text(path: Path) -> str | None:

@@ -4,13 +4,17 @@ import asyncio
 import threading
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future, ThreadPoolExecutor
+from queue import SimpleQueue
 from typing import Any, TypeVar
 
 T = TypeVar("T")
+Inbox = SimpleQueue[Callable[[], None]]
+
+_idle_threads: list[Inbox] = []
 
 
 def in_thread(work: Callable[[], T]) -> asyncio.Future[T]:
-    """Run on a thread of its own: asyncio's pool is small enough to queue calls, and it delays exit."""
+    """Run at once, on a free thread or a new one: asyncio's pool is small enough to queue calls, and it delays exit."""
     future: Future[T] = Future()
 
     def run() -> None:
@@ -20,8 +24,23 @@ def in_thread(work: Callable[[], T]) -> asyncio.Future[T]:
             except BaseException as error:
                 future.set_exception(error)
 
-    threading.Thread(target=run, daemon=True).start()
+    _free_thread().put(run)
     return asyncio.wrap_future(future)
+
+
+def _free_thread() -> Inbox:
+    try:
+        return _idle_threads.pop()
+    except IndexError:
+        inbox = Inbox()
+        threading.Thread(target=_serve, args=(inbox,), daemon=True).start()
+        return inbox
+
+
+def _serve(inbox: Inbox) -> None:
+    while True:
+        inbox.get()()
+        _idle_threads.append(inbox)
 
 
 def without_awaiting(work: Coroutine[Any, Any, T]) -> T:

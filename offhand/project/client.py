@@ -9,7 +9,6 @@ from pydantic import BaseModel, Field
 from offhand.core import config, paths
 from offhand.core.errors import DelegateError
 from offhand.core.request import Tool
-from offhand.models import catalogue
 from offhand.project import consent
 from offhand.project.checkouts import project_of
 
@@ -47,6 +46,8 @@ def working_folder(roots: Sequence[str], named: str) -> Path:
 
 async def consent_question(folder: Path) -> str | None:
     """What to ask the person, if anything. A form never offers a whole home or disk."""
+    from offhand.models import catalogue  # The server starts without the models.
+
     root = project_of(folder)
     if not folder.is_dir() or Path.home().resolve().is_relative_to(root):
         return None
