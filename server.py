@@ -93,8 +93,7 @@ async def implement(
 # What the agent is told when it connects, about each tool that it has.
 INSTRUCTIONS = {
     Tool.DELEGATE: "Save quota: give bulk chores (translations, docstrings, log summaries, boilerplate) to `delegate` "
-    "by path, with `files` and `out`. It pays only if you never read or paste the text. Do jobs under about 50 lines "
-    "yourself. Trust the receipt.",
+    "by path, with `files` and `out`. It pays only if you never read or paste the text. Trust the receipt.",
     Tool.RESEARCH: "To learn where or how the repository does something, ask `research` before you open files.",
     Tool.IMPLEMENT: "For a well-defined code change: plan it, hand it to `implement` with a check, trust an OK.",
 }

@@ -2,3 +2,5 @@
 
 WORKER_MARK = "OFFHAND_WORKER"  # Set for a CLI worker, so that it cannot call offhand again.
 LOCAL = "this machine"  # Where the text for a local model goes.
+# In every reminder. The description of `delegate` says how small.
+WHEN_NOT_TO = "Never read a file and then delegate it. Do small jobs yourself."

@@ -3,6 +3,7 @@
 import json
 
 from offhand.core.errors import DelegateError
+from offhand.core.names import WHEN_NOT_TO
 from offhand.hooks import memory
 from offhand.hooks.event import Event, added_context
 from offhand.project import consent
@@ -39,7 +40,4 @@ def _text() -> str:
     if any(grant.run for grant in grants):
         chores = "bulk chores"
         more += " Code changes: plan, hand to `implement` with a check, trust an OK."
-    return (
-        f"offhand: give {chores} to `delegate` by path. Never read a file and then delegate it. "
-        f"Do jobs under ~50 lines yourself.{more}"
-    )
+    return f"offhand: give {chores} to `delegate` by path. {WHEN_NOT_TO}{more}"

@@ -52,11 +52,11 @@ def basis(summary: Summary, settings: Settings) -> Iterator[str]:
     measured = summary.measured
     if summary.bill_usd:
         net = measured.net_saved_usd
-        yield (
-            f"Estimated from the agent's transcripts: {plural(measured.calls, 'call')}, {dollars(net)} net, "
-            f"or {share(net, summary.alone_usd)} of the {dollars(summary.alone_usd)} that those conversations "
-            "would have cost alone."
-        )
+        line = f"Estimated from the agent's transcripts: {plural(measured.calls, 'call')}, {dollars(net)} net"
+        alone = summary.alone_usd
+        if alone > 0:  # A gateway may log so little usage that offhand's own text seems to exceed the bill.
+            line += f", or {share(net, alone)} of the {dollars(alone)} that those conversations would have cost alone"
+        yield f"{line}."
     total = summary.total
     if total.calls > measured.calls:
         prices = f"${settings.premium_input_usd:g} in and ${settings.premium_output_usd:g} out per million"

@@ -14,14 +14,15 @@ from typing import Any
 from offhand import bundled
 from offhand.core import config, process, programs
 from offhand.core.errors import DelegateError
+from offhand.core.names import WHEN_NOT_TO
 from offhand.setup import hook_commands, settings_file
 from offhand.setup.merging import SERVER
 from offhand.setup.parts import Entries, Part, part_from
 from offhand.setup.settings_file import Table
 
 RULE = (
-    "offhand: give bulk chores to `delegate` by path. Never read a file and then delegate it. Do jobs under ~50 lines "
-    "yourself. Where they are listed, ask `research` before opening files and hand code changes to `implement`."
+    f"offhand: give bulk chores to `delegate` by path. {WHEN_NOT_TO} "
+    "Where they are listed, ask `research` before opening files and hand code changes to `implement`."
 )
 
 
