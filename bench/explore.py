@@ -1,15 +1,9 @@
-"""How long each hook takes with nothing to say, and what Explore costs in the real Claude Code. Models are scripted."""
+"""What an Explore subagent costs in the real Claude Code, alone and answered by `research`. Models are scripted."""
 
-import json
-import resource
-import subprocess
-import sys
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
-from uuid import uuid4
 
-from rig import allow, in_turns, medians, new_user, show, timed
+from rig import allow, new_user, show
 
 # isort: split
 from support.packages import DJANGO, source_package
@@ -38,58 +32,6 @@ def claude_code(provider, with_offhand):
             offhand("setup", "--client", "claude", "--guards", env=env, cwd=env["PWD"], check=True)
             allow(env, run=True)
         yield env, api
-
-
-def clocked(work, *arguments, **options):
-    """Milliseconds on the clock, and of processor time, which other load on the machine changes far less."""
-
-    def processor_seconds():
-        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return usage.ru_utime + usage.ru_stime
-
-    before = processor_seconds()
-    seconds = timed(work, *arguments, **options)
-    return seconds * 1e3, (processor_seconds() - before) * 1e3
-
-
-def speed(provider):
-    """Each command as setup registers it, shell included."""
-    with claude_code(provider, with_offhand=True) as (env, _):
-        registered = json.loads(Path(env["HOME"], ".claude/settings.json").read_text())["hooks"]
-        write({"short.py": "x = 1\n"}, env["PWD"])
-
-        def hook(event, group=0, speaks=False, **fields):
-            command = registered[event][group]["hooks"][0]["command"]
-            fields |= {"session_id": str(uuid4()), "cwd": env["PWD"], "hook_event_name": event}
-            given = json.dumps(fields).encode()
-
-            def once():
-                done = subprocess.run(command, shell=True, input=given, env=env, capture_output=True, check=True)
-                assert bool(done.stdout) == speaks
-
-            return partial(clocked, once)
-
-        shell = {
-            "tool_name": "Bash",
-            "tool_input": {"command": "git commit -m 'Fix it'"},
-            "tool_response": "x" * 30_000,
-        }
-        check = shell | {"tool_input": {"command": "pytest -q 2>&1 | tail -20"}}
-        sides = {
-            "hint, after a shell command": hook("PostToolBatch", tool_calls=[shell]),
-            "hint, after a check": hook("PostToolBatch", tool_calls=[check]),
-            "Explore hook, another subagent": hook("PreToolUse", tool_name="Agent", tool_input={"prompt": "Plan."}),
-            "read guard": hook("PreToolUse", 1, tool_name="Read", tool_input={"file_path": "short.py"}),
-            "rerun guard": hook("PreToolUse", 2, **shell),
-            "reminder, which does speak": hook("UserPromptSubmit", speaks=True),
-        }
-        # A version manager's `python3` is a slow script, which would flatter us.
-        bare = partial(clocked, subprocess.run, [sys.executable, "-S", "-c", "pass"], env=env)
-        rows = in_turns(201, bare, *sides.values())
-    for name, column in zip(["python -S -c pass", *sides], zip(*rows, strict=True), strict=True):
-        clock, processor = medians(column)
-        fastest, _ = min(column)
-        show(name, f"processor {processor:.1f} ms; fastest {fastest:.1f} ms", clock, None, "{:.1f} ms")
 
 
 def sources():
@@ -154,8 +96,6 @@ def explore(with_offhand, endpoint_up=True):
 
 
 def main():
-    with Provider() as provider:
-        speed(provider)
     alone, alone_cold = explore(with_offhand=False)
     ours, ours_cold = explore(with_offhand=True)
     down, _ = explore(with_offhand=True, endpoint_up=False)
