@@ -3,14 +3,18 @@
 import argparse
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 from typing import NoReturn
 
 from offhand import __version__
-from offhand.cli import reports
-from offhand.cli.arguments import AddCommand, AddOption, Handler
+from offhand.cli.arguments import AddOption, Handler
 from offhand.core.console import prepare_streams
 from offhand.core.errors import DelegateError
 from offhand.project import landing
+
+MODULES = ("setup", "project", "delegate", "research", "jobs", "cooldown", "reports")
+# Loading every module would be much of these commands' time.
+QUICK_COMMANDS = {"delegate": "delegate", "usage": "reports", "savings": "reports", "undo": "project"}
 
 
 class Parser(argparse.ArgumentParser):
@@ -20,7 +24,8 @@ class Parser(argparse.ArgumentParser):
         self.exit(1, f"{self.prog}: {message}\n{hint}\n")
 
 
-def build_parser(only_reports: bool = False) -> argparse.ArgumentParser:
+def build_parser(wanted: str = "") -> argparse.ArgumentParser:
+    """With every command, or only with the module that has the `wanted` one."""
     parser = Parser(prog="offhand", description="Hand chores to cheap models. With no command, serve MCP on stdio.")
     parser.add_argument("--version", action="version", version=f"offhand {__version__}")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
@@ -30,25 +35,14 @@ def build_parser(only_reports: bool = False) -> argparse.ArgumentParser:
         command.set_defaults(handler=handler)
         return command.add_argument
 
-    if not only_reports:
-        _add_other_commands(add_command)
-    reports.add_commands(add_command)
+    for module in [QUICK_COMMANDS[wanted]] if wanted in QUICK_COMMANDS else MODULES:
+        import_module(f"offhand.cli.{module}").add_commands(add_command)
     return parser
-
-
-def _add_other_commands(add_command: AddCommand) -> None:
-    """They load asyncio and the HTTP client, which would be a third of a report's time."""
-    from offhand.cli import cooldown, delegate, jobs, project, research
-    from offhand.cli.setup import add_setup_commands
-
-    add_setup_commands(add_command)
-    for module in (project, delegate, research, jobs, cooldown):
-        module.add_commands(add_command)
 
 
 def main(arguments: Sequence[str]) -> int:
     prepare_streams()
-    args = build_parser(only_reports=arguments[0] in ("usage", "savings")).parse_args(arguments)
+    args = build_parser(arguments[0]).parse_args(arguments)
     try:
         landing.recover()
         return int(args.handler(args))

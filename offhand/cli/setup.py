@@ -1,4 +1,4 @@
-"""The set-up commands' arguments and printing. Every command imports this file, so the rest loads on use."""
+"""The set-up commands' arguments and printing. Most commands import this file, so the rest loads on use."""
 
 import argparse
 import json
@@ -9,7 +9,7 @@ from dataclasses import asdict
 from offhand.core import config
 
 
-def add_setup_commands(command: Callable[..., Callable[..., argparse.Action]]) -> None:
+def add_commands(command: Callable[..., Callable[..., argparse.Action]]) -> None:
     """Add setup, uninstall, doctor and proxy."""
     option = command("setup", setup)
     option("--client", action="extend", type=names, default=[], metavar="NAME", help="register only with it, or none")
