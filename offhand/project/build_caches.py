@@ -38,13 +38,13 @@ class Cache:
 def _caches_of(copy: Copy, overlays: bool) -> list[Cache]:
     root = copy.project.root
     settings = toolchains.variables()
-    found = [Cache(root / name, root / name, "CARGO_TARGET_DIR") for name in sorted(copy.cargo_targets)]
+    found = [Cache(root / name, root / name, "CARGO_TARGET_DIR") for name in sorted(copy.selection.cargo_targets)]
     if any(name.endswith(".go") for name in copy.names):
         found.append(Cache(Path(settings["GOCACHE"]), Path(settings["GOCACHE"]), "GOCACHE"))
     target = Path(settings.get("CARGO_TARGET_DIR", ""))
     if target.is_absolute() and any(name.endswith(".rs") for name in copy.names):
         found.append(Cache(target, target, "CARGO_TARGET_DIR"))
-    packages = [root / name for name in sorted(copy.dependencies) if name.endswith("node_modules")]
+    packages = [root / name for name in sorted(copy.selection.dependencies) if name.endswith("node_modules")]
     if any((folder / "jest").exists() for folder in packages):
         found += [Cache(source, Path("/tmp", source.name)) for source in _jest_caches()]
     if overlays:  # Then a tool can also make a cache folder that is not there yet, as Vite must.

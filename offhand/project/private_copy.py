@@ -5,10 +5,9 @@ It has no .git: nothing leads back to the user's repository, and nothing in it i
 
 import asyncio
 import os
-import re
 import stat
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -22,8 +21,8 @@ from offhand.core.paths import is_executable
 from offhand.core.storage import is_link, remove
 from offhand.core.wording import some
 from offhand.project.change import Change, Content
-from offhand.project.git import DEPENDENCY_FOLDERS, ignored_among, list_files, list_ignored
-from offhand.project.globs import readable_files
+from offhand.project.copy_selection import Selection
+from offhand.project.git import ignored_among, list_files
 from offhand.project.mask import Masks, without_secrets
 from offhand.project.mask_files import is_named
 from offhand.project.rules import Project
@@ -33,14 +32,8 @@ Stamp = tuple[int, int, int, int]
 PLAIN = 0o644
 EXECUTABLE = 0o755
 SETTINGS_BYTES = 50_000
+SETTINGS_COUNT = 100
 MAX_COPY_BYTES = 2_000_000_000
-# An ignored file, or an ignored folder in all, is copied up to these sizes, since a build may need it.
-SMALL_BYTES = 1_000_000
-SMALL_COUNT = 100
-TSC_ALLOWANCE = 50  # Times as much for the output of tsc, whose record of it says that it need not be made again.
-_LEFTOVER = re.compile(
-    r"(^|/)(__pycache__|\.\w+_cache|\.(git|tox|nox|venv|coverage|DS_Store)|node_modules)(/|$)|\.pyc$"
-)
 
 
 class _Original(NamedTuple):
@@ -60,23 +53,6 @@ def plain_mode(mode: int) -> int:
     return EXECUTABLE if is_executable(mode) else PLAIN
 
 
-def _lies_in(name: str, folders: Iterable[str]) -> bool:
-    return any(f"{name}/".startswith(f"{folder}/") for folder in folders)
-
-
-def _is_installed(folder: Path) -> bool:
-    """Whether an ignored folder holds dependencies or a toolchain."""
-    if folder.name in ("vendor", "Pods") or any(os.path.exists(folder / name) for name in ("pyvenv.cfg", "conda-meta")):
-        return True
-    return any(folder in Path(entry).parents for entry in os.get_exec_path())
-
-
-def _is_from_tsc(path: Path) -> bool:
-    if path.name in ("dist", "build", "lib", "out"):
-        return any(path.glob("*.tsbuildinfo")) or any(path.parent.glob("*.tsbuildinfo"))
-    return path.suffix == ".tsbuildinfo"
-
-
 class Copy:
     def __init__(self, project: Project, home: Path, originals: BinaryIO) -> None:
         self.project = project
@@ -84,8 +60,7 @@ class Copy:
         self.root = home / "work" / project.root.name
         self.root.mkdir(parents=True)
         self.folder = self.root / project.folder.relative_to(project.root)
-        self.dependencies: set[str] = set()  # Not copied: the sandbox links them, read-only.
-        self.cargo_targets: set[str] = set()  # Nor these: the sandbox shows them as caches.
+        self.selection = Selection(project)
         self.names: dict[str, Stamp] = {}  # What is there now, as far as offhand put it there.
         self.byproducts: set[str] = set()  # What a check writes by itself, and so is no worker's change.
         self.masks = Masks()  # One for the whole job, so that a mask means the same to every worker.
@@ -94,81 +69,17 @@ class Copy:
         self._first: dict[str, _Original] = {}
         self._links: dict[str, str] = {}
         self._folders = {""}
-        self._unignored: set[str] = set()
-        self._ignored: list[str] = []
         self._applied: Changes = {}
         self._ever_changed: set[str] = set()
 
     async def fill(self) -> None:
-        listed, self._ignored = await asyncio.gather(readable_files(self.project), list_ignored(self.project.root))
-        names = [name for name in listed if not self._note_dependency(name)]
-        self._unignored = set(names)
-        self._note_cargo_targets()
-        for entry in self._ignored:
-            if not self._note_dependency(entry) and not _lies_in(entry, self.cargo_targets):
-                names += self._bytecode(entry) or self._small(entry)
-        for count, name in enumerate(dict.fromkeys(names)):
+        for count, name in enumerate(await self.selection.files()):
             # Deleted and not yet committed, or another user's, as what a container writes often is.
             with suppress(FileNotFoundError, NotADirectoryError, PermissionError):
                 self._take(name)
             if count % 500 == 0:
                 await asyncio.sleep(0)
         self._make_fixed_folders()
-
-    def _note_dependency(self, name: str) -> bool:
-        """Whether this lies in a folder of dependencies, which is then noted."""
-        parts = name.split("/")
-        for depth, part in enumerate(parts, 1):
-            if part in DEPENDENCY_FOLDERS or part == "env":
-                folder = "/".join(parts[:depth])
-                marker = "pyvenv.cfg" if part in ("venv", "env") else "."
-                if folder in self.dependencies or os.path.exists(f"{self.project.root}/{folder}/{marker}"):
-                    self.dependencies.add(folder)
-                    return True
-        return False
-
-    def _note_cargo_targets(self) -> None:
-        crates = {name.removesuffix("Cargo.toml") for name in self._unignored if f"/{name}".endswith("/Cargo.toml")}
-        for crate in crates:
-            target = f"{crate}target"
-            is_outermost = not any(crate.startswith(other) for other in crates - {crate})
-            if is_outermost or (self.project.root / target / "CACHEDIR.TAG").exists():
-                self.cargo_targets.add(target)
-        self.cargo_targets = {
-            target for target in self.cargo_targets if not any(_lies_in(name, [target]) for name in self._unignored)
-        }
-
-    def _bytecode(self, entry: str) -> list[str]:
-        """Python's compiled files, for the sources that git knows. Without them each run compiles the project."""
-        package, cache, _ = entry.partition("__pycache__")
-        if not cache:
-            return []
-        path = self.project.root / entry
-        files = [path] if path.suffix == ".pyc" else path.glob("*.pyc")
-        compiled = [file.name for file in files if f"{package}{file.name.partition('.')[0]}.py" in self._unignored]
-        return [f"{package}{cache}/{name}" for name in compiled]
-
-    def _small(self, name: str) -> list[str]:
-        """The files of an ignored entry, if it is small. A large one is build output, or else dependencies."""
-        path = self.project.root / name
-        if _LEFTOVER.search(name) or name.endswith(".log") or path in self.project.checkouts:
-            return []
-        if path.is_dir() and _is_installed(path):
-            self.dependencies.add(name)
-            return []
-        found = []
-        size = 0
-        allowance = TSC_ALLOWANCE if _is_from_tsc(path) else 1
-        is_folder = path.is_dir() and not path.is_symlink()
-        for file in path.rglob("*") if is_folder else [path]:
-            inner = file.relative_to(self.project.root).as_posix()
-            if not os.path.isfile(file) or _LEFTOVER.search(inner) or self.project.refusal(file.as_posix()):
-                continue
-            found.append(inner)
-            size += file.stat().st_size
-            if size > SMALL_BYTES * allowance or len(found) > SMALL_COUNT * allowance:
-                return []
-        return [inner for inner in found if not self._note_dependency(inner)]
 
     def _take(self, name: str) -> None:
         source = f"{self.project.root}/{name}"
@@ -187,7 +98,7 @@ class Copy:
                 raise DelegateError(f"The project is over the limit of {MAX_COPY_BYTES // 10**9} GB for a copy.")
             with open(source, "rb", buffering=0) as file:
                 data = file.read()
-            if name not in self._unignored:
+            if name not in self.selection.unignored:
                 data = without_secrets(data, name)
             content = Content(data, plain_mode(info.st_mode))
             self._originals.write(content.data)
@@ -196,7 +107,7 @@ class Copy:
 
     def _make_fixed_folders(self) -> None:
         working_folder = "/".join(self.folder.relative_to(self.root).parts)
-        for name in (*self.dependencies, *self.cargo_targets, working_folder):
+        for name in (*self.selection.dependencies, *self.selection.cargo_targets, working_folder):
             self._make_folder(name)
 
     def _make_folder(self, name: str) -> None:
@@ -228,7 +139,7 @@ class Copy:
             self._knows_secrets = True
             small = [name for name, first in self._first.items() if first.size <= SETTINGS_BYTES]
             settings = [name for name in small if is_named("loaded", name) and not is_named("messages", name)]
-            for name in sorted(settings, key=lambda name: name.count("/"))[:SMALL_COUNT]:
+            for name in sorted(settings, key=lambda name: name.count("/"))[:SETTINGS_COUNT]:
                 if content := self.original(name):
                     self.masks.hide(content.data.decode(errors="replace"), name)
         return self.masks.hide(text)
@@ -271,7 +182,7 @@ class Copy:
         """All that differs from the first copy, less what the user's own ignore rules cover."""
         differing, _ = self._survey()
         touched = {name for name in differing if not self._is_scratch(name)}
-        touched -= await ignored_among(self.project.root, sorted(touched - self._unignored))
+        touched -= await ignored_among(self.project.root, sorted(touched - self.selection.unignored))
         if odd := sorted(name for name in touched if not self._can_land(name)):
             raise Rejected([Finding(f"links, special files and files over 10 MB cannot be landed: {some(odd)}")])
         found = self._applied | {name: self.content_now(name) for name in sorted(touched)}
@@ -292,10 +203,9 @@ class Copy:
         return Content(path.read_bytes(), plain_mode(path.stat().st_mode))
 
     def _is_scratch(self, name: str) -> bool:
-        if name in self._unignored:
+        if name in self.selection.unignored:
             return False
-        is_built = _lies_in(name, self.dependencies | self.cargo_targets)
-        return is_built or name in self.byproducts or bool(_LEFTOVER.search(name))
+        return name in self.byproducts or self.selection.is_built(name)
 
     def created(self) -> set[str]:
         """The files that commands have added since the last reset."""
@@ -310,7 +220,7 @@ class Copy:
     async def withheld(self) -> list[str]:
         """The project's secret files, which the copy lacks."""
         root = self.project.root
-        absent = [name for name in [*await list_files(root), *self._ignored] if name not in self._first]
+        absent = [name for name in [*await list_files(root), *self.selection.ignored] if name not in self._first]
         return [name for name in absent if (root / name).is_file() and self.project.refusal((root / name).as_posix())]
 
     def reset(self, changes: Changes) -> None:

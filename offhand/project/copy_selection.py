@@ -1,0 +1,115 @@
+"""What of a project goes into its private copy, and what the sandbox only shows there."""
+
+import asyncio
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from offhand.project.git import DEPENDENCY_FOLDERS, list_ignored
+from offhand.project.globs import readable_files
+from offhand.project.rules import Project
+
+# An ignored file, or an ignored folder in all, is copied up to these sizes, since a build may need it.
+SMALL_BYTES = 1_000_000
+SMALL_COUNT = 100
+TSC_ALLOWANCE = 50  # Times as much for the output of tsc, whose record of it says that it need not be made again.
+_LEFTOVER = re.compile(
+    r"(^|/)(__pycache__|\.\w+_cache|\.(git|tox|nox|venv|coverage|DS_Store)|node_modules)(/|$)|\.pyc$"
+)
+
+
+def _lies_in(name: str, folders: Iterable[str]) -> bool:
+    return any(f"{name}/".startswith(f"{folder}/") for folder in folders)
+
+
+def _is_installed(folder: Path) -> bool:
+    """Whether an ignored folder holds dependencies or a toolchain."""
+    if folder.name in ("vendor", "Pods") or any(os.path.exists(folder / name) for name in ("pyvenv.cfg", "conda-meta")):
+        return True
+    return any(folder in Path(entry).parents for entry in os.get_exec_path())
+
+
+def _is_from_tsc(path: Path) -> bool:
+    if path.name in ("dist", "build", "lib", "out"):
+        return any(path.glob("*.tsbuildinfo")) or any(path.parent.glob("*.tsbuildinfo"))
+    return path.suffix == ".tsbuildinfo"
+
+
+class Selection:
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self.dependencies: set[str] = set()  # Not copied: the sandbox links them, read-only.
+        self.cargo_targets: set[str] = set()  # Nor these: the sandbox shows them as caches.
+        self.unignored: set[str] = set()
+        self.ignored: list[str] = []
+
+    async def files(self) -> list[str]:
+        """Look through the project, and return the names to copy."""
+        listed, self.ignored = await asyncio.gather(readable_files(self.project), list_ignored(self.project.root))
+        names = [name for name in listed if not self._note_dependency(name)]
+        self.unignored = set(names)
+        self._note_cargo_targets()
+        for entry in self.ignored:
+            if not self._note_dependency(entry) and not _lies_in(entry, self.cargo_targets):
+                names += self._bytecode(entry) or self._small(entry)
+        return list(dict.fromkeys(names))
+
+    def is_built(self, name: str) -> bool:
+        """Whether it lies where tools write for themselves."""
+        return _lies_in(name, self.dependencies | self.cargo_targets) or bool(_LEFTOVER.search(name))
+
+    def _note_dependency(self, name: str) -> bool:
+        """Whether this lies in a folder of dependencies, which is then noted."""
+        parts = name.split("/")
+        for depth, part in enumerate(parts, 1):
+            if part in DEPENDENCY_FOLDERS or part == "env":
+                folder = "/".join(parts[:depth])
+                marker = "pyvenv.cfg" if part in ("venv", "env") else "."
+                if folder in self.dependencies or os.path.exists(f"{self.project.root}/{folder}/{marker}"):
+                    self.dependencies.add(folder)
+                    return True
+        return False
+
+    def _note_cargo_targets(self) -> None:
+        crates = {name.removesuffix("Cargo.toml") for name in self.unignored if f"/{name}".endswith("/Cargo.toml")}
+        for crate in crates:
+            target = f"{crate}target"
+            is_outermost = not any(crate.startswith(other) for other in crates - {crate})
+            if is_outermost or (self.project.root / target / "CACHEDIR.TAG").exists():
+                self.cargo_targets.add(target)
+        self.cargo_targets = {
+            target for target in self.cargo_targets if not any(_lies_in(name, [target]) for name in self.unignored)
+        }
+
+    def _bytecode(self, entry: str) -> list[str]:
+        """Python's compiled files, for the sources that git knows. Without them each run compiles the project."""
+        package, cache, _ = entry.partition("__pycache__")
+        if not cache:
+            return []
+        path = self.project.root / entry
+        files = [path] if path.suffix == ".pyc" else path.glob("*.pyc")
+        compiled = [file.name for file in files if f"{package}{file.name.partition('.')[0]}.py" in self.unignored]
+        return [f"{package}{cache}/{name}" for name in compiled]
+
+    def _small(self, name: str) -> list[str]:
+        """The files of an ignored entry, if it is small. A large one is build output, or else dependencies."""
+        path = self.project.root / name
+        if _LEFTOVER.search(name) or name.endswith(".log") or path in self.project.checkouts:
+            return []
+        if path.is_dir() and _is_installed(path):
+            self.dependencies.add(name)
+            return []
+        found = []
+        size = 0
+        allowance = TSC_ALLOWANCE if _is_from_tsc(path) else 1
+        is_folder = path.is_dir() and not path.is_symlink()
+        for file in path.rglob("*") if is_folder else [path]:
+            inner = file.relative_to(self.project.root).as_posix()
+            if not os.path.isfile(file) or _LEFTOVER.search(inner) or self.project.refusal(file.as_posix()):
+                continue
+            found.append(inner)
+            size += file.stat().st_size
+            if size > SMALL_BYTES * allowance or len(found) > SMALL_COUNT * allowance:
+                return []
+        return [inner for inner in found if not self._note_dependency(inner)]
