@@ -2,11 +2,19 @@
 
 from offhand.core import ledger
 from offhand.core.call import Call
+from offhand.core.errors import not_installed
 from offhand.core.receipt import Receipt
 from offhand.core.request import Tool
 
 
 async def run(call: Call) -> Receipt:
+    try:
+        return await _run(call)
+    except ModuleNotFoundError as error:
+        raise not_installed(error) from None
+
+
+async def _run(call: Call) -> Receipt:
     match call.request.tool:
         case Tool.DELEGATE:
             return await ledger.recorded(call, _delegate(call))

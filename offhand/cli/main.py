@@ -9,7 +9,7 @@ from typing import NoReturn
 from offhand import __version__
 from offhand.cli.arguments import AddOption, Handler
 from offhand.core.console import prepare_streams
-from offhand.core.errors import DelegateError
+from offhand.core.errors import DelegateError, not_installed
 from offhand.project import landing
 
 MODULES = ("setup", "project", "delegate", "research", "jobs", "cooldown", "reports")
@@ -42,10 +42,13 @@ def build_parser(wanted: str = "") -> argparse.ArgumentParser:
 
 def main(arguments: Sequence[str]) -> int:
     prepare_streams()
-    args = build_parser(arguments[0]).parse_args(arguments)
     try:
+        args = build_parser(arguments[0]).parse_args(arguments)
         landing.recover()
         return int(args.handler(args))
+    except ModuleNotFoundError as error:
+        print(not_installed(error), file=sys.stderr)
+        return 1
     except (DelegateError, OSError) as error:
         from offhand.cli.output import printable
 

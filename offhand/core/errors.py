@@ -56,3 +56,8 @@ class Blocked(DelegateError):
 
 class NeedsConsent(DelegateError):
     status = Status.CONSENT
+
+
+def not_installed(error: ModuleNotFoundError) -> DelegateError:
+    """Libraries load on first use, so this is where a clone that was updated and not set up again shows."""
+    return DelegateError(f"offhand needs `{error.name}`, which is not installed. Run `bash setup.sh` in its clone.")
