@@ -60,7 +60,7 @@ async def _names(folder: Path, *arguments: str, stdin: bytes = b"") -> list[str]
 async def list_files(folder: Path) -> list[str]:
     """Files below a folder that git does not ignore, those of submodules too. Some may have been deleted."""
     if not programs.has_git():
-        from offhand.project.walking import unignored_files
+        from offhand.project.without_git import unignored_files
 
         return await in_thread(lambda: unignored_files(folder, _IGNORED_IN_A_PLAIN_FOLDER))
     found = []
@@ -92,3 +92,13 @@ async def ignored_among(folder: Path, names: list[str]) -> set[str]:
     listed = b"".join(os.fsencode(f"./{name}\0") for name in names)
     found = await _names(folder, "check-ignore", "--no-index", "-z", "--stdin", stdin=listed)
     return {name.removeprefix("./") for name in found}
+
+
+async def configured_hooks(folder: Path) -> str:
+    """`core.hooksPath`. The user may well have a git that is not on this process's PATH."""
+    if not programs.has_git():
+        from offhand.project.without_git import hooks_setting
+
+        return hooks_setting(checkout_of(folder))
+    done = await git("config", "--path", "core.hooksPath", cwd=folder)
+    return os.fsdecode(done.stdout.strip())

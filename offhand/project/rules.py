@@ -9,14 +9,14 @@ from pathlib import Path
 
 from wcmatch import glob
 
-from offhand.core import paths, programs, storage
+from offhand.core import paths, storage
 from offhand.core.config import Settings
 from offhand.core.errors import DelegateError
 from offhand.models import catalogue
 from offhand.project import consent
 from offhand.project.checkouts import checkout_of
 from offhand.project.deny_rules import denied_globs
-from offhand.project.git import git
+from offhand.project.git import configured_hooks
 from offhand.project.mask_files import is_secret_file
 
 # Each pattern stands for a file or a folder of that name, at any depth and in any letter case.
@@ -87,10 +87,10 @@ class Project:
             if why := paths.fault(given, trusted=self.checkouts):
                 raise DelegateError(f"{name} {why}.")
             real = paths.real(given)
-            spelled = Path(os.path.normpath(paths.real(given.parent) / given.name)) if storage.is_link(given) else real
+            spelled = Path(os.path.normpath(paths.real(given.parent) / given.name))
         except (OSError, ValueError, RuntimeError) as error:
             raise DelegateError(f"{name!r} is not a usable path: {error}") from None
-        for path in (real, spelled):
+        for path in [real, spelled] if storage.is_link(spelled) else [real]:
             if why := self.refusal(path.as_posix(), write):
                 raise DelegateError(f"{name} {why}.")
         return real
@@ -127,8 +127,5 @@ async def open_project(
 
 
 async def _hooks_folder(folder: Path) -> Path | None:
-    if not programs.has_git():
-        return None
-    done = await git("config", "--path", "core.hooksPath", cwd=folder)
-    configured = os.fsdecode(done.stdout.strip())
+    configured = await configured_hooks(folder)
     return (checkout_of(folder) / configured).resolve() if configured else None

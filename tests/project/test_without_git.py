@@ -38,6 +38,13 @@ def test_a_repository_keeps_its_own_exclusions(remove_git):
     assert asyncio.run(list_files(Path.cwd())) == ["ours.txt"]
 
 
+def test_the_configured_hooks_folder_is_still_never_written(provider, remove_git):
+    git("init")
+    git("config", "core.hooksPath", "scripts/hooks")
+    remove_git()
+    assert "never writes it" in call("delegate", task="Write", out=["scripts/hooks/pre-commit"]).text
+
+
 def test_a_glob_is_worked_on_and_taken_back(provider, remove_git):
     remove_git()
     write({".gitignore": "old/", "a.txt": "First.\n", "old/b.txt": "Second.\n"})

@@ -1,15 +1,36 @@
-"""List a folder's files as git would, on a machine that has no git."""
+"""What git would say of a folder, on a machine that has no git."""
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from io import BytesIO
 from pathlib import Path
 
+from dulwich.config import StackedConfig
+from dulwich.errors import NotGitRepository
 from dulwich.ignore import IgnoreFilter, Pattern, read_ignore_patterns
+from dulwich.repo import Repo
 
+from offhand.core.errors import DelegateError
 from offhand.core.storage import is_link
 
 Rule = tuple[str, Pattern]  # With the folder that it holds in, as a prefix of names.
+
+
+def hooks_setting(top: Path) -> str:
+    try:
+        return os.path.expanduser(os.fsdecode(_configuration(top).get("core", "hooksPath")))
+    except KeyError:
+        return ""
+
+
+def _configuration(top: Path) -> StackedConfig:
+    try:
+        with Repo(top) as repository:
+            return repository.get_config_stack()
+    except NotGitRepository:
+        return StackedConfig([])
+    except Exception as error:  # The library's errors have no common base.
+        raise DelegateError(f"The git settings of {top} cannot be read ({error}). Put git on PATH.") from None
 
 
 def unignored_files(top: Path, always_ignored: Iterable[str]) -> list[str]:
