@@ -29,7 +29,7 @@ def define(settings=None, **workers):
 
 
 def script(code, *arguments, **table):
-    return {"command": [sys.executable, "-c", f"import json, os, sys, time\n{code}", *arguments], **table}
+    return {"command": [sys.executable, "-Xutf8", "-c", f"import json, os, sys, time\n{code}", *arguments], **table}
 
 
 def program_worker(name, tier="flash"):
