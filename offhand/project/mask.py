@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 
 from offhand.core.errors import Rejected
 from offhand.core.finding import Finding
+from offhand.project import colours
 from offhand.project.mask_files import is_named
 from offhand.project.mask_rules import Span
 from offhand.project.mask_search import secrets_in, unlabelled_in
@@ -28,7 +30,7 @@ class Masks:
 
     def hide(self, text: str, name: str = "") -> str:
         """Mask a whole file, given its path in the project, or any other text, such as a diff or a log."""
-        spans = secrets_in(text, name)
+        spans = colours.found_beneath(text, partial(secrets_in, name=name))
         for start, end in spans:
             if len(self._remembered) < MAX_REMEMBERED and end - start >= 8 and is_mixed(text[start:end]):
                 self._remembered.add(text[start:end])

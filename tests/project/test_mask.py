@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from support.chores import shown
-from support.product import call, offhand, write
+from support.product import call, git, offhand, write
 from support.shop import FIX, FIXED, create, implement, tool_results, worker
 
 from offhand.core.errors import Rejected
@@ -111,3 +111,19 @@ def test_a_diff_on_standard_input_is_masked(provider):
     diff = "diff --git a/compose.yml b/compose.yml\n@@ -1 +1 @@\n+  POSTGRES_PASSWORD: marmalade\n"
     offhand("delegate", "Write the commit message", "--files", "-", stdin=None, input=diff)
     assert "POSTGRES_PASSWORD: OFFHAND_MASK_1_" in provider.requests[0].text
+
+
+@pytest.mark.parametrize("escape", ["\x1b", "\\u001b", "#033"])
+def test_colour_codes_do_not_hide_a_secret_from_the_masks(escape):
+    line = f"{escape}[32minfo{escape}[0m {escape}[36mpassword{escape}[0m={escape}[35mAs3madeUp61{escape}[0m done\n"
+    masks = Masks()
+    hidden = masks.hide(line, "app.log")
+    assert hidden == line.replace("As3madeUp61", "OFFHAND_MASK_1_")
+    assert masks.reveal(hidden, hidden) == line
+
+
+def test_a_coloured_diff_of_a_secret_file_shows_no_value():
+    write({".env": "DB_HOST=old-host\n"})
+    git("add", ".env")
+    write({".env": "DB_HOST=new-host\n"})
+    assert "-host" not in Masks().hide(git("diff", "--color=always"))
