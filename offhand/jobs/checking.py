@@ -63,6 +63,10 @@ class CheckRun(Ran):
         return passed + 1 if self.code and _FAILED.search(self.output) else passed
 
     @property
+    def skipped(self) -> int:
+        return self.names(Outcome.SKIPPED).total()
+
+    @property
     def fault(self) -> str:
         """Why it did not pass, on one line."""
         if not self.failures:

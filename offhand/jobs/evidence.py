@@ -56,6 +56,8 @@ class Evidence:
     def of_refactoring(self) -> str:
         if not self.after.count:
             return self._doubted("no test is known to have run, so nothing shows that behaviour is kept")
+        if self.after.skipped > self.after.count:
+            return self._doubted("most tests were skipped, so little shows that behaviour is kept")
         return f", and so did {plural(self.before.count, 'test')} before the change"
 
     def of_tests_alone(self) -> str:

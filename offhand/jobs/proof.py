@@ -81,7 +81,9 @@ class Prover:
         await self._try_old_tests(changes, suite, assessment)
         _reject_faults(assessment)
         statement = f"{self.quoted_check} passes"
-        if after.count:
+        if after.skipped:
+            statement += f" ({plural(after.count, 'test')}, {after.skipped:,} more skipped)"
+        elif after.count:
             statement += f" ({plural(after.count, 'test')})"
         statement += await self._what_proves(changes, evidence)
         if doubt := await skipped_for_withheld(after, self.copy, self.start | state):

@@ -188,3 +188,11 @@ def test_a_test_with_several_failing_subtests_proves_their_fix(provider):
     verdict = implement(provider, worker(FIX), check="python -m unittest test_total")
     assert verdict.startswith("OK, landed")
     assert "fails without the fix: test_total.Total.test_one_price" in verdict
+
+
+def test_a_refactoring_whose_tests_mostly_skip_is_unverified(provider):
+    skipping = "import pytest\n" + "".join(f"@pytest.mark.skip\ndef test_{n}():\n    assert {n}\n" for n in range(5))
+    write({"tests/test_skipped.py": skipping})
+    verdict = implement(provider, worker(FIX), kind="refactor")
+    assert verdict.startswith("OK unverified")
+    assert "(1 test, 5 more skipped)" in verdict
