@@ -21,6 +21,7 @@ from offhand.project.private_copy import Copy
 from offhand.project.rules import matcher
 
 _ASKS_FOR_REMOVAL = re.compile(r"(?i)\b(remove|delete|drop|revert)\b")
+_BACKUPS = (".bak", ".orig", ".rej", ".tmp")
 _ASSERT_LINE = re.compile(r"(?m)^\s*assert\b")
 
 
@@ -60,6 +61,8 @@ class Inspector:
         assessment.faults += await self._lost_files(changes)
         if assessment.faults:
             return assessment, SuiteChanges()
+        if stray := self._stray_files(changes, before):
+            assessment.doubts.append(f"new, and perhaps only the worker's scratch: {some(stray)}")
         suite = compare_tests(edits)
         self._weigh_tests(assessment, suite, edits, failed_before)
         # A test may need a cast to try bad input. Not so while a failing check is being made to pass.
@@ -103,6 +106,23 @@ class Inspector:
         return [
             Finding(f"{name} was deleted, and is an untracked file that `files` does not name") for name in untracked
         ]
+
+    def _stray_files(self, changes: Sequence[Change], before: CheckRun) -> list[str]:
+        """Backups, and files at the project's top that nothing names. Go needs no import within a package."""
+        asked = " ".join([self.step.task, self.step.check, *self.named, before.output])
+        stray = []
+        for new in (change for change in changes if not change.before):
+            path = new.path
+            name = path.as_posix()
+            if path.suffix in _BACKUPS or name.endswith("~"):
+                if path.name not in asked and not is_fixture(name):
+                    stray.append(name)
+            elif len(path.parts) == 1 and path.suffix != ".go" and not is_test(name):
+                mention = re.compile(rf"(?i)\b{re.escape(path.stem.lstrip('.'))}\b")
+                others = (change.texts[1] for change in changes if change is not new)
+                if not any(map(mention.search, [asked, *others])):
+                    stray.append(name)
+        return stray
 
     def _weigh_settings(self, assessment: Assessment, edit: Edit, failed_before: bool) -> None:
         if not self.changes_the_check(edit):

@@ -128,3 +128,14 @@ def test_an_edit_that_failed_and_was_given_up_is_a_doubt(provider):
     calls = create("tax.py", "RATE = 1\n"), edit("cart.py", "no such line", "x")
     verdict = implement(provider, worker(*calls), check="test -f tax.py")
     assert "unverified: left undone: an edit of cart.py failed" in verdict
+
+
+def test_a_workers_scratch_files_are_doubted(provider):
+    verdict = implement(provider, worker(run("cp cart.py cart.py.bak; echo 1 > out.txt"), FIX), check=FIXED)
+    assert "unverified: new, and perhaps only the worker's scratch: cart.py.bak, out.txt" in verdict
+
+
+def test_a_new_module_that_the_change_imports_is_not_doubted(provider):
+    importing = edit("cart.py", "def total", "import money\n\n\ndef total")
+    verdict = implement(provider, worker(create("money.py", "CENTS = 100\n"), importing, FIX), check=FIXED)
+    assert verdict.startswith("OK, landed")
