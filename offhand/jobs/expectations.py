@@ -3,8 +3,9 @@
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from pathlib import PurePosixPath
 
 from offhand.core.wording import brief
@@ -86,6 +87,13 @@ def compare_tests(edits: Sequence[Edit]) -> SuiteChanges:
     return changes
 
 
+def _doctests(text: str) -> Iterator[str]:
+    """Each example with the one before it, so that one may be appended, and none slipped in to change its meaning."""
+    for block in _PYTHON_EXAMPLE.findall(text):
+        examples = [" ".join(example.split()) for example in re.split(r"(?m)^ *(?=>>> )", block)]
+        yield from (f"{earlier} {example}".strip() for earlier, example in pairwise(examples) if example)
+
+
 def _suite(files: Iterable[tuple[str, str]]) -> Suite:
     whole = Suite()
     for name, text in files:
@@ -95,7 +103,7 @@ def _suite(files: Iterable[tuple[str, str]]) -> Suite:
             suite = read_suite(name, split_rust(text)[1])
             suite.statements += read_lines(name, _RUST_EXAMPLE.findall(text)).statements
         elif name.endswith(".py"):
-            examples = read_lines(name, [" ".join(example.split()) for example in _PYTHON_EXAMPLE.findall(text)])
+            examples = read_lines(name, list(_doctests(text)))
             suite = Suite([replace(example, asserts=True) for example in examples.statements])
         else:
             continue

@@ -191,3 +191,11 @@ def test_a_long_line_is_quoted_where_it_differs():
     test = f"def test_a():\n    assert f('{'x' * 200}') == 1\n"
     changes = compare_tests([Edit("test_a.py", test, test.replace("== 1", "== 2"))])
     assert "== 1` became `…" in str(changes.changed[0])
+
+
+def test_an_example_may_be_appended_to_a_doctest():
+    assert not kinds(edited("a.py", "    2\n", "    2\n    >>> f(1)\n    3\n"))
+
+
+def test_an_example_put_before_an_old_one_changes_what_that_expects():
+    assert kinds(edited("a.py", "    >>> f()", "    >>> f = lambda: 2\n    >>> f()"))
