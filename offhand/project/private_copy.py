@@ -4,6 +4,7 @@ It has no .git: nothing leads back to the user's repository, and nothing in it i
 """
 
 import asyncio
+import glob
 import os
 import stat
 import time
@@ -31,6 +32,7 @@ Changes = dict[str, Content | None]  # By name below the root, against the copy 
 Stamp = tuple[int, int, int, int]
 PLAIN = 0o644
 EXECUTABLE = 0o755
+IGNORE_FILE = ".ignore"
 SETTINGS_BYTES = 50_000
 SETTINGS_COUNT = 100
 MAX_COPY_BYTES = 2_000_000_000
@@ -79,7 +81,21 @@ class Copy:
                 self._take(name)
             if count % 500 == 0:
                 await asyncio.sleep(0)
+        self._stand_in_for_gitignore()
         self._make_fixed_folders()
+
+    def _stand_in_for_gitignore(self) -> None:
+        """Ruff and its kin heed .gitignore only beside a .git, and would find fault with generated files."""
+        ignored = self._first.keys() - self.selection.unignored
+        rules = [f"/{glob.escape(name)}\n" for name in sorted(ignored) if not name.endswith(".pyc")]
+        if rules and not os.path.lexists(self.project.root / IGNORE_FILE):
+            self._keep_first(IGNORE_FILE, Content(os.fsencode("".join(rules)), PLAIN), time.time_ns())
+            self.byproducts.add(IGNORE_FILE)
+
+    def _keep_first(self, name: str, content: Content, mtime_ns: int) -> None:
+        self._first[name] = _Original(self._originals.tell(), len(content.data), content.mode, mtime_ns)
+        self._originals.write(content.data)
+        self._put(name, content, as_first=True)
 
     def _take(self, name: str) -> None:
         source = f"{self.project.root}/{name}"
@@ -93,17 +109,13 @@ class Copy:
                 self._links[name] = os.path.relpath(target, parent)
                 self._put(name, None)
         elif stat.S_ISREG(info.st_mode):
-            offset = self._originals.tell()
-            if offset + info.st_size > MAX_COPY_BYTES:
+            if self._originals.tell() + info.st_size > MAX_COPY_BYTES:
                 raise DelegateError(f"The project is over the limit of {MAX_COPY_BYTES // 10**9} GB for a copy.")
             with open(source, "rb", buffering=0) as file:
                 data = file.read()
             if name not in self.selection.unignored:
                 data = without_secrets(data, name)
-            content = Content(data, plain_mode(info.st_mode))
-            self._originals.write(content.data)
-            self._first[name] = _Original(offset, len(content.data), content.mode, info.st_mtime_ns)
-            self._put(name, content, as_first=True)
+            self._keep_first(name, Content(data, plain_mode(info.st_mode)), info.st_mtime_ns)
 
     def _make_fixed_folders(self) -> None:
         working_folder = "/".join(self.folder.relative_to(self.root).parts)

@@ -1,9 +1,11 @@
 """What the private copy holds, and what comes back out of it."""
 
 import os
+import shlex
 from pathlib import Path
 
 import pytest
+from ruff import find_ruff_bin
 from support.product import commit_all, configure, git, write
 from support.shop import CART, FIX, FIXED, create, implement, run, tool_results, worker
 
@@ -63,3 +65,10 @@ def test_dependencies_are_linked_and_never_landed_or_cleared(provider, sandbox):
     verdict = implement(provider, worker(FIX, *tamper), check=f"cat node_modules/dep/marker && {FIXED}")
     assert verdict.startswith("OK, landed uncommitted: cart.py +1 -1\n")
     assert Path("node_modules/dep/marker").exists()
+
+
+def test_ruff_passes_over_ignored_files_in_the_copy(provider):
+    ruff = shlex.quote(Path(find_ruff_bin()).as_posix())
+    write({"_version.py": "import sys\n", "unused.py": "import os\nx = 1\n"})
+    verdict = implement(provider, worker(create("unused.py", "x = 1\n")), check=f"{ruff} check --no-cache --select F .")
+    assert verdict.startswith("OK, landed uncommitted: unused.py +0 -1\n")
