@@ -1,6 +1,8 @@
 """`offhand delegate`."""
 
 import argparse
+import os
+import stat
 import sys
 from pathlib import Path
 
@@ -26,6 +28,9 @@ def delegate(args: argparse.Namespace) -> int:
     """hand a chore to a cheap model"""
     if args.task == "-" and "-" in args.files:
         raise DelegateError("Standard input can be the task or a file, not both.")
+    reads_stdin = args.task == "-" or "-" in args.files
+    if not reads_stdin and not args.files and _is_piped_into():  # Not an error: a script's loop may own that pipe.
+        print("Standard input is not read. To send it, add `--files -`.", file=sys.stderr)
     request = Request(
         Tool.DELEGATE,
         Path.cwd(),
@@ -39,6 +44,10 @@ def delegate(args: argparse.Namespace) -> int:
         max_tokens=args.max_tokens,
     )
     return run_tool(request)
+
+
+def _is_piped_into() -> bool:
+    return stat.S_ISFIFO(os.fstat(sys.stdin.fileno()).st_mode)
 
 
 def _piped() -> bytes:

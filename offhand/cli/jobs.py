@@ -1,22 +1,26 @@
 """`offhand implement`, `run`, `verify`, `jobs` and `diff`."""
 
 import argparse
+import asyncio
 import itertools
 import json
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from offhand.cli.arguments import PATHS, AddCommand, AddOption, folder, names, positive
 from offhand.cli.output import printable, with_progress
 from offhand.core import config
-from offhand.core.call import Call
+from offhand.core.call import COMMAND_LINE, Call
 from offhand.core.errors import DelegateError
 from offhand.core.request import Request, Tool
 from offhand.core.wording import brief
 from offhand.models import cooldown
+from offhand.project import landing
 from offhand.project.checkouts import checkout_of
+from offhand.project.job_folders import job_dir
 
 if TYPE_CHECKING:
     from offhand.jobs.job import Job
@@ -56,7 +60,6 @@ def _add_shared_options(option: AddOption) -> None:
 
 def implement(args: argparse.Namespace) -> int:
     """have a cheap worker change code; it lands once the check passes"""
-    from offhand.jobs.implement import COMMAND_LINE
     from offhand.jobs.implement import implement as run_tool
 
     arguments = {name: getattr(args, name) for name in ("files", "check", "kind", "job", "accept")}
@@ -67,8 +70,12 @@ def implement(args: argparse.Namespace) -> int:
 
 
 def jobs(args: argparse.Namespace) -> int:
-    """list this project's recent jobs"""
-    for job in _recent_jobs():
+    """list this project's recent jobs of implement and run"""
+    root = checkout_of(Path.cwd())
+    recent = _recent_jobs(root, LISTED_JOBS)
+    if not recent:
+        raise DelegateError(f"There are no jobs of `implement` or `run` in {root}.")
+    for job in recent:
         when = time.strftime("%Y-%m-%d %H:%M", time.localtime(job.file.stat().st_mtime))
         step = job.steps[0] if job.steps else job.last_step
         title = Path(job.plan).name or (step.title if step else "")
@@ -90,12 +97,7 @@ def _standing(job: "Job") -> str:
 
 def diff(args: argparse.Namespace) -> int:
     """show what a job changed, or would change"""
-    from offhand.jobs.job import Job
-
-    job = Job.load(args.job) if args.job else _recent_jobs()[0]
-    if not job.patch_file.is_file():
-        raise DelegateError(f"Job {job.id} has changed nothing.")
-    patch = job.patch_file.read_bytes()
+    patch = _patch_of(args.job or _latest_job())
     if sys.stdout.isatty():
         print(printable(patch.decode(errors="replace").replace("\r\n", "\n")), end="")
     else:
@@ -103,14 +105,41 @@ def diff(args: argparse.Namespace) -> int:
     return 0
 
 
-def _recent_jobs() -> list["Job"]:
+def _latest_job() -> str:
+    root = checkout_of(Path.cwd())
+    jobs = landing.jobs_to_undo(root)[:1] + [job.id for job in _recent_jobs(root, 1)]
+    if not jobs:
+        raise DelegateError(f"There are no jobs in {root}.")
+    return max(jobs, key=lambda job: job_dir(job).stat().st_mtime_ns)
+
+
+def _is_a_chore(job: str) -> bool:
+    return not (job_dir(job) / "job.json").exists() and bool(landing.landed(job))
+
+
+def _patch_of(job_id: str) -> bytes:
+    from offhand.jobs.job import Job
+    from offhand.project.merging import patch
+
+    if _is_a_chore(job_id):
+        changes = landing.landed(job_id)
+        root = checkout_of(changes[0].path.parent)
+        return asyncio.run(patch([replace(change, path=_below(root, change.path)) for change in changes]))
+    job = Job.load(job_id)
+    if not job.patch_file.is_file():
+        raise DelegateError(f"Job {job.id} has changed nothing.")
+    return job.patch_file.read_bytes()
+
+
+def _below(root: Path, path: Path) -> Path:
+    """A chore may also write into another allowed project."""
+    return path.relative_to(root if path.is_relative_to(root) else path.anchor)
+
+
+def _recent_jobs(root: Path, most: int) -> list["Job"]:
     from offhand.jobs.job import Job
 
-    root = checkout_of(Path.cwd())
-    found = list(itertools.islice((job for job in Job.latest_first() if checkout_of(job.folder) == root), LISTED_JOBS))
-    if not found:
-        raise DelegateError(f"There are no jobs in {root}.")
-    return found
+    return list(itertools.islice((job for job in Job.latest_first() if checkout_of(job.folder) == root), most))
 
 
 def run(args: argparse.Namespace) -> int:
@@ -142,7 +171,7 @@ def _carry_out(job: "Job", args: argparse.Namespace) -> int:
 
     if args.verify:
         job.reviewers = [] if args.verify == ["none"] else args.verify
-    call = Call(config.load(), Request(Tool.IMPLEMENT, job.folder, job.plan), typed=[job.plan])
+    call = Call(config.load(), Request(Tool.IMPLEMENT, job.folder, job.plan), COMMAND_LINE, [job.plan])
     receipt = with_progress(call, run_job(call, job, args.on_event))
     print(json.dumps(receipt.as_json(), indent=2) if args.json else printable(receipt.text))
     return receipt.exit_code

@@ -1,6 +1,7 @@
 """The command line: parse the arguments, run the command, and turn an expected failure into a message."""
 
 import argparse
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -46,6 +47,9 @@ def main(arguments: Sequence[str]) -> int:
         args = build_parser(arguments[0]).parse_args(arguments)
         landing.recover()
         return int(args.handler(args))
+    except BrokenPipeError:  # The reader, such as `head`, has had enough. Python's last flush must not complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
     except ModuleNotFoundError as error:
         print(not_installed(error), file=sys.stderr)
         return 1

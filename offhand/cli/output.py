@@ -4,6 +4,7 @@ import asyncio
 import signal
 import sys
 from collections.abc import Awaitable
+from dataclasses import replace
 
 from offhand import tools
 from offhand.core import config
@@ -27,6 +28,10 @@ def run_tool(request: Request) -> int:
     """Do what the MCP tool would, print the receipt, and return the exit code."""
     call = Call(config.load(), request, typed=sys.argv[1:])
     receipt = with_progress(call, tools.run(call))
+    if request.tool is Tool.DELEGATE and receipt.answer and not sys.stdout.isatty():
+        print(receipt.answer.rstrip())  # Alone, since it may become a commit message or a file.
+        print(replace(receipt, answer="").text, file=sys.stderr)
+        return receipt.exit_code
     stream = sys.stderr if receipt.is_error else sys.stdout
     print(printable(receipt.text) if stream.isatty() else receipt.text, file=stream)
     return receipt.exit_code

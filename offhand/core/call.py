@@ -14,6 +14,7 @@ from offhand.core.request import Request
 
 # Cost caps must hold for a model with no known price too. The ledger never uses these.
 ASSUMED_RATES = Rates(0.5, 0.5, 1.5)
+COMMAND_LINE = "offhand"  # As a client.
 FILE_CREDIT_TOKENS = 25_000  # What an agent would have read of one file,
 CALL_CREDIT_TOKENS = 150_000  # and of all files together.
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from offhand.core import ledger
-from offhand.core.call import Call
+from offhand.core.call import COMMAND_LINE, Call
 from offhand.core.errors import DelegateError
 from offhand.core.receipt import Receipt
 from offhand.core.request import Request
@@ -21,7 +21,6 @@ from offhand.project.rules import Project
 DEFAULT_PATIENCE = 50.0  # In seconds. Some clients give up after 60.
 # By the start of a client's name: just under its default time-out, or no limit where progress keeps it waiting.
 PATIENCE = {"codex": 280, "gemini": 580, "qwen": 580, "claude-code": None, "copilot": None, "opencode": None}
-COMMAND_LINE = "offhand"  # As a client. A person waits as long as it takes.
 PLAN_FOLDERS = (".claude/plans", ".cursor/plans", ".codex/plans", ".qwen/plans", ".local/share/opencode/plans")
 
 
@@ -77,7 +76,7 @@ def _start(call: Call, job: Job) -> _Running:
 
 
 def _patience(client: str) -> float | None:
-    if client == COMMAND_LINE:
+    if client == COMMAND_LINE:  # A person waits as long as it takes.
         return None
     return next((seconds for name, seconds in PATIENCE.items() if client.startswith(name)), DEFAULT_PATIENCE)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from offhand.core.call import Call
+from offhand.core.call import COMMAND_LINE, Call
 from offhand.core.errors import DelegateError, Rejected
 from offhand.core.receipt import Receipt, status_of
 from offhand.core.status import Status
@@ -56,7 +56,7 @@ def _receipt(call: Call, job: Job, landed: Sequence[Change], stop: Stop | None) 
     return Receipt(
         status,
         headline=cause,
-        details=[hide(line) for line in details + _next_steps(job)],
+        details=[hide(line) for line in details + _next_steps(job, call.client == COMMAND_LINE)],
         doubts=[hide(doubt) for doubt in job.doubts if landed],
         notes=[plural(job.attempts, "attempt"), call.cost],
         job=job.id,
@@ -123,7 +123,7 @@ def _with_line_counts(change: Change) -> str:
     return f"{change.path} +{len(added)} -{len(removed)}"
 
 
-def _next_steps(job: Job) -> list[str]:
+def _next_steps(job: Job, at_a_terminal: bool) -> list[str]:
     lines = []
     if job.plan and job.steps and job.attempts:
         titles = [brief(step.title, 60) for step in job.steps]
@@ -131,17 +131,23 @@ def _next_steps(job: Job) -> list[str]:
     kept = job.done or job.draft
     if kept:
         lines.append(f"the patch is kept: {job.patch_file}")
-    again = f'implement with job="{job.id}"'
+    again = f'call implement with job="{job.id}"'
+    accept = "accept=true"
+    merge = 'task="Merge it"'
+    if at_a_terminal:
+        again = f"run offhand implement with --job {job.id}"
+        accept = "--accept"
+        merge = 'the task "Merge it"'
     if job.waits_for is Awaiting.ANSWER:
-        lines.append(f"To go on, call {again} and your answer as task.")
+        lines.append(f"To go on, {again} and your answer as task.")
     elif job.waits_for is Awaiting.REVIEW:
         lines.append(f"To finish it later: offhand verify {job.id}")
     elif job.waits_for is Awaiting.DECISION:
-        lines.append(f"If that is right, call {again} and accept=true. If not, say what you want instead as task.")
+        lines.append(f"If that is right, {again} and {accept}. If not, say what you want instead as task.")
     elif job.draft:
-        lines.append(f"To go on from it, call {again} and a hint as task; accept=true lands it as it is.")
+        lines.append(f"To go on from it, {again} and a hint as task; {accept} lands it as it is.")
     elif kept:
-        lines.append(f'To redo it on the files as they are now, call {again} and task="Merge it".')
+        lines.append(f"To redo it on the files as they are now, {again} and {merge}.")
     return lines
 
 

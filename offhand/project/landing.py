@@ -80,6 +80,11 @@ def undo(job: str) -> tuple[list[Change], list[str]]:
     return undone, refusals
 
 
+def landed(job: str) -> list[Change]:
+    """What a job wrote and has not taken back, in order."""
+    return [change for path in sorted(job_dir(job).glob("undo-*.json")) for change in _Record.load(path).changes]
+
+
 def jobs_to_undo(within: Path) -> list[str]:
     """The jobs that wrote below a folder and have not been taken back, latest first."""
     jobs = []

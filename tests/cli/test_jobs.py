@@ -46,3 +46,7 @@ def test_diff_shows_what_a_job_would_change_and_then_what_it_changed(session):
 @pytest.mark.parametrize("command", ["jobs", "diff"])
 def test_a_project_without_jobs_says_so(project, command):
     assert "There are no jobs" in offhand(command).stderr
+
+
+def test_the_next_step_is_given_as_options(session):
+    assert f"--job {job_in(session.blocked.stdout)} and --accept" in session.blocked.stdout
