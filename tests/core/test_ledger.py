@@ -99,7 +99,7 @@ def test_the_reply_says_that_a_call_was_not_recorded_on_a_full_disk(provider, wr
     provider.play("The answer")
     done = offhand("delegate", "hello", preexec_fn=fill_the_disk)
     assert done.stdout.startswith("The answer")
-    assert "not recorded in the ledger" in done.stdout
+    assert "not recorded in the ledger" in done.stderr
 
 
 def test_a_ledger_that_is_no_plain_file_is_not_written_to(provider, monkeypatch):

@@ -111,7 +111,8 @@ def test_with_no_round_left_a_silenced_warning_is_still_the_callers(provider, on
 
 
 def test_a_makefile_that_the_check_does_not_use_may_change(provider):
-    assert implement(provider, worker(FIX, create("Makefile", "all:\n")), check=FIXED).startswith("OK, landed")
+    write({"Makefile": "all:\n"})
+    assert implement(provider, worker(FIX, edit("Makefile", "all:", "build:")), check=FIXED).startswith("OK, landed")
 
 
 def test_the_workers_last_words_reach_the_verdict(provider):

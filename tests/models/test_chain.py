@@ -60,7 +60,7 @@ def test_a_named_model_is_never_swapped(provider):
 def test_a_cooldown_lasts_between_processes(provider):
     provider.play(refuse(429, Retry_After="600"), "fine")
     ask()
-    assert "fell back from flash" in offhand("delegate", "Summarise: a b c").stdout
+    assert "fell back from flash" in offhand("delegate", "Summarise: a b c").stderr
     assert [request.model for request in provider.requests] == ["flash", "deepseek", "deepseek"]
 
 

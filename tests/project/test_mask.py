@@ -122,7 +122,7 @@ def test_colour_codes_do_not_hide_a_secret_from_the_masks(escape):
     assert masks.reveal(hidden, hidden) == line
 
 
-def test_a_coloured_diff_of_a_secret_file_shows_no_value():
+def test_a_coloured_diff_of_a_secret_file_shows_no_value(shop):
     write({".env": "DB_HOST=old-host\n"})
     git("add", ".env")
     write({".env": "DB_HOST=new-host\n"})
