@@ -10,6 +10,7 @@ from offhand.chores.file_job import Chore, FileJob, Result
 from offhand.chores.gate import Gate
 from offhand.chores.inputs import block
 from offhand.chores.kinds import Kind
+from offhand.chores.stand_ins import StandIns
 from offhand.chores.targets import Target
 from offhand.chores.unwrap import NO_CHANGES, says_nothing_changes, unwrap
 from offhand.core.call import tokens
@@ -48,7 +49,8 @@ class EditJob(FileJob):
         if target.kind is Kind.TRANSLATE:
             self.origin += self.old + (source.shown if source else "")
             self.references += [source] if source else []
-        self.gate = Gate(target.name, self.old, target.kind, chore.task, target.guessed, source)
+        self.stand_ins = StandIns(chore.inputs.masks, target.name, self.old)
+        self.gate = Gate(target.name, self.stand_ins.put_in(self.old), target.kind, chore.task, target.guessed, source)
         self.pieces = self._pieces()
         self.prompts = list(map(self._prompt, self.pieces))
 
@@ -70,7 +72,7 @@ class EditJob(FileJob):
             return answers[0][1]
         joined = "".join(text for text, _ in answers)
         try:
-            return await in_thread(lambda: self.gate.review(joined, deletes_on_purpose=True))
+            return await in_thread(lambda: self._review(joined, deletes_on_purpose=True))
         except Rejected:
             self.asker.answers.discard(
                 self.used_answers
@@ -127,7 +129,7 @@ class EditJob(FileJob):
         if self.target.kind is not Kind.TRANSLATE:
             order += f"If nothing needs to change, reply {NO_CHANGES}. "
         if "OFFHAND_MASK" in text:
-            order += "Copy each OFFHAND_MASK_n_ exactly."
+            order += "Copy each OFFHAND_MASK_n_ exactly, and add no quotes: one may stand for a number."
         files = self.material + block(self.base.name, text)
         return f"{files}\n{self.chore.task.text}\n\n{order.strip()}"
 
@@ -149,7 +151,11 @@ class EditJob(FileJob):
             new = with_margins_of(old, unwrap(reply, self.target.name, old), "\n")
         whole = self.old[:start] + new + self.old[end:]
         self.chore.inputs.masks.reveal(whole, self.origin, required="" if blocks else self.old)
-        return new, self.gate.review(whole, deletes_on_purpose=bool(blocks), is_a_piece=len(self.pieces) > 1)
+        return new, self._review(whole, deletes_on_purpose=bool(blocks), is_a_piece=len(self.pieces) > 1)
+
+    def _review(self, new: str, deletes_on_purpose: bool, is_a_piece: bool = False) -> Result:
+        check = partial(self.gate.review, deletes_on_purpose=deletes_on_purpose, is_a_piece=is_a_piece)
+        return self.stand_ins.review(check, new)
 
 
 def _cut(text: str, size: int) -> list[Span]:

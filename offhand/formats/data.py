@@ -9,11 +9,20 @@ from typing import Any
 
 from offhand.core.finding import Finding
 from offhand.formats import comments
-from offhand.formats.format import Comment, Format, Nature, Part, Unit, first_difference
+from offhand.formats.format import Comment, Format, Nature, Part, Unit, ValueType, first_difference
+
+_TYPES = {
+    str: ValueType.STRING,
+    int: ValueType.NUMBER,
+    float: ValueType.NUMBER,
+    bool: ValueType.BOOLEAN,
+    type(None): ValueType.NULL,
+}
 
 
 class Data(Format):
     nature = Nature.DATA
+    has_types = False
     record_name = "value"
     comment_pattern = ""  # Matches strings too, so that a mark inside one is passed over. Group 1 is a comment.
 
@@ -31,7 +40,10 @@ class Data(Format):
     def parts(self, text: str) -> list[Part]:
         if self.error(text):
             return super().parts(text)
-        return list(_keys(_parsed(self, text), "", "", 0))
+        return list(self._keys(_parsed(self, text), "", "", 0))
+
+    def type_of(self, value: Any) -> ValueType:
+        return _TYPES.get(type(value), ValueType.OTHER) if self.has_types else ValueType.UNTYPED
 
     def records(self, text: str) -> list[list[str]]:
         """The values that belong together, spelled alike in every format."""
@@ -50,8 +62,21 @@ class Data(Format):
             return super().behaviour(old, new)
         return first_difference(list(_settings(_parsed(self, old), "")), list(_settings(_parsed(self, new), "")))
 
+    def _keys(self, value: Any, path: str, key: str, depth: int) -> Iterator[Part]:
+        members = _members(value)
+        if depth and not members:
+            shown = "null" if value is None else str(value)
+            yield Part(Unit.KEY, path, f"{key}: {shown}", depth=depth, value=shown, value_type=self.type_of(value))
+        elif depth:
+            inner_keys = " ".join(name for name, _ in members[:20])
+            yield Part(Unit.KEY, path, f"{key} with {inner_keys}", depth=depth, is_group=True)
+        for name, inner in members:
+            inner_path = f"{path}.{name}".lstrip(".") if name else f"{path}[]"
+            yield from self._keys(inner, inner_path, name, depth + 1)
+
 
 class Toml(Data):
+    has_types = True
     comment_pattern = r'''"""[\s\S]*?"""|\'\'\'[\s\S]*?\'\'\'|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|(#.*)'''
 
     def parse(self, text: str) -> Any:
@@ -150,19 +175,6 @@ def _members(value: Any) -> list[tuple[str, Any]]:
     if isinstance(value, dict):
         return [(str(key), inner) for key, inner in value.items()]
     return [("", inner) for inner in value] if isinstance(value, list) else []
-
-
-def _keys(value: Any, path: str, key: str, depth: int) -> Iterator[Part]:
-    members = _members(value)
-    if depth and not members:
-        yield Part(Unit.KEY, path, f"{key}: {value}", depth=depth)
-    elif depth:
-        yield Part(
-            Unit.KEY, path, f"{key} with {' '.join(name for name, _ in members[:20])}", depth=depth, is_group=True
-        )
-    for name, inner in members:
-        inner_path = f"{path}.{name}".lstrip(".") if name else f"{path}[]"
-        yield from _keys(inner, inner_path, name, depth + 1)
 
 
 def _leaves(value: Any) -> Iterator[Any]:

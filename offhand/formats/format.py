@@ -24,6 +24,15 @@ class Unit(StrEnum):
     LINE = "line"
 
 
+class ValueType(StrEnum):
+    UNTYPED = ""  # In a format where everything is text.
+    STRING = "string"
+    NUMBER = "number"
+    BOOLEAN = "boolean"
+    NULL = "null"
+    OTHER = "value of another type"  # Such as a date, an alias or an empty list.
+
+
 class Part(NamedTuple):
     """Something that a file holds, and that an edit could lose."""
 
@@ -35,6 +44,8 @@ class Part(NamedTuple):
     depth: int = 0
     body_lines: int | None = None  # Of a function. 0 for one that is empty or a stub.
     is_group: bool = False  # A key that only holds others.
+    value: str = ""  # Of a key that is no group.
+    value_type: ValueType = ValueType.UNTYPED
 
     @property
     def label(self) -> str:

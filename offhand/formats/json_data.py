@@ -9,6 +9,7 @@ from offhand.formats.data import Data
 
 
 class Json(Data):
+    has_types = True
     comment_pattern = r'"(?:[^"\\\n]|\\.)*"|(//.*|/\*[\s\S]*?\*/)'
 
     def parse(self, text: str) -> Any:

@@ -6,9 +6,11 @@ from typing import Any
 import yaml
 
 from offhand.formats.data import Data
+from offhand.formats.format import ValueType
 
 LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _RESOLVER = yaml.resolver.Resolver()
+_TYPES = {"int": ValueType.NUMBER, "float": ValueType.NUMBER, "bool": ValueType.BOOLEAN, "null": ValueType.NULL}
 
 
 class Unquoted(str):
@@ -19,6 +21,7 @@ class Unquoted(str):
 
 
 class Yaml(Data):
+    has_types = True
     comment_pattern = r"""(?m)(?<!\w)"(?:[^"\\\n]|\\.)*"|(?<!\w)'[^'\n]*'|(?:^|(?<=\s))(#.*)"""
 
     def parse(self, text: str) -> Any:
@@ -28,10 +31,19 @@ class Yaml(Data):
         documents = [_value(event, events, anchors) for event in starts]
         return documents[0] if len(documents) == 1 else documents
 
+    def type_of(self, value: Any) -> ValueType:
+        if isinstance(value, Unquoted):
+            return _TYPES.get(_tag_of(value), ValueType.OTHER)
+        return super().type_of(value)
+
 
 def is_text(plain_scalar: str) -> bool:
+    return _tag_of(plain_scalar) == "str"
+
+
+def _tag_of(plain_scalar: str) -> str:
     tag: str = _RESOLVER.resolve(yaml.ScalarNode, plain_scalar, (True, False))
-    return tag.endswith(":str")
+    return tag.rpartition(":")[2]
 
 
 def _value(event: Any, events: Iterator[Any], anchors: set[str]) -> Any:

@@ -44,13 +44,17 @@ class Masks:
     def _mask_of(self, secret: str) -> str:
         return self._masks.setdefault(secret, f"OFFHAND_MASK_{len(self._masks) + 1}_")
 
+    def secrets(self) -> dict[str, str]:
+        """By mask. They are for checks whose words reach nobody."""
+        return {mask: secret for secret, mask in self._masks.items()}
+
     def reveal(self, text: str, origin: str, required: str = "") -> str:
         """Put back the secrets of `origin`, the masked text of the file being written. No other's may go there.
 
         Those that `required` holds too must all have survived.
         """
         own = set(_MASK.findall(origin))
-        secrets = {mask: secret for secret, mask in self._masks.items()}
+        secrets = self.secrets()
         used = set(_MASK.findall(text))
         if foreign := sorted(used & secrets.keys() - own):
             raise Rejected([Finding(f"{foreign[0]} is another file's secret: write a placeholder such as TOKEN")])
@@ -64,6 +68,10 @@ class Masks:
             if _DEPENDS_ON_QUOTES.search(secrets.get(mask, "")):
                 raise Rejected([Finding(f"other quotes would change what {mask} stands for: keep them as they were")])
         return revealed
+
+
+def masks_in(text: str) -> set[str]:
+    return set(_MASK.findall(text))
 
 
 def without_secrets(data: bytes, name: str) -> bytes:
