@@ -16,8 +16,10 @@ from offhand.chores.unwrap import NO_CHANGES, says_nothing_changes, unwrap
 from offhand.core.call import tokens
 from offhand.core.errors import DelegateError, Rejected
 from offhand.core.threads import in_thread
+from offhand.core.wording import plural
 from offhand.formats.format import Nature
 from offhand.project import edits
+from offhand.project.mask import masks_in
 from offhand.project.text import TextFile, with_margins_of
 
 WHOLE_CHARS = 4000  # Weak models do better with a whole file, and up to here it costs little.
@@ -155,7 +157,11 @@ class EditJob(FileJob):
 
     def _review(self, new: str, deletes_on_purpose: bool, is_a_piece: bool = False) -> Result:
         check = partial(self.gate.review, deletes_on_purpose=deletes_on_purpose, is_a_piece=is_a_piece)
-        return self.stand_ins.review(check, new)
+        result = self.stand_ins.review(check, new)
+        gone = masks_in(self.old) - masks_in(new)
+        if gone:
+            result.remarks.append(f"replaced or removed {plural(len(gone), 'secret')}")
+        return result
 
 
 def _cut(text: str, size: int) -> list[Span]:

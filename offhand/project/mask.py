@@ -61,9 +61,10 @@ class Masks:
         lost = sorted(own.intersection(_MASK.findall(required)) - used)
         revealed = _MASK.sub(lambda mask: secrets.get(mask[0], mask[0]), text)
         mangled = sorted(set(_MASK_LIKE.findall(revealed)) - self._literal)
-        if lost or mangled:
-            first = (lost + mangled)[0]
-            raise Rejected([Finding(f"{first} stands for a secret: copy each such mask exactly, in its place")])
+        if mangled:
+            raise Rejected([Finding(f"{mangled[0]} stands for a secret: copy each such mask exactly, in its place")])
+        if lost:
+            raise Rejected([_lost(lost[0])])
         for mask, _ in sorted(_quoting(text) - _quoting(origin)):
             if _DEPENDS_ON_QUOTES.search(secrets.get(mask, "")):
                 raise Rejected([Finding(f"other quotes would change what {mask} stands for: keep them as they were")])
@@ -81,6 +82,15 @@ def without_secrets(data: bytes, name: str) -> bytes:
     text = data.decode(errors="surrogateescape")
     spans = [*secrets_in(text, name), *unlabelled_in(text)]
     return _replaced(text, spans, lambda _: STAND_IN).encode(errors="surrogateescape")
+
+
+def _lost(mask: str) -> Finding:
+    text = "the answer drops a secret. If that is meant, ask again and say “use an edit block”, or change it by hand"
+    detail = (
+        f"{mask} stands for it. If the task changes or removes it, answer with an edit block that has the mask among "
+        "its old lines, and not with the whole file. Otherwise copy the mask exactly, in its place."
+    )
+    return Finding(text, detail=detail)
 
 
 def _occurrences(text: str, secret: str) -> Iterator[Span]:

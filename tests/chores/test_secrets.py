@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from support.chores import edit, shown, verdict
+from support.chores import edit, edit_block, shown, verdict
 
 pytestmark = pytest.mark.usefixtures("project")
 MASK = "OFFHAND_MASK_1_"
@@ -38,3 +38,22 @@ def test_a_retyped_secret_or_broken_syntax_goes_back_with_the_mask(provider, nam
 def test_syntax_that_only_the_real_secret_breaks_is_refused(provider):
     provider.play(replacing(f'"{MASK}"', MASK))
     assert "once its secrets are back" in edit("s.json", '{"password": "04815162"}\n', "Tidy up").text
+
+
+@pytest.mark.parametrize(
+    ("task", "line"),
+    [("Change the password to 99887766", '  "password": 99887766,\n'), ("Remove the password key", "")],
+)
+def test_a_secret_is_changed_by_the_edit_block_that_the_retry_asks_for(provider, task, line):
+    masked = f'  "password": {MASK},\n'
+    provider.play(replacing(masked, line), edit_block(masked + '  "pool": 5', line + '  "pool": 5'))
+    result = edit("s.json", FILES["s.json"], task)
+    assert "answer with an edit block that has the mask" in provider.requests[1].last
+    assert verdict(result) == "OK"
+    assert "replaced or removed 1 secret" in result.text
+    assert Path("s.json").read_text("utf-8") == f'{{\n{line}  "pool": 5\n}}\n'
+
+
+def test_the_failure_for_a_dropped_secret_says_what_to_do(provider):
+    provider.play(replacing(MASK, "99887766"))
+    assert "change it by hand" in edit("s.json", FILES["s.json"], "Change the password to 99887766").text
