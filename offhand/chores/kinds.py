@@ -136,6 +136,14 @@ class Task:
         return bool(adds) or not (self.goes_passage_by_passage or self.goes_word_by_word or self.is_about_order)
 
     @property
+    def converts(self) -> bool:
+        """Into a file that is to hold the same, secrets and all."""
+        if re.search(r"placeholder|example|sample|template|redact|dummy|schema|secret", self.text, re.I):
+            return False
+        formats = "json|ya?ml|toml|xml|csv|ini|properties"
+        return bool(re.search(rf"\b(convert|migrate)\b|\b(to|into|as) ({formats})\b", self._asked))
+
+    @property
     def rewords(self) -> bool:
         return bool(re.search(r"reword|rephrase|\btone\b", self._asked))
 

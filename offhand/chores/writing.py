@@ -1,25 +1,34 @@
 """A job that writes a file from scratch, or from inputs of which it is no new version."""
 
 from collections import Counter
+from dataclasses import replace
 
 from offhand import formats
 from offhand.chores.asking import Question
 from offhand.chores.file_job import FileJob, Result
 from offhand.chores.gate import NOT_RUN, whole_and_valid
 from offhand.chores.inputs import Input
+from offhand.chores.stand_ins import StandIns
 from offhand.chores.unwrap import says_nothing_changes, unwrap
 from offhand.core.call import tokens
-from offhand.core.errors import Rejected
+from offhand.core.errors import DelegateError, Rejected
 from offhand.core.finding import Finding
 from offhand.core.wording import brief, plural
 from offhand.formats.data import Data
 from offhand.formats.format import Nature
+from offhand.project.mask import masks_in
 
 TYPICAL_CHARS = 8000  # For the estimate of a cost.
 
 
 class NewFileJob(FileJob):
     async def estimate(self) -> float:
+        holders = self._holders_of_secrets()
+        if holders and self.chore.task.converts:
+            raise DelegateError(
+                f"{holders[0].name} holds a secret, which no model sees and offhand puts into no other file. "
+                "Convert it with a program, or ask for placeholders in the task and fill them in."
+            )
         prompt = self._prompt(self.material)
         return await self.asker.estimate(
             self.names, [] if self.asker.has_answer(prompt) else [len(prompt)], TYPICAL_CHARS
@@ -48,8 +57,11 @@ class NewFileJob(FileJob):
             result.doubts.append(NOT_RUN)
         elif not converted:
             result.doubts.append("no check can judge a new text")
+        for holder in self._holders_of_secrets():
+            result.doubts.append(f"the secrets of {holder.name} are not in it")
         for table in converted:
-            result.doubts += _conversion_doubts(table, name, text)
+            readable = StandIns(self.chore.inputs.masks, table.name, table.shown).put_in(table.shown)
+            result.doubts += _conversion_doubts(replace(table, shown=readable), name, text)
         if converted and not result.doubts:
             result.checks.append("every value")
         return result
@@ -58,8 +70,18 @@ class NewFileJob(FileJob):
         """The inputs of which it may be a conversion to another format for data."""
         if formats.of(self.target.name).nature is not Nature.DATA:
             return []
-        given = [self.chore.inputs[path] for path in self.target.references if path not in self.chore.inputs.context]
-        return [file for file in given if formats.of(file.name).nature is Nature.DATA]
+        return [file for file in self._given() if formats.of(file.name).nature is Nature.DATA]
+
+    def _holders_of_secrets(self) -> list[Input]:
+        """The inputs that it may be a conversion of, and whose secrets cannot go into it."""
+        nature = formats.of(self.target.name).nature
+        if nature is Nature.PROSE or (nature is Nature.CODE and not self.chore.task.converts):
+            return []
+        alike = [file for file in self._given() if formats.of(file.name).nature in (Nature.DATA, nature)]
+        return [file for file in alike if masks_in(file.shown) - masks_in(self.origin)]
+
+    def _given(self) -> list[Input]:
+        return [self.chore.inputs[path] for path in self.target.references if path not in self.chore.inputs.context]
 
 
 def _conversion_doubts(original: Input, name: str, text: str) -> list[str]:
@@ -68,13 +90,15 @@ def _conversion_doubts(original: Input, name: str, text: str) -> list[str]:
     target = formats.of(name)
     assert isinstance(source, Data) and isinstance(target, Data)
     records = source.records(original.shown)
+    if not records:
+        return [f"no {source.record_name} could be read from {original.name}, so the two were not compared"]
     available = Counter(value for record in target.records(text) for value in record)
     available.update(target.keys(text))  # A column may have become the key.
     absent = 0
     for record in map(Counter, records):
         absent += not record <= available
         available.subtract(record & available)
-    if absent or not records:
+    if absent:
         return [f"missing or changed: {absent:,} of {plural(len(records), source.record_name)} in {original.name}"]
     if not _keeps_together(records, target.records(text)):
         return [f"it has all the values of {original.name}, but in another order, or with others added"]

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 from support.chores import edit, edit_block, shown, verdict
+from support.product import call, write
 
 pytestmark = pytest.mark.usefixtures("project")
 MASK = "OFFHAND_MASK_1_"
@@ -57,3 +58,22 @@ def test_a_secret_is_changed_by_the_edit_block_that_the_retry_asks_for(provider,
 def test_the_failure_for_a_dropped_secret_says_what_to_do(provider):
     provider.play(replacing(MASK, "99887766"))
     assert "change it by hand" in edit("s.json", FILES["s.json"], "Change the password to 99887766").text
+
+
+def convert(provider, task, target="s.yaml"):
+    write({"s.json": FILES["s.json"]})
+    provider.play("password: TOKEN\npool: 5\n")
+    return call("delegate", task=task, files=["s.json"], out=[target])
+
+
+@pytest.mark.parametrize(("task", "target"), [("Convert it", "s.yaml"), ("As YAML", "s.yaml"), ("Convert", "s.ini")])
+def test_a_conversion_that_would_lose_a_secret_is_refused_before_it_costs(provider, task, target):
+    assert "Convert it with a program" in convert(provider, task, target).text
+    assert not Path(target).exists()
+    assert not provider.requests
+
+
+def test_a_placeholder_that_was_asked_for_lands_and_is_named(provider):
+    receipt = convert(provider, "Convert to YAML, with placeholders").text
+    assert "the secrets of s.json are not in it" in receipt
+    assert "1 of 2 values" in receipt

@@ -53,3 +53,11 @@ def test_a_remark_is_not_written_as_a_proofread_copy(provider):
     provider.play("No typos found.")
     call("delegate", task="Fix typos", files=["a.md"], out=["b.md"])
     assert Path("b.md").read_text("utf-8") == "# Shop\n\nWe sell tea.\n"
+
+
+@pytest.mark.parametrize("text", ["{}\n", '{"a": \n'])
+def test_a_source_with_no_values_to_read_is_named_as_such(provider, text):
+    write({"a.json": text})
+    provider.play("a: 1\n")
+    result = call("delegate", task="Convert to YAML", files=["a.json"], out=["a.yaml"])
+    assert "no value could be read from a.json" in result.text
