@@ -55,6 +55,8 @@ class Batch:
             lines += ["Notes from the developers:", *notes]
         if any(message.forms for message in self.waiting):
             lines.append(f"An inner object is a plural: write each of its forms. {self.catalogue.pair.language.forms}")
+        if any(map(_has_an_unnamed_count, self.waiting)):
+            lines.append("Every form keeps each unnamed placeholder such as %d, even a form for one number.")
         if self.refused:
             lines.append("Your last answers were refused:")
             lines += [f"- {message_id}: {why}" for message_id, why in list(self.refused.items())[:30]]
@@ -111,6 +113,10 @@ class Batch:
         if is_plain and not placeholders.marks_of(pair.source, markdown=True).named:
             return wording.is_clearly_in(reply, pair.language) and "{" not in reply
         return not reply.lstrip().startswith("{")
+
+
+def _has_an_unnamed_count(message: Message) -> bool:
+    return bool(message.forms) and placeholders.has_printf(message.general_source)
 
 
 def _asked(message: Message) -> Text:

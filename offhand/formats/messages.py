@@ -146,19 +146,27 @@ def _accepted_forms(catalogue: Catalogue, message: Message, source: dict[str, st
     wanted = [*message.forms]
     if not catalogue.fixed_forms:
         wanted += [form for form in CATEGORIES if answer.get(form) and (language.has_category(form) or form == "zero")]
-    general = placeholders.marks_of(source["other"])
-    everywhere = frozenset.intersection(*(placeholders.marks_of(text).arguments for text in source.values()))
-    counts = {mark for mark in general.arguments if mark not in everywhere or _COUNT.search(mark) or "%d" in mark}
-    if len(general.arguments) == 1:
-        counts = set(general.arguments)
+    counts = _counts(source)
     forms = {}
     for form in filter(wanted.__contains__, CATEGORIES):
-        optional = frozenset(counts) if language.names_its_number(form) else frozenset()
+        optional = counts if language.names_its_number(form) else frozenset()
         try:
             forms[form] = _accepted_form(catalogue, message, source, form, answer[form], optional)
         except ValueError as error:
             raise Refused(f"in the form `{form}`, {error}") from None
     return forms
+
+
+def _counts(source: dict[str, str]) -> frozenset[str]:
+    """The arguments that may be the count, which a form for one number can spell out."""
+    general = placeholders.marks_of(source["other"])
+    if len(general.arguments) == 1:
+        return general.arguments
+    everywhere = frozenset.intersection(*(placeholders.marks_of(text).arguments for text in source.values()))
+    counts = {mark for mark in general.arguments if mark not in everywhere or _COUNT.search(mark) or "%d" in mark}
+    if len(general.positional) > 1 and "$" not in source["other"] and len(counts - general.named) > 1:
+        counts &= general.named  # Of "%d in %d", the one that is left would show the first number, whichever it meant.
+    return frozenset(counts)
 
 
 def _accepted_form(

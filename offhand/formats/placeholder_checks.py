@@ -8,6 +8,7 @@ from offhand.formats import placeholders
 from offhand.formats.languages import CATEGORIES, Language
 from offhand.formats.placeholders import Choice, Marks
 
+_NUMBERED = re.compile(r"%\d+\$")
 _GENDERS = {"male", "female", "other", "masculine", "feminine", "neuter"}
 _DIRECTION = re.compile(r"""<(div|span|p|bdi) dir=["']\w+["']>(.*?)</\1>""", re.S)  # Arabic may well need it.
 
@@ -54,6 +55,27 @@ def check_marks(
         raise Refused("a ** is not closed")
     if markdown and text.count("[") - text.count("]") != source.count("[") - source.count("]"):
         raise Refused("a link lacks a bracket")
+
+
+def require_every_argument(source: str, text: str) -> None:
+    """Python's `%` raises for an unnamed argument that is left over."""
+    kept = placeholders.marks_of(text).positional
+    lost = [mark for place, mark in placeholders.marks_of(source).positional.items() if place not in kept]
+    if lost and not placeholders.is_date_pattern(source):
+        raise Refused(f"it lost {lost[0]}, which this program needs even in a form for one number")
+
+
+def require_unnumbered(source: str, text: str) -> None:
+    if _NUMBERED.search(text) and not _NUMBERED.search(source):
+        raise Refused("this program cannot number its % placeholders, so they must keep their order")
+
+
+def require_no_gap(source: str, text: str) -> None:
+    """C's printf finds an argument only by the types of all those before it."""
+    kept = placeholders.marks_of(text).positional
+    for place, mark in placeholders.marks_of(source).positional.items():
+        if place not in kept and place < max(kept, default=0):
+            raise Refused(f"it lost {mark} (argument {place}), without which the later ones cannot be found")
 
 
 def _numbered(counted: Counter[str]) -> set[str]:

@@ -99,6 +99,10 @@ def marks_of(text: str, markdown: bool = False) -> Marks:
     return Marks(frozenset(named), _by_argument(conversions), counted, choices, wording, _nest(tags), mixes_numbering)
 
 
+def has_printf(text: str) -> bool:
+    return any(mark["printf"] for mark in _MARK.finditer(text))
+
+
 def appear_in(task: str) -> bool:
     return bool(_MARK.search(re.sub(_URL, "", task)))
 

@@ -239,3 +239,10 @@ def test_a_file_with_no_source_keeps_what_is_plainly_translated(provider):
     provider.play(german)
     assert verdict(translate("de.json", "de.json", task="Translate the remaining English strings")) == "OK"
     assert list(asked(provider.requests[0])) == ["hello"]
+
+
+def test_the_prompt_says_that_every_form_keeps_an_unnamed_count(provider):
+    write({"m.pot": '#, python-format\nmsgid "%d file"\nmsgid_plural "%d files"\nmsgstr[0] ""\nmsgstr[1] ""\n'})
+    provider.play('{"%d file": {"one": "%d Datei", "other": "%d Dateien"}}')
+    translate("m.pot", "de.po")
+    assert "Every form keeps each unnamed placeholder" in provider.requests[0].text

@@ -215,6 +215,38 @@ def test_po_forms_that_gettext_would_refuse_are_refused(code, forms):
         written("a.po", TEMPLATE, {"%d file": forms}, code=code)
 
 
+@pytest.mark.parametrize(
+    ("flag", "one", "other", "answer", "passes"),
+    [
+        ("python", "%d file", "%d files", "eine Datei", False),
+        ("python", "a file", "%d files", "eine Datei", False),
+        ("python", "a file", "%d files", "%d Datei", True),
+        ("python", "%(n)d file", "%(n)d files", "eine Datei", True),
+        ("python", "%s: %d file", "%s: %d files", "%2$d Datei: %1$s", False),
+        ("python-brace", "{n} file", "{n} files", "eine Datei", True),
+        ("ruby", "%d file", "%d files", "eine Datei", False),
+        ("lua", "%d file", "%d files", "eine Datei", False),
+        ("c", "%d file", "%d files", "eine Datei", True),
+        ("c", "%s: %d file", "%s: %d files", "%s: eine Datei", True),
+        ("c", "%d file: %s", "%d files: %s", "eine Datei: %2$s", False),
+        ("php", "%d file: %s", "%d files: %s", "eine Datei: %2$s", True),
+    ],
+)
+def test_a_form_may_lack_its_count_only_where_gettext_takes_that(flag, one, other, answer, passes):
+    entry = f'#, {flag}-format\nmsgid "{one}"\nmsgid_plural "{other}"\nmsgstr[0] ""\nmsgstr[1] ""\n'
+    catalogue = read("a.po", TEMPLATE.partition("#, c-format")[0] + entry)
+    answers = {one: {"one": answer, "other": other.replace("files", "Dateien")}}
+    accepted, _ = messages.judge(catalogue, list(catalogue.messages.values()), answers)
+    assert bool(accepted) == passes
+    assert passes_msgfmt(catalogue.written(answers)) == passes
+
+
+def test_of_two_unnumbered_counts_neither_may_go():
+    source = json.dumps({"a_one": "%d file in %d folders", "a_other": "%d files in %d folders"})
+    with pytest.raises(messages.Refused):
+        written("a.json", source, {"a": {"one": "eine Datei in %d Ordnern", "other": "%d Dateien in %d Ordnern"}})
+
+
 def test_a_fuzzy_entry_is_outdated_and_loses_its_flag():
     target = (
         'msgid ""\nmsgstr "Language: de\\n"\n\n#, fuzzy, c-format\n#| msgid "Old"\nmsgid "Open %s\\n"\nmsgstr "Alt"\n'

@@ -20,6 +20,10 @@ class Message(NamedTuple):
     outdated: bool = False  # Marked as fuzzy, or made from an earlier source text.
     note: str = ""  # From the developer to the translator.
 
+    @property
+    def general_source(self) -> str:
+        return self.source if isinstance(self.source, str) else self.source["other"]
+
 
 class Origins:
     """Which source text each translation was made from. It holds only hashes."""

@@ -11,11 +11,20 @@ import polib
 
 from offhand.core.wording import brief
 from offhand.formats.catalogues.catalogue import Catalogue, Message, Pair, Text
+from offhand.formats.placeholder_checks import require_every_argument, require_no_gap, require_unnumbered
 
 _TRANSLATION = re.compile(r'^[ \t]*msgstr.*(?:\n[ \t]*(?:msgstr|").*)*', re.M)
 _OBSOLETE = re.compile(r"(?:^#[^~\n].*\n)*(?:^#~.*\n?)+\n?", re.M)
 _RULE = re.compile(r"nplurals\s*=\s*(\d+)\s*;\s*plural\s*=\s*([^;]+)")
 _EMPTY_HEADER = 'msgid ""\nmsgstr ""\n\n'
+# What `msgfmt --check-format` demands under each flag, beyond what any message must keep.
+_DEMANDS = {
+    "python-format": (require_every_argument, require_unnumbered),
+    "lua-format": (require_every_argument, require_unnumbered),
+    "ruby-format": (require_every_argument,),
+    "c-format": (require_no_gap,),
+    "objc-format": (require_no_gap,),
+}
 
 
 def parse(text: str) -> polib.POFile:
@@ -104,6 +113,15 @@ class PoCatalogue(Catalogue):
     @staticmethod
     def stated_languages(text: str) -> list[str]:
         return re.findall(r'"Language: *([\w@-]+)', text)[:1]
+
+    def escaped(self, message: Message, text: str) -> str:
+        key = self._keys[message.id]
+        entries = [file.entries[key] for file in (self._source, self._target) if key in file.entries]
+        flags = [flag for entry in entries for flag in entry.parsed.flags]
+        for flag in flags:
+            for demand in _DEMANDS.get(flag, ()):
+                demand(message.general_source, text)
+        return text
 
     def written(self, answers: Mapping[str, Text]) -> str:
         if self._is_new:
