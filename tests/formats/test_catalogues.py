@@ -247,6 +247,14 @@ def test_of_two_unnumbered_counts_neither_may_go():
         written("a.json", source, {"a": {"one": "eine Datei in %d Ordnern", "other": "%d Dateien in %d Ordnern"}})
 
 
+@pytest.mark.parametrize(("rule", "stays"), [("nplurals=2; plural=n!=1;", True), ("nplurals=2; plural=n>1;", False)])
+@pytest.mark.parametrize("exists", [True, False])
+def test_a_plural_rule_is_rewritten_only_if_it_picks_other_forms(rule, stays, exists):
+    source = TEMPLATE.replace("nplurals=INTEGER; plural=EXPRESSION;", rule).replace("Language: ", "Language: en")
+    text = written("a.po", source, {"Open %s\n": "Öffne %s"}, source if exists else "")
+    assert (rule in text) == stays
+
+
 def test_a_fuzzy_entry_is_outdated_and_loses_its_flag():
     target = (
         'msgid ""\nmsgstr "Language: de\\n"\n\n#, fuzzy, c-format\n#| msgid "Old"\nmsgid "Open %s\\n"\nmsgstr "Alt"\n'

@@ -145,7 +145,10 @@ class PoCatalogue(Catalogue):
     @cached_property
     def _rule(self) -> str:
         stated = self._target.metadata.get("Plural-Forms", "")
-        return stated if self._is_own_header and _RULE.search(stated) else self.pair.language.gettext_rule()
+        if self._is_own_header and _RULE.search(stated):
+            return stated
+        standard = self.pair.language.gettext_rule()
+        return stated if _choices(stated) == _choices(standard) else standard
 
     @cached_property
     def _slots(self) -> list[str]:
@@ -191,6 +194,16 @@ class PoCatalogue(Catalogue):
             file.set_field("Plural-Forms", self._rule)
         if not re.search(r"charset=utf-?8", file.metadata.get("Content-Type", ""), re.I):
             file.set_field("Content-Type", "text/plain; charset=UTF-8")
+
+
+def _choices(rule: str) -> list[int]:
+    """How many forms a rule has, and which it picks for each number. Nothing for one that cannot be read."""
+    try:
+        count, expression = _RULE.findall(rule)[0]
+        slot_of = gettext.c2py(expression.strip())
+        return [int(count), *map(slot_of, [*range(1000), 1_000_000])]
+    except (IndexError, ValueError, ZeroDivisionError):
+        return []
 
 
 def _field(name: str, text: str) -> str:
