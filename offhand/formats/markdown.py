@@ -12,6 +12,7 @@ from markdown_it.token import Token
 
 from offhand.core.finding import Finding
 from offhand.formats.format import Part, Prose, Unit, first_difference
+from offhand.formats.placeholders import BADGE_ADDRESS
 
 _FRONT_MATTER = re.compile(r"---[ \t]*\n((?:.*\n)*?)---[ \t]*(?:\n|\Z)")
 _NESTING = 10  # Of braces. A regular expression needs a bound.
@@ -29,6 +30,7 @@ _LABEL = re.compile(
     | (?:!!!|\?\?\?\+?|===)\ [\w\ ]*"([^"\n]+)" """,
     re.X,
 )
+_BADGE_TAG = re.compile(rf'<img\b[^<>]*\bsrc="{BADGE_ADDRESS}')
 _VERBATIM_HTML = re.compile(r"\s*<(pre|script|style|textarea|!--|\?|!\[CDATA)", re.I)
 _INDENTED_PROSE = re.compile(r'^(!!!|\?\?\?\+?|===) [\w"]', re.M)  # MkDocs indents what an admonition holds.
 _HEADING_ID = re.compile(r"\s*\{[#:][^{}]*\}$")
@@ -251,9 +253,13 @@ class _Reader:
         spans = []
         for label in _LABEL.finditer(self.text, self.starts[top], self.starts[after] - 1):
             group = label.lastindex or 0
-            if has_words(label[group]):
+            if has_words(label[group]) and not self._is_in_a_badge(label):
                 spans.append(Span(Setting.LABEL, *label.span(group), label[group]))
         return tuple(spans)
+
+    def _is_in_a_badge(self, label: re.Match[str]) -> bool:
+        tag = self.text.rfind("<", max(label.start() - 500, 0), label.start())
+        return tag >= 0 and bool(_BADGE_TAG.match(self.text, tag))
 
 
 def _cells(tokens: list[Token], row: int) -> list[str]:

@@ -107,6 +107,8 @@ def wording_of(text: Text | None, markdown: bool) -> str:
     """All of a message but its placeholders."""
     pieces = []
     for form in texts_of(text):
+        if markdown:
+            form = placeholders.without_badges(form)
         try:
             pieces.append(placeholders.marks_of(form, markdown).wording)
         except ValueError:

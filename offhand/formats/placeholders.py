@@ -20,6 +20,9 @@ _MARK = re.compile(
 _MARKDOWN_MARK = re.compile(
     r"(?<!`)(`+)(?!`)[\s\S]*?(?<!`)\1(?!`)|\]\(\s*(<[^>]*>|(?:[^\s()]|\([^\s()]*\))*)|\]\[[^\[\]]+\]|\[\^[^\]]+\]"
 )
+# An image that is a link, or that a badge service draws. Its text names a service, and mostly stays as it is.
+BADGE_ADDRESS = r"[^\s\"()]*(?:shields\.io|badge)"
+_BADGE_TEXT = re.compile(rf"(?<=\[!\[)[^\[\]]*|(?<=!\[)[^\[\]]*(?=\]\({BADGE_ADDRESS})")
 # These are placeholders only where the source has them, since a translation may well say "$5" or "Note:this".
 _LITERAL = re.compile(
     r"(?<![^\s(\"'])(?::[a-z][a-z_]{2,}(?![\w:/])|\$[a-z_]\w+)|(?<![\d%])%L?[1-9](?![\d$.,a-zA-Z])|__[a-zA-Z]+__"
@@ -97,6 +100,10 @@ def marks_of(text: str, markdown: bool = False) -> Marks:
     mixes_numbering = len({"$" in conversion for conversion in conversions}) > 1
     wording = _MARK.sub(" ", text)
     return Marks(frozenset(named), _by_argument(conversions), counted, choices, wording, _nest(tags), mixes_numbering)
+
+
+def without_badges(markdown: str) -> str:
+    return _BADGE_TEXT.sub("", markdown)
 
 
 def has_printf(text: str) -> bool:

@@ -246,3 +246,27 @@ def test_the_prompt_says_that_every_form_keeps_an_unnamed_count(provider):
     provider.play('{"%d file": {"one": "%d Datei", "other": "%d Dateien"}}')
     translate("m.pot", "de.po")
     assert "Every form keeps each unnamed placeholder" in provider.requests[0].text
+
+
+@pytest.mark.parametrize(
+    "badge",
+    [
+        "[![{}](https://example.invalid/b.svg)](https://example.invalid/ci)",
+        "[![{}][image]][link]",
+        "![{}](https://example.invalid/badge.svg)",
+        '<a href="/ci"><img alt="{}" src="https://example.invalid/badge.svg"></a>',
+    ],
+    ids=["linked", "reference", "bare", "html"],
+)
+def test_a_block_of_badges_may_stay_as_it_is(provider, badge):
+    badges = "\n".join(map(badge.format, ["Build Status", "npm version", "code style"]))
+    write({"a.md": f"{badges}\n\nHello there\n"})
+    provider.play(german)
+    assert verdict(translate("a.md", "a.de.md")) == "OK"
+    assert "up to date" in translate("a.md", "a.de.md").text
+
+
+def test_a_sentence_beside_a_badge_must_still_be_translated(provider):
+    write({"a.md": "[![Build Status](/b.svg)](/ci) shows how the tests went\n"})
+    provider.play(german)
+    assert translate("a.md", "a.de.md").failed
