@@ -70,6 +70,9 @@ class TranslationJob(FileJob):
         for translation in self.translations:
             result.text = translation.written(result.text)
             result.doubts += translation.doubts()
+            removed = translation.catalogue.removed()
+            if removed:
+                result.remarks.append(f"removed what the source has deleted: {some(removed, 3)}")
         targets = [translation.catalogue.pair.language for translation in self.translations]
         if all(language.code for language in targets):
             result.checks.append("language" if all(map(wording.can_tell, targets)) else "script")
@@ -77,7 +80,7 @@ class TranslationJob(FileJob):
             result.undone = f"{len(refused)} of {plural(count + len(refused), 'message')} not translated: "
             result.undone += some([brief(reason, 150) for reason in refused], 3)
             result.report = refused
-        if not count and result.text == self.shown:
+        if not count and result.text == self.shown and not result.doubts:
             result.remarks.append(NOTHING_TO_DO)
         result.messages = count
         return result
@@ -157,10 +160,11 @@ class Translation:
         return catalogues.write(self.catalogue, answers, refused)
 
     def doubts(self) -> list[str]:
-        if not self.answers:
-            return []
         doubts = messages.doubts(self.catalogue, self.answers)
-        if not self.catalogue.pair.language.code:
+        unmatched = self.catalogue.unmatched()
+        if unmatched:
+            doubts.append(f"kept what the source does not have: {some(unmatched, 3)}")
+        if self.answers and not self.catalogue.pair.language.code:
             doubts.append("neither the paths nor the task name its language, so that was not checked")
         return doubts
 

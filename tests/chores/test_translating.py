@@ -270,3 +270,18 @@ def test_a_sentence_beside_a_badge_must_still_be_translated(provider):
     write({"a.md": "[![Build Status](/b.svg)](/ci) shows how the tests went\n"})
     provider.play(german)
     assert translate("a.md", "a.de.md").failed
+
+
+def test_a_passage_that_the_source_has_deleted_is_removed_and_named(provider):
+    write({"a.md": "# Hello there\n\nGoodbye for now\n", "a.de.md": "# Hallo\n\nBis dann\n"})
+    commit_all(".")
+    write({"a.md": "# Hello there\n"})
+    assert "removed what the source has deleted: “Bis dann”" in translate("a.md", "a.de.md").text
+    assert Path("a.de.md").read_text("utf-8") == "# Hallo\n"
+
+
+def test_a_spare_passage_with_no_history_is_named_and_not_called_up_to_date(provider):
+    write({"a.md": "# Hello there\n", "a.de.md": "# Hallo\n\nBis dann\n"})
+    receipt = translate("a.md", "a.de.md").text
+    assert "kept what the source does not have: “Bis dann”" in receipt
+    assert "up to date" not in receipt

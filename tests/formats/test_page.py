@@ -108,6 +108,30 @@ def test_history_settles_which_passage_is_new_and_which_has_changed():
     assert page == "Milch.\n\nEins.\n\nKuchen!\n\n```\nnew\n```\n"
 
 
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("Tea\n\nCake\n\nMilk\n", "Tea\n\nMilk\n"),
+        ("Tea\n\nCake\n\nMilk\n", "Milk\n"),
+        ("Tea\n\nCake\n\nMilk\n", "Tea\n"),
+        ("Tea\n\nCake\n", "# Milk\n\nCake\n"),
+        ("Tea\n\n- Cake\n- Milk\n", "Tea\n\n- Milk\n"),
+        ("- Cake\n- Milk\n\nTea\n", "- Cake\n\nTea\n"),
+        ("Tea\n\n## Cake\n\n```\nrun\n```\n\nMilk\n", "Tea\n\nMilk\n"),
+        (":::note\nTea\n:::\n\nSee\n\n:::note\nCake\n:::\n", ":::note\nTea\n:::\n\nSee\n"),
+        ("| Tea |\n|---|\n| Cake |\n| Milk |\n", "| Tea |\n|---|\n| Milk |\n"),
+    ],
+    ids=range(9),
+)
+def test_what_the_source_has_deleted_goes(before, after):
+    assert translated(after, german(before), origins=history(before, german(before))) == german(after)
+
+
+def test_a_translators_own_passage_stays_when_its_neighbour_goes():
+    origins = history("# Tea\n\nCake\n", "# Tee\n\nKuchen\n")
+    assert translated("# Tea\n", "# Tee\n\nKuchen\n\nEigenes\n", origins=origins) == "# Tee\n\nEigenes\n"
+
+
 def test_a_refused_heading_is_needed_again():
     page = read("# Tea\n\nCake\n")
     target = catalogues.write(page, {"2": "Kuchen"}, refused=["1"])

@@ -117,6 +117,14 @@ class Catalogue:
                 return False
         return True
 
+    def removed(self) -> list[str]:
+        """The passages that writing takes out of the target, since the source has deleted theirs."""
+        return []
+
+    def unmatched(self) -> list[str]:
+        """The passages that only the target has, and that stay. Unlike a spare key, a reader sees them."""
+        return []
+
     def faults(self) -> list[str]:
         """What the format's own tools would refuse in the target, though it can be read."""
         return []

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from operator import itemgetter
 
 from offhand import formats
+from offhand.core.wording import brief
 from offhand.formats.catalogues import anchors
 from offhand.formats.catalogues.alignment import Ambiguous, Sign, align
 from offhand.formats.catalogues.catalogue import Catalogue, Message, Pair, Text, digest
@@ -26,6 +28,7 @@ class Page(Catalogue):
         self._labels = {label.casefold() for label in _DEFINITION.findall(pair.source)}
         self._known_sources = set(pair.origins.known.values())
         self._partners = self._aligned()
+        self._deleted = self._deleted_in_the_source()
         self._spans: dict[str, Span] = {}
         for at, block in enumerate(self._source):
             self._collect(at, block)
@@ -63,7 +66,8 @@ class Page(Catalogue):
             place = twin.end if twin else place
         if not self._target:
             edits.append((0, len(self.pair.target), "\n"))
-        page = _spliced(self.pair.target, edits)
+        edits += self._removals()
+        page = _spliced(self.pair.target, sorted(edits, key=itemgetter(0, 1)))
         return anchors.mended(page, self.pair, self._dialect) if page != self.pair.target else page
 
     def note_origins(self, answers: Mapping[str, Text], refused: Iterable[str]) -> None:
@@ -86,6 +90,45 @@ class Page(Catalogue):
             twin = self._twin(at)
             if twin and not self._is_outdated(at):
                 yield "", _words(self.pair.target, twin), _words(self.pair.source, block)
+
+    def removed(self) -> list[str]:
+        return self._quoted(self._deleted)
+
+    def unmatched(self) -> list[str]:
+        return self._quoted(self._without_a_partner() - self._deleted)
+
+    def _quoted(self, places: set[int]) -> list[str]:
+        chosen = [self._target[at] for at in sorted(places)]
+        texts = [_words(self.pair.target, block) for block in chosen if block.spans or block.shape == "code"]
+        return [f"“{brief(text, 40)}”" for text in texts]
+
+    def _without_a_partner(self) -> set[int]:
+        return set(range(len(self._target))) - set(self._partners.values())
+
+    def _deleted_in_the_source(self) -> set[int]:
+        """The places of the blocks that were made from one which the source no longer has."""
+        present = {digest(_words(self.pair.source, block)) for block in self._source}
+        origins = {at: self._origin_of(self._target[at]) for at in self._without_a_partner()}
+        known = {at for at, origin in origins.items() if origin}
+        deleted = {at for at in known if origins[at] not in present}
+        for run in _runs(known):  # A `</div>` goes with what it held, though the source has others.
+            if not deleted.isdisjoint(run):
+                deleted.update(at for at in run if self._target[at].shape == "markup")
+        return deleted
+
+    def _origin_of(self, block: Block) -> str | None:
+        return self.pair.origins.source_of("", _words(self.pair.target, block))
+
+    def _removals(self) -> Iterator[tuple[int, int, str]]:
+        """Of the gaps above and below, the wider stays, so that a list does not join its neighbour."""
+        for run in _runs(self._deleted):
+            start = self._target[run[0]].start
+            end = self._target[run[-1]].end
+            is_last = run[-1] == len(self._target) - 1
+            above = self._target[run[0] - 1].end if run[0] else start
+            below = end if is_last else self._target[run[-1] + 1].start
+            keeps_the_gap_above = not is_last and (not run[0] or start - above > below - end)
+            yield (start, below, "") if keeps_the_gap_above else (above, end, "")
 
     def _twin(self, at: int) -> Block | None:
         return self._target[self._partners[at]] if at in self._partners else None
@@ -110,7 +153,7 @@ class Page(Catalogue):
         target = []
         for at, block in enumerate(self._target):
             sign = _sign(self.pair.target, at, block)
-            origin = self.pair.origins.source_of("", _words(self.pair.target, block))
+            origin = self._origin_of(block)
             target.append(sign._replace(identity=origin, has_history=True) if origin else sign)
         try:
             return align(source, target)
@@ -168,6 +211,15 @@ class Page(Catalogue):
         if span.setting is Setting.YAML:
             return span.start, span.end, _yaml_scalar(text)
         return span.start, span.end, text.replace("\n", "\n" + span.margin)
+
+
+def _runs(places: set[int]) -> list[list[int]]:
+    runs: list[list[int]] = []
+    for at in sorted(places):
+        if at - 1 not in places:
+            runs.append([])
+        runs[-1].append(at)
+    return runs
 
 
 def _yaml_scalar(text: str) -> str:
