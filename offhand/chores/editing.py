@@ -157,7 +157,7 @@ class EditJob(FileJob):
 
     def _review(self, new: str, deletes_on_purpose: bool, is_a_piece: bool = False) -> Result:
         check = partial(self.gate.review, deletes_on_purpose=deletes_on_purpose, is_a_piece=is_a_piece)
-        result = self.stand_ins.review(check, new)
+        result = self.stand_ins.review(check, new, self.chore.task)
         gone = masks_in(self.old) - masks_in(new)
         if gone:
             result.remarks.append(f"replaced or removed {plural(len(gone), 'secret')}")

@@ -54,10 +54,6 @@ class Gate:
     def format(self) -> Format:
         return formats.of(self.name)
 
-    @cached_property
-    def brief(self) -> Brief:
-        return Brief(self.task)
-
     def review(self, new: str, deletes_on_purpose: bool = False, is_a_piece: bool = False) -> Result:
         """Raises Rejected. A deletion is on purpose when an edit block made it."""
         if self.task.sorts_lines and not _is_sorted(new):
@@ -145,7 +141,7 @@ class Gate:
             raise Rejected([Finding(f"the reply is not the file (`{brief(new, 80)}`)")])
         if not missing:
             result.checks.append("nothing lost")
-        elif self._were_asked_for(missing):
+        elif self._were_asked_for(missing, new):
             result.remarks.append(f"deleted {some(labels)}")
         else:
             result.doubts.append(f"deleted {some(labels)}")
@@ -160,15 +156,15 @@ class Gate:
                 detail = "If it is meant to be, add it with an edit block."
                 raise Rejected([Finding(f"`{part.label}` is not part of the file", detail=detail)])
 
-    def _were_asked_for(self, missing: list[Part]) -> bool:
+    def _were_asked_for(self, missing: list[Part], new: str) -> bool:
         """Whether the task names each part that went, or the key or section that held it."""
+        asked = Brief(self.task, self.format, self.old, new)
         holder = None
         for part in missing:
             is_held = holder is not None and (part.depth > holder.depth or _is_under_heading(part, holder))
             if not is_held:
                 holder = part
-                name = part.name.rpartition(".")[2] if part.unit is Unit.KEY else part.name.partition(",")[0]
-                if not self.brief.names(part.text if name.endswith("[]") else name):
+                if not asked.deletes(part):
                     return False
         return True
 
@@ -201,8 +197,9 @@ class Gate:
                 added = [] if self.source else added
             elif changed and changed[0][0].unit is Unit.KEY:
                 result.remarks.append(f"changed {some([after.label for _, after in changed])}")
-        unexplained = [after for before, after in changed if not self.brief.explains(before, after)]
-        unexplained += [part for part in added if not self.brief.spells_out(part)]
+        asked = Brief(self.task, self.format, self.old, new)
+        unexplained = [after for before, after in changed if not asked.explains(before, after)]
+        unexplained += [part for part in added if not asked.spells_out(part)]
         if comparison.is_reordered and not comparison.missing and not self.task.is_about_order:
             result.doubts.append("its order changed")
         if unexplained:

@@ -121,6 +121,10 @@ class Task:
     def is_about_case(self) -> bool:
         return bool(re.search(r"case\b|capital", self._asked))
 
+    def names_the_type(self, value_type: str) -> bool:
+        spellings = {"string": "string|quot", "number": "number|numeric|integer|float|unquot", "boolean": "bool|unquot"}
+        return bool(re.search(rf"\b({spellings.get(value_type, value_type)})(?!\w* of\b)", self._asked))
+
     @property
     def sorts_lines(self) -> bool:
         return bool(re.search(r"(sort|alphabeti[sz]e) (the |all )?lines( alphabetically)?\W*$", self._asked))

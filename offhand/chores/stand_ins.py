@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from offhand import formats
 from offhand.chores.file_job import Result
+from offhand.chores.kinds import Task
 from offhand.core.errors import Rejected
 from offhand.core.finding import Finding
 from offhand.formats.format import Nature
@@ -30,12 +31,12 @@ class StandIns:
     def put_in(self, masked: str) -> str:
         return _swapped(masked, self._numbers)
 
-    def review(self, check: Callable[[str], Result], new: str) -> Result:
+    def review(self, check: Callable[[str], Result], new: str, task: Task) -> Result:
         """`new` is masked, and so is all that comes back. Raises Rejected."""
         try:
             result = check(self.put_in(new))
             self._require_real_syntax(new)
-            self._require_same_types(new)
+            self._require_same_types(new, task)
         except Rejected as rejection:
             findings = [replace(finding, text=self._masked(finding.text)) for finding in rejection.findings]
             raise Rejected(findings) from None
@@ -53,13 +54,13 @@ class StandIns:
             detail = "Keep each mask as it was, with the same quotes or none."
             raise Rejected([Finding(f"not valid {self._format.name} once its secrets are back", detail=detail)])
 
-    def _require_same_types(self, new: str) -> None:
+    def _require_same_types(self, new: str, task: Task) -> None:
         """A model cannot know that a mask is a number, and takes the lack of quotes for a slip."""
         if not self._numbers:
             return
         before = self._types(self._old)
         for (key, mask), value_type in self._types(new).items():
-            if before.get((key, mask), value_type) != value_type:
+            if before.get((key, mask), value_type) != value_type and not task.names_the_type(value_type):
                 detail = f"Keep {mask} as it was, with the same quotes or none."
                 raise Rejected([Finding(f"the secret in {key} became a {value_type}", detail=detail)])
 

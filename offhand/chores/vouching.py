@@ -2,49 +2,118 @@
 
 import re
 from difflib import SequenceMatcher
+from functools import cached_property
 
+from offhand.chores.aim import Aim
 from offhand.chores.kinds import Task
-from offhand.formats.format import Part, Unit
+from offhand.chores.orders import Order, is_a_switch, orders_in
+from offhand.formats.format import Format, Part, Unit, ValueType
 from offhand.formats.likeness import words
 
 _EXACT = re.compile(
     r"`[^`\n]+`|\]\([^)\s]+|https?://\S+|-?\d[\d.,]*\d|-?\d|^\s*(?:```|~~~)[\s\S]*|<[^<>\n]+>|\{[^{}\n]*\}"
 )
 _NEGATIONS = {"no", "not", "nor", "never", "t"}
-_SWITCH = {"true", "false", "yes", "no", "on", "off"}
+_LITERAL = re.compile(r"true|false|null|yes|no|on|off", re.I)
+_NUMBER = re.compile(r"-?\d+(\.\d+)?")
+_VERSION = re.compile(r"\d+(\.\d+){2,}")
+_MASK = re.compile(r"OFFHAND_MASK_\d+_")
 _MOST_WORDS = 3000  # Comparing more would take too long.
 
 
 class Brief:
     """What a task asks for, as far as its words show."""
 
-    def __init__(self, task: Task) -> None:
+    def __init__(self, task: Task, file_format: Format, old: str, new: str) -> None:
         self._task = task
         self._words = set(words(task.text))
+        self._format = file_format
+        self._old = old
+        self._new = new
 
-    def names(self, text: str) -> bool:
-        return set(words(text)) <= self._words
+    @cached_property
+    def _old_aim(self) -> Aim:
+        return Aim(self._task, self._format.parts(self._old))
+
+    @cached_property
+    def _new_aim(self) -> Aim:
+        return Aim(self._task, self._format.parts(self._new))
+
+    def deletes(self, part: Part) -> bool:
+        if part.unit is not Unit.KEY:
+            return self._names(part.name.partition(",")[0])
+        name = part.name.rpartition(".")[2]
+        return self._names(part.text if name.endswith("[]") else name) and bool(self._old_aim.orders_for(part))
 
     def spells_out(self, added: Part) -> bool:
-        return self.names(added.name.rpartition(".")[2] if added.is_group else added.text)
+        if added.is_group:
+            return self._names(added.name.rpartition(".")[2])
+        if added.unit is not Unit.KEY:
+            return self._names(added.text)
+        orders = [order for order in self._new_aim.orders_for(added) if _gives(order, "", added.value)]
+        is_wanted = any(order.adds or not self._has_a_namesake(order, added) for order in orders)
+        return is_wanted and self._names(added.text) and self._has_the_right_type(None, added)
 
     def explains(self, old: Part, new: Part) -> bool:
-        if old.unit is Unit.KEY and old.name != new.name:
+        if old.unit is not Unit.KEY:
+            is_writing = old.unit is not Unit.ROW or self._proofreads(old.text.replace(", ", ""))
+            return self._explains(old.text, new.text, is_writing) and (is_writing or self._means_the_row(old, new))
+        if not self._has_the_right_type(old, new) or not self._means_the_key(old, new):
+            return False
+        if old.name != new.name:
             return self._explains(old.name, new.name, False) and self._explains(old.text, new.text, False)
-        is_data = old.unit in (Unit.KEY, Unit.ROW)
-        return self._explains(
-            old.text, new.text, not is_data or self._task.goes_passage_by_passage and " " in _value(old)
-        )
+        is_the_orders_value = any(order.value == new.value != "" for order in self._old_aim.orders_for(old))
+        return is_the_orders_value or self._explains(old.text, new.text, self._proofreads(old.value))
+
+    def _names(self, text: str) -> bool:
+        return set(words(text)) <= self._words
+
+    def _proofreads(self, value: str) -> bool:
+        return self._task.goes_passage_by_passage and " " in value
+
+    def _has_a_namesake(self, order: Order, added: Part) -> bool:
+        """To "set pool" is not to add a second one beside `db.pool`."""
+        if added.name.endswith("[]"):
+            return False
+        return any(key.address[-1] == added.address[-1] for key in self._old_aim.candidates(order))
+
+    def _means_the_key(self, old: Part, new: Part) -> bool:
+        only_its_holder_changed = (old.text, old.value_type) == (new.text, new.value_type)
+        if only_its_holder_changed or self._proofreads(old.value):
+            return True
+        if words(old.text) == words(new.text) and self._old_aim.names_no_key():
+            return True
+        if old.name != new.name and self._task.goes_word_by_word and self._old_aim.names_no_key():
+            return True
+        return any(_gives(order, old.value, new.value) for order in self._old_aim.orders_for(old))
+
+    def _means_the_row(self, old: Part, new: Part) -> bool:
+        if words(old.text) == words(new.text):
+            return True
+        return any(order.is_for_all or order.subject & set(words(old.text)) for order in orders_in(self._task.text))
+
+    def _has_the_right_type(self, old: Part | None, new: Part) -> bool:
+        """`"true"` is not `true`. A type changes only where the task says so, or the new value cannot have the old."""
+        if new.value_type is ValueType.UNTYPED or self._task.names_the_type(new.value_type):
+            return True
+        was = old.value_type if old else ValueType.NULL
+        if new.value_type is not ValueType.STRING:
+            return was is not ValueType.STRING or new.value_type is ValueType.NULL
+        if old and was is ValueType.STRING:
+            is_sound = bool(_LITERAL.fullmatch(old.value)) or not _LITERAL.fullmatch(new.value)
+        elif was in (ValueType.NUMBER, ValueType.BOOLEAN):
+            is_sound = bool(_VERSION.fullmatch(new.value))  # In YAML, 1.2 is a number and 1.2.1 cannot be.
+        else:
+            is_sound = not _LITERAL.fullmatch(new.value) and not _NUMBER.fullmatch(new.value)
+        return is_sound or any(f"{quote}{new.value}{quote}" in self._task.text for quote in "\"'")
 
     def _explains(self, old: str, new: str, is_writing: bool) -> bool:
         """Only in writing is a small difference a correction. In a name or a value it is another thing."""
-        before = words(old)
-        after = words(new)
+        before = words(_MASK.sub("secret", old))
+        after = words(_MASK.sub("secret", new))
         old_exact = set(_EXACT.findall(old))
         new_exact = set(_EXACT.findall(new))
-        if len(before) > _MOST_WORDS or not all(
-            piece.strip("](`") in self._task.text for piece in new_exact - old_exact
-        ):
+        if len(before) > _MOST_WORDS or not all(map(self._quotes, new_exact - old_exact)):
             return False
         if _changes_case(old, new) and not self._task.is_about_case:
             return False
@@ -53,23 +122,30 @@ class Brief:
         for operation, old_start, old_end, new_start, new_end in SequenceMatcher(None, before, after).get_opcodes():
             lost = before[old_start:old_end]
             gained = after[new_start:new_end]
-            if operation == "equal" or self._asks_for(lost, gained, after):
+            if operation == "equal" or self._asks_for(lost, gained):
                 continue
             was_doubled = not gained and lost in (before[old_start - 1 : old_start], before[old_end : old_end + 1])
             if not is_writing or old_exact != new_exact or not (was_doubled or _is_correction(lost, gained)):
                 return False
         return True
 
-    def _asks_for(self, lost: list[str], gained: list[str], whole: list[str]) -> bool:
-        if len(lost) == len(gained) == 1 and {*lost, *gained} <= _SWITCH:
-            key = tuple(whole[:-1])  # "Turn debugging on" names `debug`.
-            return gained[0] in self._words or any(word.startswith(key) for word in self._words)
+    def _quotes(self, exact: str) -> bool:
+        """1.2 is not in "1.2.4"."""
+        piece = re.escape(exact.strip("](`"))
+        return bool(re.search(rf"(?<!\d)(?<!\d\.){piece}(?!\.?\d)", self._task.text))
+
+    def _asks_for(self, lost: list[str], gained: list[str]) -> bool:
+        if len(lost) == len(gained) == 1 and is_a_switch(lost[0]) and is_a_switch(gained[0]):
+            return any(order.switches_to(gained[0]) for order in orders_in(self._task.text))
         unexplained = [word for word in lost if word not in self._words or word in _NEGATIONS]
         return self._words.issuperset(gained) and len(unexplained) <= len(gained)
 
 
-def _value(part: Part) -> str:
-    return part.text.partition(": ")[2] if part.unit is Unit.KEY else part.text.replace(", ", "")
+def _gives(order: Order, old: str, new: str) -> bool:
+    """Whether the new value is this order's, and not another's of the same task."""
+    if is_a_switch(new) and old.casefold() != new.casefold():
+        return order.switches_to(new)
+    return set(words(new)) - set(words(old)) <= order.words
 
 
 def _changes_case(old: str, new: str) -> bool:

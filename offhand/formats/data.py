@@ -40,7 +40,7 @@ class Data(Format):
     def parts(self, text: str) -> list[Part]:
         if self.error(text):
             return super().parts(text)
-        return list(self._keys(_parsed(self, text), "", "", 0))
+        return list(self._keys(_parsed(self, text), "", (), 1))
 
     def type_of(self, value: Any) -> ValueType:
         return _TYPES.get(type(value), ValueType.OTHER) if self.has_types else ValueType.UNTYPED
@@ -62,17 +62,18 @@ class Data(Format):
             return super().behaviour(old, new)
         return first_difference(list(_settings(_parsed(self, old), "")), list(_settings(_parsed(self, new), "")))
 
-    def _keys(self, value: Any, path: str, key: str, depth: int) -> Iterator[Part]:
-        members = _members(value)
-        if depth and not members:
-            shown = "null" if value is None else str(value)
-            yield Part(Unit.KEY, path, f"{key}: {shown}", depth=depth, value=shown, value_type=self.type_of(value))
-        elif depth:
-            inner_keys = " ".join(name for name, _ in members[:20])
-            yield Part(Unit.KEY, path, f"{key} with {inner_keys}", depth=depth, is_group=True)
-        for name, inner in members:
-            inner_path = f"{path}.{name}".lstrip(".") if name else f"{path}[]"
-            yield from self._keys(inner, inner_path, name, depth + 1)
+    def _keys(self, holder: Any, path: str, address: tuple[str, ...], depth: int) -> Iterator[Part]:
+        for place, (key, value) in enumerate(_members(holder)):
+            name = f"{path}.{key}".lstrip(".") if key else f"{path}[]"
+            part = Part(Unit.KEY, name, "", depth=depth, address=(*address, key or _item_name(value, place)))
+            members = _members(value)
+            if members:
+                inner_keys = " ".join(inner for inner, _ in members[:20])
+                yield part._replace(text=f"{key} with {inner_keys}", is_group=True)
+                yield from self._keys(value, name, part.address, depth + 1)
+            else:
+                shown = "null" if value is None else str(value)
+                yield part._replace(text=f"{key}: {shown}", value=shown, value_type=self.type_of(value))
 
 
 class Toml(Data):
@@ -175,6 +176,13 @@ def _members(value: Any) -> list[tuple[str, Any]]:
     if isinstance(value, dict):
         return [(str(key), inner) for key, inner in value.items()]
     return [("", inner) for inner in value] if isinstance(value, list) else []
+
+
+def _item_name(item: Any, place: int) -> str:
+    if not isinstance(item, dict):
+        return "#"
+    names = (item[field] for field in ("name", "id", "key") if isinstance(item.get(field), str | int))
+    return str(next(names, f"#{place}"))
 
 
 def _leaves(value: Any) -> Iterator[Any]:

@@ -44,6 +44,7 @@ class Part(NamedTuple):
     depth: int = 0
     body_lines: int | None = None  # Of a function. 0 for one that is empty or a stub.
     is_group: bool = False  # A key that only holds others.
+    address: tuple[str, ...] = ()  # A key's path, in which a list's item is its own name, or else # and its place.
     value: str = ""  # Of a key that is no group.
     value_type: ValueType = ValueType.UNTYPED
 

@@ -37,6 +37,7 @@ class Comparison:
         self._reflowed: list[tuple[Part, Part]] = []  # All that was merged or split, as one pair.
         self._gone = list(range(len(old)))
         self._fresh = list(range(len(new)))
+        self._pair_equal(lambda part: (part.name, part.text, part.address))
         self._pair_equal(lambda part: (part.name, part.text))
         self._pair_equal(lambda part: part.name)
         self._old_words = {at: _words_of(old[at]) for at in self._gone}
@@ -60,7 +61,7 @@ class Comparison:
     @property
     def changed(self) -> list[tuple[Part, Part]]:
         pairs = [(self._old[at], self._new[partner]) for at, partner in sorted(self._partner.items())]
-        return [(old, new) for old, new in pairs if (old.name, old.text) != (new.name, new.text)] + self._reflowed
+        return [(old, new) for old, new in pairs if _content(old) != _content(new)] + self._reflowed
 
     @property
     def is_reordered(self) -> bool:
@@ -138,6 +139,10 @@ class Comparison:
         paired = set(self._partner.values())
         self._gone = [at for at in self._gone if at not in self._partner]
         self._fresh = [at for at in self._fresh if at not in paired]
+
+
+def _content(part: Part) -> tuple[str, str, str]:
+    return part.name, part.text, part.value_type
 
 
 def _joined(parts: Iterable[Part]) -> Part:
