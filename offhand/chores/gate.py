@@ -186,6 +186,7 @@ class Gate:
     def _review_content(self, new: str, comparison: Comparison, result: Result) -> None:
         changed = [pair for pair in comparison.changed if not pair[0].is_group or not pair[1].is_group]
         added = comparison.added
+        asked = Brief(self.task, self.format, self.old, new)
         if self.format.nature is Nature.DATA:
             from offhand.chores.rewording import review_messages
 
@@ -193,11 +194,10 @@ class Gate:
             if not self.format.reads(new):
                 result.doubts.append(f"it is not plain {self.format.name}, so its syntax was not checked")
             if review_messages(self, new, result):
-                changed = []
+                changed = [pair for pair in changed if self.task.corrects and asked.turns_a_meaning(*pair)]
                 added = [] if self.source else added
             elif changed and changed[0][0].unit is Unit.KEY:
                 result.remarks.append(f"changed {some([after.label for _, after in changed])}")
-        asked = Brief(self.task, self.format, self.old, new)
         unexplained = [after for before, after in changed if not asked.explains(before, after)]
         unexplained += [part for part in added if not asked.spells_out(part)]
         if comparison.is_reordered and not comparison.missing and not self.task.is_about_order:

@@ -108,6 +108,14 @@ class Task:
         return bool(_PASSAGE_BY_PASSAGE.search(self._asked))
 
     @property
+    def corrects(self) -> bool:
+        return bool(re.search(r"proofread|spelling|typo|grammar", self._asked))
+
+    def asks_with(self, wanted: set[str]) -> bool:
+        """Whether it has these words, other than in what it forbids."""
+        return wanted.issubset(re.findall(r"\w+", self._asked))
+
+    @property
     def is_about_types(self) -> bool:
         return bool(re.search(r"hint|\btyp(e|ing)|annotat|类型", self._asked))
 

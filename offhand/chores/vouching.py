@@ -1,19 +1,20 @@
 """Which changes to data or prose code can vouch for: those that the task spells out, and corrections of spelling."""
 
 import re
+from collections.abc import Iterator
 from difflib import SequenceMatcher
 from functools import cached_property
 
 from offhand.chores.aim import Aim
 from offhand.chores.kinds import Task
 from offhand.chores.orders import Order, is_a_switch, orders_in
+from offhand.chores.spelling import NEGATIONS, is_correction, turns_the_meaning
 from offhand.formats.format import Format, Part, Unit, ValueType
 from offhand.formats.likeness import words
 
 _EXACT = re.compile(
     r"`[^`\n]+`|\]\([^)\s]+|https?://\S+|-?\d[\d.,]*\d|-?\d|^\s*(?:```|~~~)[\s\S]*|<[^<>\n]+>|\{[^{}\n]*\}"
 )
-_NEGATIONS = {"no", "not", "nor", "never", "t"}
 _LITERAL = re.compile(r"true|false|null|yes|no|on|off", re.I)
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
 _VERSION = re.compile(r"\d+(\.\d+){2,}")
@@ -119,15 +120,22 @@ class Brief:
             return False
         if before == after:
             return old_exact <= new_exact and (is_writing or old.casefold() == new.casefold())
-        for operation, old_start, old_end, new_start, new_end in SequenceMatcher(None, before, after).get_opcodes():
-            lost = before[old_start:old_end]
-            gained = after[new_start:new_end]
-            if operation == "equal" or self._asks_for(lost, gained):
-                continue
-            was_doubled = not gained and lost in (before[old_start - 1 : old_start], before[old_end : old_end + 1])
-            if not is_writing or old_exact != new_exact or not (was_doubled or _is_correction(lost, gained)):
+        may_be_corrected = is_writing and old_exact == new_exact
+        for lost, gained in _differences(before, after, forgives_doubling=may_be_corrected):
+            if is_writing and self._turns_unasked(lost, gained):
+                return False
+            if not self._asks_for(lost, gained) and not (may_be_corrected and is_correction(lost, gained)):
                 return False
         return True
+
+    def turns_a_meaning(self, old: Part, new: Part) -> bool:
+        changes = _differences(words(old.text)[:_MOST_WORDS], words(new.text)[:_MOST_WORDS], forgives_doubling=True)
+        return any(self._turns_unasked(lost, gained) for lost, gained in changes)
+
+    def _turns_unasked(self, lost: list[str], gained: list[str]) -> bool:
+        """The "not" of "do not touch the links" asks for nothing."""
+        is_asked_for = not self._task.corrects or self._task.asks_with({*lost, *gained})
+        return turns_the_meaning(lost, gained) and not (is_asked_for and self._asks_for(lost, gained))
 
     def _quotes(self, exact: str) -> bool:
         """1.2 is not in "1.2.4"."""
@@ -137,8 +145,18 @@ class Brief:
     def _asks_for(self, lost: list[str], gained: list[str]) -> bool:
         if len(lost) == len(gained) == 1 and is_a_switch(lost[0]) and is_a_switch(gained[0]):
             return any(order.switches_to(gained[0]) for order in orders_in(self._task.text))
-        unexplained = [word for word in lost if word not in self._words or word in _NEGATIONS]
+        unexplained = [word for word in lost if word not in self._words or word in NEGATIONS]
         return self._words.issuperset(gained) and len(unexplained) <= len(gained)
+
+
+def _differences(before: list[str], after: list[str], forgives_doubling: bool) -> Iterator[tuple[list[str], list[str]]]:
+    """The words that went at each place, and those that came."""
+    for operation, old_start, old_end, new_start, new_end in SequenceMatcher(None, before, after).get_opcodes():
+        lost = before[old_start:old_end]
+        gained = after[new_start:new_end]
+        was_doubled = not gained and lost in (before[old_start - 1 : old_start], before[old_end : old_end + 1])
+        if operation != "equal" and not (was_doubled and forgives_doubling):
+            yield lost, gained
 
 
 def _gives(order: Order, old: str, new: str) -> bool:
@@ -154,13 +172,3 @@ def _changes_case(old: str, new: str) -> bool:
     folded = set(map(str.casefold, old_words))
     recased = [word for word in set(re.findall(r"\w+", new)) - old_words if word.casefold() in folded]
     return not all(word.istitle() for word in recased)
-
-
-def _is_correction(lost: list[str], gained: list[str]) -> bool:
-    if _NEGATIONS.intersection(lost) != _NEGATIONS.intersection(gained) and not (lost and gained):
-        return False
-    old = "".join(lost)
-    new = "".join(gained)
-    if max(len(old), len(new)) <= 3:  # An article, or "is" for "are".
-        return True
-    return SequenceMatcher(None, old, new).ratio() >= 0.65

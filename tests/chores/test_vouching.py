@@ -104,3 +104,66 @@ def test_one_of_two_keys_that_the_task_could_mean_is_a_doubt():
 def test_every_format_tells_the_right_edit_from_the_wrong_one(name, old, task, right, wrong):
     assert not doubts(name, old, right, task)
     assert doubts(name, old, wrong, task)
+
+
+def doubts_about_a_correction(old, new, task="Fix typos"):
+    return doubts("a.md", f"The tool {old} here, as before.\n", f"The tool {new} here, as before.\n", task)
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        "is now/is not",
+        " secure/insecure",
+        " secrue/insecure",
+        " likely/unlikely",
+        " can/cannot",
+        " is/isn't",
+        " ever/never",
+        " with/without",
+        "\n    enabled/disabled",
+        " includes/excludes",
+        " increases/decreases",
+        " blocking/non-blocking",
+        " synchronous/asynchronous",
+        "\n    installs/reinstalls",
+        " is on/is off",
+        " password/passwordless",
+        " ein/kein",
+        " teh valid/the invalid",
+    ],
+)
+def test_a_negation_or_a_prefix_is_no_correction_of_spelling(pair):
+    one, other = pair.strip().split("/")
+    assert doubts_about_a_correction(one, other)
+    assert doubts_about_a_correction(other, one, "Fix typos, and do not touch the links")
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        "is nto/is not",
+        " dont/don't",
+        " can not/cannot",
+        " nstall/install",
+        " unecessary/unnecessary",
+        " imput/input",
+        " recieve/receive",
+        "\n    is is/is",
+        " a/an",
+        " dissable/disable",
+        " independant/independent",
+        " reelease/release",
+        " adress/address",
+    ],
+)
+def test_a_slip_near_a_negation_or_a_prefix_is_still_a_correction(pair):
+    assert not doubts_about_a_correction(*pair.strip().split("/"))
+
+
+def test_a_negation_that_the_task_spells_out_raises_no_doubt():
+    assert not doubts_about_a_correction("secure", "insecure", "Replace secure with insecure")
+
+
+def test_a_correction_may_not_turn_a_catalogues_message_round():
+    assert doubts("locales/en.json", '{"a": "It is now saved"}', '{"a": "It is not saved"}', "Fix typos")
