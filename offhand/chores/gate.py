@@ -8,6 +8,7 @@ from offhand import formats
 from offhand.chores.file_job import Result
 from offhand.chores.inputs import Input
 from offhand.chores.kinds import Kind, Task
+from offhand.chores.undone import uncommented, unset_values
 from offhand.chores.unwrap import strays
 from offhand.chores.vouching import Brief
 from offhand.core.errors import Rejected
@@ -20,6 +21,7 @@ from offhand.formats.omissions import Comparison
 from offhand.project.text import line_changes
 
 NOT_RUN = "code changed and nothing ran it; `implement` would, with a check"
+MODELS_WORD = "that it needs no change is only the model's word"
 _WRAPPED = (Unit.LINE, Unit.PASSAGE, Unit.STATEMENT)  # A translation need not have as many of these.
 
 
@@ -59,9 +61,7 @@ class Gate:
         if self.task.sorts_lines and not _is_sorted(new):
             raise Rejected([Finding("the lines are not in order")])
         if new.rstrip("\n") == self.old.rstrip("\n"):
-            if not is_a_piece:
-                self._require_work(self.old)
-            return Result(self.old)
+            return Result(self.old) if is_a_piece else self._review_no_change()
         result = whole_and_valid(self.name, self.old, new, self.task.text if "\n" not in self.task.text else "")
         if self.kind is Kind.ANNOTATE and self._review_annotations(new, result):
             if not is_a_piece:
@@ -79,14 +79,24 @@ class Gate:
             self._review_content(new, comparison, result)
         return result
 
+    def _review_no_change(self) -> Result:
+        self._require_work(self.old)
+        unset = unset_values(self.task, self.format, self.old)
+        if unset:
+            raise Rejected(Finding(f"nothing changed, though {fault}") for fault in unset)
+        is_documented = self.kind is Kind.ANNOTATE and self.task.adds_docstrings and self.format.has_docstrings
+        is_checked = is_documented or self.task.sorts_lines or self.task.final_newline is not None
+        return Result(self.old, doubts=[] if is_checked else [MODELS_WORD])
+
     def _require_work(self, new: str) -> None:
         if self.kind is Kind.TRANSLATE and new == self.old and self.source is None:
             raise Rejected([Finding("the text is not translated: it is the source again")])
         if self.kind is not Kind.ANNOTATE or not self.task.adds_comments or self._has_a_new_comment(new):
             return
-        bare = self.format.undocumented(self.old) if self.task.adds_docstrings else []
+        bare = uncommented(self.task, self.format, self.old)
         if bare:
-            raise Rejected([Finding(f"no docstring was added, though these have none: {some(bare)}")])
+            lacking = "docstring" if self.format.has_docstrings else "comment"
+            raise Rejected([Finding(f"no {lacking} was added, though these have none: {some(bare)}")])
         if new != self.old and not self.task.is_about_types and not self.task.is_about_layout:
             raise Rejected([Finding("no comment was added")])
 
@@ -191,6 +201,7 @@ class Gate:
             from offhand.chores.rewording import review_messages
 
             self._note_comments(new, result)
+            result.doubts += unset_values(self.task, self.format, new)
             if not self.format.reads(new):
                 result.doubts.append(f"it is not plain {self.format.name}, so its syntax was not checked")
             if review_messages(self, new, result):

@@ -100,6 +100,24 @@ class Task:
         return bool(re.match(rf"{_OPENING}(add|write)", first) and (_DOCS.search(first) or _COMMENTS.search(first)))
 
     @property
+    def documents_functions(self) -> bool:
+        about = r"doc ?strings|(js|ts|java|k|php|rust|go|r)doc|doc ?blocks|doc comments|\b(function|method)s?\b"
+        return self.adds_comments and bool(re.search(about, self._clauses[0]))
+
+    @property
+    def comments_code(self) -> bool:
+        return self.adds_comments and bool(_COMMENTS.search(self._clauses[0]))
+
+    @property
+    def has_a_condition(self) -> bool:
+        return bool(re.search(r"\b(if|unless|where|wherever|when|except|that|which|whose)\b", self._asked))
+
+    @property
+    def is_selective(self) -> bool:
+        some = r"\b(only|exported|public|private|complex|tricky|long|non-?\w+|async|class(es)?|types?|interfaces?)\b"
+        return self.has_a_condition or bool(re.search(some, self._asked))
+
+    @property
     def adds_docstrings(self) -> bool:
         return bool(re.search(r"\b(add|write)\b[^.;\n]{0,40}doc ?strings", self._asked))
 

@@ -43,6 +43,10 @@ class Order:
         found = None if self.adds else _ONE_VALUE.search(self.text)
         return found["quoted"] or found["bare"] if found else ""
 
+    @property
+    def quotes_its_value(self) -> bool:
+        return any(f"{quote}{self.value}{quote}" in self.text for quote in "`\"'")
+
     def switches_to(self, value: str) -> bool:
         if not self.words.isdisjoint({"toggle", "flip", "invert"}):
             return True

@@ -67,6 +67,7 @@ class Retyped(Finding):
 class Format:
     nature = Nature.CODE
     has_hints = False  # Whether types can be added without changing what runs.
+    has_docstrings = False  # Whether the language itself says what is documented.
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -99,7 +100,7 @@ class Format:
         return []
 
     def undocumented(self, text: str) -> list[str]:
-        """Public functions and classes with no docstring, in a language that has those."""
+        """Public functions and classes with no docstring or, in a language without those, no comment above them."""
         return []
 
     def behaviour(self, old: str, new: str) -> list[Finding]:

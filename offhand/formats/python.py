@@ -18,6 +18,7 @@ _PARSER_LOCK = threading.Lock()
 
 class Python(Format):
     has_hints = True
+    has_docstrings = True
 
     @cached_property
     def _grammar(self) -> Format:

@@ -19,6 +19,7 @@ _BODIES = {"function_body", "block", "compound_statement", "do_block"}
 _ELIXIR_DEFINITION = re.compile(r"def(?:module|protocol|impl|macrop?|guardp?|p)?\s+([\w.?!]+)")
 _STUB = re.compile(r"(pass|\.\.\.|;|:|todo!\(\)|unimplemented!\(\)|(raise|throw|panic)\b.*(implemented|todo).*)?", re.I)
 _COMMENT_START = r"\A\s*(//|/\*|#|--|<!--|\{-|=begin)"
+_ANY_COMMENT = re.compile(r"^[ \t]*(//|/\*|#(?![\[!]|include|define|if|endif|pragma)|--|\{-|=begin|@doc)", re.M)
 _BRACKETS = ("()", "[]", "{}")
 
 
@@ -63,6 +64,22 @@ class Source(Format):
 
     def comments(self, text: str) -> list[Comment]:
         return _comments(self.name, text)
+
+    def undocumented(self, text: str) -> list[str]:
+        """Any comment since the part before counts, since attributes or a signature may stand between."""
+        lines = text.split("\n")
+        bare = []
+        documented = set()  # One comment does for all overloads.
+        previous_end = 0
+        for part in self.parts(text):
+            is_function = part.body_lines is not None or (self.name == "elixir" and part.text.startswith("def "))
+            if _ANY_COMMENT.search("\n".join(lines[previous_end : part.line])):
+                documented.add(part.name)
+            elif is_function and not part.name.startswith("_"):
+                bare.append(part.name)
+            if part.unit is Unit.DECLARATION:
+                previous_end = part.last_line if is_function else part.line
+        return [name for name in dict.fromkeys(bare) if name not in documented]
 
     def behaviour(self, old: str, new: str) -> list[Finding]:
         before = TokenStream(self.name, _tree(self.name, old))

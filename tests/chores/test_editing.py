@@ -49,7 +49,9 @@ def test_a_reply_that_would_lose_something_leaves_the_file_untouched(provider, n
 @pytest.mark.parametrize("reply", ["NO CHANGES", "No typos found.", PAGE])
 def test_nothing_to_change_is_a_normal_answer(provider, reply):
     provider.play(reply)
-    assert edit("a.md", PAGE, "Fix typos").text.startswith("OK nothing to change")
+    receipt = edit("a.md", PAGE, "Fix typos").text
+    assert receipt.startswith("OK unverified nothing to change")
+    assert "the model's word" in receipt
     assert len(provider.requests) == 1
 
 
