@@ -285,3 +285,8 @@ def test_a_spare_passage_with_no_history_is_named_and_not_called_up_to_date(prov
     receipt = translate("a.md", "a.de.md").text
     assert "kept what the source does not have: “Bis dann”" in receipt
     assert "up to date" not in receipt
+
+
+def test_a_page_whose_lines_end_in_cr_is_not_taken_for_one_line(provider):
+    Path("en.md").write_bytes(b"# Hello there\r\r```\rrun\r```\r")
+    assert "end in CR alone" in translate("en.md", "de.md").text
