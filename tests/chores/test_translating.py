@@ -290,3 +290,8 @@ def test_a_spare_passage_with_no_history_is_named_and_not_called_up_to_date(prov
 def test_a_page_whose_lines_end_in_cr_is_not_taken_for_one_line(provider):
     Path("en.md").write_bytes(b"# Hello there\r\r```\rrun\r```\r")
     assert "end in CR alone" in translate("en.md", "de.md").text
+
+
+def test_a_source_that_does_not_parse_is_named_as_the_cause(provider):
+    write({"en.json": "```json\n{}\n```\n"})
+    assert "its source cannot be read" in translate("en.json", "de.json").text

@@ -44,7 +44,8 @@ def read(pair: Pair) -> Catalogue:
     try:
         return reader(pair)
     except (ValueError, RecursionError) as error:
-        raise DelegateError(f"it cannot be matched with its source: {brief(str(error), 250)}") from None
+        fault = "it cannot be matched with its source" if pair.target else "its source cannot be read"
+        raise DelegateError(f"{fault}: {brief(str(error), 250)}") from None
 
 
 def write(catalogue: Catalogue, answers: Mapping[str, Text], refused: Iterable[str] = ()) -> str:
