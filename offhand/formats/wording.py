@@ -1,6 +1,7 @@
 """Whether a text is in the language that it should be in."""
 
 import re
+import unicodedata
 from collections import Counter
 from functools import cache
 from typing import Any
@@ -23,7 +24,8 @@ _FAMILIES = ("no nb nn da", "hr bs sr sr-ME sl", "id in ms", "he iw", "zh zh-Han
 
 
 def words_in(wording: str) -> list[str]:
-    return _WORD.findall(_NOT_A_WORD.sub(" ", wording))
+    composed = unicodedata.normalize("NFC", wording)  # An accent that stands apart would split its word.
+    return _WORD.findall(_NOT_A_WORD.sub(" ", composed))
 
 
 def ordinary_words(wording: str) -> int:

@@ -159,3 +159,8 @@ def test_paths_name_their_languages(source, target, codes):
 )
 def test_a_task_names_its_languages(task, codes):
     assert [language.code for language in languages.named_in(task)] == codes
+
+
+def test_a_name_with_decomposed_accents_may_stay():
+    name = "Ze\u0301lie Be\u0301ranger"
+    assert refused({"a": name}, {"a": name}) == {}
