@@ -46,9 +46,12 @@ class Aim:
         contests = self._rivals(order)
         meant = [key for rivals in contests for key in self._chosen(order, rivals)]
         if not contests or self._task.goes_word_by_word:
-            by_value = [key for key in self._keys if not order.subject.isdisjoint(words(key.part.value))]
-            meant += [key for key in by_value if not self._is_elsewhere(order, key, set(words(key.part.value)))]
+            meant += [key for key in self._keys if self._is_named_by_its_value(order, key)]
         return meant
+
+    def _is_named_by_its_value(self, order: Order, key: _Key) -> bool:
+        value = set(words(key.part.value))
+        return not order.subject.isdisjoint(value) and not self._is_elsewhere(order, key, value)
 
     def _rivals(self, order: Order) -> list[list[_Key]]:
         """Keys by the words that name them. "The cache host" names `cache.host` better than it does `db.host`."""
@@ -68,6 +71,7 @@ class Aim:
 
     def _chosen(self, order: Order, rivals: list[_Key]) -> list[_Key]:
         rivals = _preferring(rivals, lambda key: _stems(key.own) <= _stems(order.subject))
+        rivals = _preferring(rivals, lambda key: key.own <= order.subject)  # `type` before `types`.
         is_plural = any(f"{word}s" in order.subject for word in rivals[0].own)
         if order.is_for_all or is_plural:
             return rivals

@@ -167,3 +167,7 @@ def test_a_negation_that_the_task_spells_out_raises_no_doubt():
 
 def test_a_correction_may_not_turn_a_catalogues_message_round():
     assert doubts("locales/en.json", '{"a": "It is now saved"}', '{"a": "It is not saved"}', "Fix typos")
+
+
+def test_a_key_that_is_named_exactly_wins_over_its_plural():
+    assert not doubts("a.yml", "type: a\ntypes: b\n", "type: c\ntypes: b\n", "Set type to c")
