@@ -37,11 +37,11 @@ class TranslationJob(FileJob):
         assert target.source is not None
         self.source = chore.inputs[target.source]
         TextFile.decode(self.source.data, self.source.name)  # What was read leniently cannot be written back.
-        for name, text in ((self.source.name, self.source.shown), (target.name, self.shown)):
-            if "\r" in text and "\n" not in text.rstrip():
-                raise DelegateError(f"the lines of {name} end in CR alone. Save it with LF or CRLF.")
         self.origin += self.source.shown
         self.reader = catalogues.reader_of(target.name) or Catalogue
+        for name, text in ((self.source.name, self.source.shown), (target.name, self.shown)):
+            if self.reader.reads_by_line and "\r" in text and "\n" not in text.rstrip():
+                raise DelegateError(f"the lines of {name} end in CR alone. Save it with LF or CRLF.")
         self.in_place = target.source == self.path and not self.reader.bilingual
         self.translations: list[Translation] = []
 

@@ -295,3 +295,9 @@ def test_a_page_whose_lines_end_in_cr_is_not_taken_for_one_line(provider):
 def test_a_source_that_does_not_parse_is_named_as_the_cause(provider):
     write({"en.json": "```json\n{}\n```\n"})
     assert "its source cannot be read" in translate("en.json", "de.json").text
+
+
+def test_json_whose_lines_end_in_cr_is_translated(provider):
+    Path("en.json").write_bytes(b'{\r"a": "Hello there"\r}\r')
+    provider.play(german)
+    assert verdict(translate("en.json", "de.json")) == "OK"

@@ -79,6 +79,7 @@ class Catalogue:
     multilingual = False  # It holds every language.
     fixed_forms = False  # A plural has a fixed number of forms, so that there is no place for another.
     markdown = False
+    reads_by_line = False
 
     def __init__(self, pair: Pair) -> None:
         self.pair = pair

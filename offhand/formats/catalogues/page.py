@@ -19,6 +19,7 @@ _LOOKS_LIKE_A_LIST = re.compile(r"(?m)^(\d+)(?=[.)] )")
 
 class Page(Catalogue):
     markdown = True
+    reads_by_line = True
 
     def __init__(self, pair: Pair) -> None:
         super().__init__(pair)

@@ -96,6 +96,7 @@ class _File:
 class PoCatalogue(Catalogue):
     bilingual = True
     fixed_forms = True
+    reads_by_line = True
 
     def __init__(self, pair: Pair) -> None:
         super().__init__(pair)
