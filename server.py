@@ -10,6 +10,10 @@ import gc
 
 gc.disable()  # Importing the SDK makes many objects and no garbage. Collecting meanwhile is a tenth of start-up.
 
+from pydantic import BaseModel
+
+BaseModel.model_config["defer_build"] = True  # The SDK has hundreds of message types. Build only those that are used.
+
 import asyncio
 import os
 import signal
