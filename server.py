@@ -10,7 +10,7 @@ import gc
 
 gc.disable()  # Importing the SDK makes many objects and no garbage. Collecting meanwhile is a tenth of start-up.
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
 BaseModel.model_config["defer_build"] = True  # The SDK has hundreds of message types. Build only those that are used.
 
@@ -24,6 +24,7 @@ from typing import Annotated, Any
 from mcp import types
 from mcp.server.lowlevel import NotificationOptions
 from mcp.server.mcpserver import Context, Elicit, ElicitationResult, ListRoots, MCPServer, Resolve
+from mcp.server.mcpserver.exceptions import ToolError
 from mcp.server.stdio import stdio_server
 from mcp.types import CallToolResult
 
@@ -228,13 +229,23 @@ class Offhand(MCPServer[None]):
         for argument in arguments:
             if name in known and argument not in known[name]:
                 return as_result(unknown_argument(name, argument, known))
-        return await super().call_tool(name, arguments, context)
+        try:
+            return await super().call_tool(name, arguments, context)
+        except ToolError as error:
+            if isinstance(error.__cause__, ValidationError):
+                return as_result(unfit_arguments(name, error.__cause__))
+            raise
 
 
 def unknown_argument(tool: str, argument: str, known: dict[str, list[str]]) -> Receipt:
     advice = [f"`{argument}` belongs to `{other}`." for other, theirs in known.items() if argument in theirs]
     advice.append(f"`{tool}` takes: {', '.join(known[tool]) or 'nothing'}.")
     return Receipt(Status.FAIL, f"`{tool}` has no argument `{argument}`, so nothing was done.", details=advice)
+
+
+def unfit_arguments(tool: str, error: ValidationError) -> Receipt:
+    faults = [f"`{'.'.join(map(str, fault['loc']))}`: {fault['msg']}." for fault in error.errors()]
+    return Receipt(Status.FAIL, f"`{tool}` cannot take these arguments, so nothing was done.", details=faults)
 
 
 def build_server() -> Offhand:

@@ -81,6 +81,20 @@ def test_an_unknown_argument_is_an_error_that_names_it(provider, project, mode, 
     assert not provider.requests
 
 
+@pytest.mark.parametrize(
+    ("arguments", "fault"),
+    [
+        ({"task": "Summarise", "files": "a.log"}, "`files`: Input should be a valid list."),
+        ({"files": ["a.log"]}, "`task`: Field required."),
+    ],
+)
+def test_an_argument_that_is_missing_or_of_the_wrong_type_is_named(provider, project, arguments, fault):
+    result = call("delegate", **arguments)
+    assert result.failed
+    assert result.text.splitlines() == ["FAIL `delegate` cannot take these arguments, so nothing was done.", fault]
+    assert not provider.requests
+
+
 def test_a_worker_is_shown_no_tools(provider, monkeypatch):
     monkeypatch.setenv("OFFHAND_WORKER", "1")
     assert not tools()
