@@ -114,7 +114,7 @@ def comments(scale):
 
 
 def one_line_edit(scale):
-    files = {"all.py": joined("django/db/**/*.py", 50_000 * scale) + "THE_LIMIT = 41\n"}
+    files = {"all.py": joined("django/db/**/*.py", 25_000 * scale) + "THE_LIMIT = 41\n"}
     arguments = {"task": "Set THE_LIMIT to 42.", "files": ["all.py"], "out": ["all.py"]}
     return Workload("delegate", arguments, "^OK.* wrote", edit_block("THE_LIMIT = 41", "THE_LIMIT = 42"), files)
 
@@ -171,7 +171,7 @@ TOOLS = {  # By their name in the table. Each runs through MCP and on the comman
     "Translate, 1,000 in PO": po_messages,
     "Translate, 60 kB of Markdown": page,
     "Annotate, 20 files": comments,
-    "Edit, 50 kB": one_line_edit,
+    "Edit, 25 kB": one_line_edit,
     "Research, 400 files": research,
     "Implement, 400 files": code_change,
     "Savings, 10,000 new rows": savings,
