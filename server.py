@@ -6,13 +6,9 @@ Paths go in and a receipt comes out. This file has the four tools, then the flow
 # ruff: noqa: E402
 from __future__ import annotations
 
-import gc
+from offhand import quick_start
 
-gc.disable()  # Importing the SDK makes many objects and no garbage. Collecting meanwhile is a tenth of start-up.
-
-from pydantic import BaseModel, ValidationError
-
-BaseModel.model_config["defer_build"] = True  # The SDK has hundreds of message types. Build only those that are used.
+quick_start.begin()
 
 import asyncio
 import os
@@ -29,13 +25,13 @@ from mcp.server.stdio import stdio_server
 from mcp.types import CallToolResult
 
 from offhand import __version__, tools
+from offhand.arguments import unfit_arguments, unknown_argument
 from offhand.core import config
 from offhand.core.call import Call
 from offhand.core.errors import DelegateError
 from offhand.core.progress import ticking
 from offhand.core.receipt import Receipt
 from offhand.core.request import Request, Tool
-from offhand.core.status import Status
 from offhand.project import client, landing
 from offhand.project.client import ConsentForm
 
@@ -232,20 +228,10 @@ class Offhand(MCPServer[None]):
         try:
             return await super().call_tool(name, arguments, context)
         except ToolError as error:
-            if isinstance(error.__cause__, ValidationError):
-                return as_result(unfit_arguments(name, error.__cause__))
-            raise
-
-
-def unknown_argument(tool: str, argument: str, known: dict[str, list[str]]) -> Receipt:
-    advice = [f"`{argument}` belongs to `{other}`." for other, theirs in known.items() if argument in theirs]
-    advice.append(f"`{tool}` takes: {', '.join(known[tool]) or 'nothing'}.")
-    return Receipt(Status.FAIL, f"`{tool}` has no argument `{argument}`, so nothing was done.", details=advice)
-
-
-def unfit_arguments(tool: str, error: ValidationError) -> Receipt:
-    faults = [f"`{'.'.join(map(str, fault['loc']))}`: {fault['msg']}." for fault in error.errors()]
-    return Receipt(Status.FAIL, f"`{tool}` cannot take these arguments, so nothing was done.", details=faults)
+            refusal = unfit_arguments(name, error.__cause__)
+            if refusal is None:
+                raise
+            return as_result(refusal)
 
 
 def build_server() -> Offhand:
@@ -277,7 +263,6 @@ async def serve() -> None:
 
 
 server = build_server()
-gc.freeze()
-gc.enable()
+quick_start.end()
 if __name__ == "__main__":
     asyncio.run(serve())
