@@ -82,10 +82,19 @@ SAMPLES = {
 }
 
 
+def rustup_home():
+    """Where rustup's `cargo` finds its toolchain. Under a fresh HOME, that is still beside its own `.cargo`."""
+    usual = Path(_REAL_ENV.get("RUSTUP_HOME") or _REAL_HOME / ".rustup")
+    if (usual / "toolchains").is_dir():
+        return usual
+    return Path(shutil.which("cargo")).parent.parent.parent / ".rustup"
+
+
 def set_up(files, monkeypatch, needs):
     if needs in ("go", "cargo") and not shutil.which(needs):
         unavailable(f"{needs} is not installed")
-    monkeypatch.setenv("RUSTUP_HOME", _REAL_ENV.get("RUSTUP_HOME") or str(_REAL_HOME / ".rustup"))
+    if needs == "cargo":
+        monkeypatch.setenv("RUSTUP_HOME", str(rustup_home()))
     write(files | {".gitignore": "node_modules\ntarget/\nCargo.lock\n"})
     commit_all(".")
     if needs not in ("go", "cargo"):
