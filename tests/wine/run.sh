@@ -10,6 +10,7 @@ export WINEPREFIX=$rig/prefix WINEDEBUG=-all WINEDLLOVERRIDES="mscoree,mshtml,wi
 WINEDLLOVERRIDES+=";ucrtbase=n,b"  # Python brings Microsoft's C library, and numpy needs more of it than Wine's has.
 export LC_ALL=C.UTF-8
 wine=/usr/lib/wine/wine64
+exec > >(cat) 2>&1  # Under Wine, Python does not start if its output goes straight to a file.
 
 make_prefix() {
     "$wine" winecfg -v win10
