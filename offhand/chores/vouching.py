@@ -89,9 +89,11 @@ class Brief:
         return any(_gives(order, old.value, new.value) for order in self._old_aim.orders_for(old))
 
     def _means_the_row(self, old: Part, new: Part) -> bool:
-        if words(old.text) == words(new.text):
+        old_words = words(old.text)
+        if old_words == words(new.text):
             return True
-        return any(order.is_for_all or order.subject & set(words(old.text)) for order in orders_in(self._task.text))
+        orders = orders_in(self._task.text)
+        return any(order.is_for_all or order.subject & set(old_words) for order in orders)
 
     def _has_the_right_type(self, old: Part | None, new: Part) -> bool:
         """`"true"` is not `true`. A type changes only where the task says so, or the new value cannot have the old."""

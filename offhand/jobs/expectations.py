@@ -198,7 +198,8 @@ def _sort_losses(
 ) -> None:
     gains = _by_test(gained)
     for (file, test), statements in _by_test(lost).items():
-        successors = gains.get((file, test)) or gains.get(moved_to.get((file, test), (file, test)), [])
+        new_place = moved_to.get((file, test), (file, test))
+        successors = gains.get((file, test)) or gains.get(new_place, [])
         assertions = [statement for statement in statements if statement.asserts]
         test_is_gone = bool(test) and (file, test) not in moved_to and not successors
         if not assertions and not test_is_gone:

@@ -67,7 +67,9 @@ def is_sentence(value: str) -> bool:
     if not value.isascii() and not re.search(r"[\d!@#$%&*]\w|\d$", value):
         return True
     parts = value.split()
-    if len(parts) < 2 or sum(bool(_PLAIN_WORD.fullmatch(part)) for part in parts) * 3 < len(parts) * 2:
+    plain_words = [part for part in parts if _PLAIN_WORD.fullmatch(part)]
+    is_mostly_words = len(plain_words) * 3 >= len(parts) * 2
+    if len(parts) < 2 or not is_mostly_words:
         return False
     return not value[0].islower() or value.endswith((".", ":", "?")) or any(map(bar_of, parts))
 

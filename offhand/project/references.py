@@ -129,9 +129,15 @@ def _with_lines(start: int, end: int, path: str, lines: re.Match[str]) -> Refere
 def _without_punctuation(word: str) -> str:
     """Brackets that belong to a name, as in app/[id]/page.tsx, come in pairs."""
     word = word.rstrip(".!?)]}_")
-    while word[:1] in ("(", "[") and word.count("(") + word.count("[") > word.count(")") + word.count("]"):
+    while word.startswith(("(", "[")) and _leaves_a_bracket_open(word):
         word = word[1:]
     return word
+
+
+def _leaves_a_bracket_open(word: str) -> bool:
+    opened = word.count("(") + word.count("[")
+    closed = word.count(")") + word.count("]")
+    return opened > closed
 
 
 def _is_all_of(reference: Reference, quotation: Quotation, line: str) -> bool:

@@ -52,7 +52,8 @@ def load(prices: Prices, parallel: bool = False) -> Digests:
     for key, digest in zip(stale, fresh, strict=True):
         kept[key] = _Kept(sources[key].stamp, digest)
     billed = _bill_each_request_once(kept, sources, prices)
-    gone = {key: before[key] for key in before.keys() - kept.keys() if _outlives(before[key].digest, billed)}
+    deleted = before.keys() - kept.keys()
+    gone = {key: before[key] for key in deleted if _outlives(before[key].digest, billed)}
     if kept | gone != before:
         cache.save("digests", kept | gone)
     return Digests([kept[key].digest for key in sources], [gone[key].digest for key in sorted(gone)])

@@ -114,7 +114,8 @@ class Searcher:
 def _hits(output: bytes) -> list[Hit]:
     start, _, _ = output.partition(process.CUT)
     rows = [line.split(b"\0", 2) for line in start.split(b"\n")]
-    return [Hit(os.fsdecode(row[0]), int(row[1])) for row in rows if len(row) == 3 and row[1].isdigit()]
+    whole_rows = [row for row in rows if len(row) == 3]
+    return [Hit(os.fsdecode(name), int(number)) for name, number, _ in whole_rows if number.isdigit()]
 
 
 def _starts_as_utf16(path: Path) -> bool:
