@@ -1,32 +1,22 @@
 """An install made by release 0.1.0, which wrote the files in tests/stored/version-1/clients."""
 
-import sys
 from types import SimpleNamespace
 
 import pytest
 from support.clients import claude_settings, files_in, install_program
 from support.hooks import event, hook_command, output_of
-from support.product import REPOSITORY, SERVER, offhand, write
+from support.product import SERVER, offhand, write
+from support.releases import restore_clients
 from support.sharing import shared_run
 
 from offhand.setup import client_checks, hook_commands, registration
-
-FILES = {
-    "claude.json": ".claude.json",
-    "claude-settings.json": ".claude/settings.json",
-    "codex-config.toml": ".codex/config.toml",
-    "codex-hooks.json": ".codex/hooks.json",
-}
 
 
 @pytest.fixture(autouse=True)
 def released_install(home, programs):
     for name in ("claude", "codex"):
         install_program(programs, name)
-    for stored, name in FILES.items():
-        text = (REPOSITORY / "tests/stored/version-1/clients" / stored).read_text()
-        text = text.replace("/opt/offhand/.venv/bin/python", sys.executable).replace("/opt/offhand", str(REPOSITORY))
-        write({name: text.replace("/HOME", str(home))}, home)
+    restore_clients("version-1")
     write({"delegate-reminder.sh": "", "guard.py": ""}, home / ".local/share/offhand/hooks")
 
 

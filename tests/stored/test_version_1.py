@@ -1,31 +1,24 @@
-"""What release 0.1.0 stored still opens whole.
-
-That release wrote every file under version-1/. Its two folders were then renamed /PROJECT and /HOME.
-"""
+"""What release 0.1.0 stored still opens whole. That release wrote every file under version-1/."""
 
 import json
 from pathlib import Path
 
 import pytest
 from support.product import call, offhand, write
+from support.releases import restore_state
 from support.shop import worker
 
 from offhand.core import config
 from offhand.project import consent
 
-STORED = Path(__file__).with_name("version-1")
-FOLDERS = {"config": ".config/offhand", "state": ".local/state/offhand"}
 CHORE = "ab049550"
 AWAITING_ANSWER = "3eb6d3f0"
 AWAITING_REVIEW = "4389818c"
 
 
 @pytest.fixture(autouse=True)
-def released_install(home, project):
-    for stored, folder in FOLDERS.items():
-        for path in filter(Path.is_file, (STORED / stored).rglob("*")):
-            text = path.read_text().replace("/PROJECT", str(project)).replace("/HOME", str(home))
-            write({path.relative_to(STORED / stored): text}, home / folder)
+def released_install(project):
+    restore_state("version-1")
 
 
 def test_the_settings_open():
