@@ -33,6 +33,9 @@ class KeyedCatalogue(Catalogue):
     def finish(self, root: Node) -> None:
         """Set the fields that name the file's language."""
 
+    def pair_children(self, source: Node, target: Node, path: str) -> None:
+        """Give each child of `target` the key of the child of `source` that it translates."""
+
     def source_text(self, node: Node) -> str | None:
         return node.text
 
@@ -62,6 +65,8 @@ class KeyedCatalogue(Catalogue):
     def _collect(self, source: Node, target: Node | None, path: str) -> None:
         if target and not target.children and not target.is_empty and target.text != "":
             return  # The translators gave this key another shape, as for a language with no plurals.
+        if target:
+            self.pair_children(source, target, path)
         existing = {child.key: child for child in target.children} if target else {}
         plurals = _plurals_in(source)
         in_plurals = {node.key: prefix for prefix, forms in plurals.items() for node in forms.values()}
@@ -69,12 +74,12 @@ class KeyedCatalogue(Catalogue):
             if node.key in in_plurals:
                 prefix = in_plurals[node.key]
                 if node is plurals[prefix]["other"]:
-                    message = self._plural(_joined(path, prefix[:-1]), prefix, plurals[prefix], existing)
+                    message = self._plural(joined(path, prefix[:-1]), prefix, plurals[prefix], existing)
                     self._plurals[self._add(message)] = (source, prefix)
             elif node.children:
-                self._collect(node, existing.get(node.key), _joined(path, node.key))
+                self._collect(node, existing.get(node.key), joined(path, node.key))
             elif not node.source_only:
-                self._collect_leaf(node, existing.get(node.key), _joined(path, node.key))
+                self._collect_leaf(node, existing.get(node.key), joined(path, node.key))
 
     def _collect_leaf(self, node: Node, twin: Node | None, message_id: str) -> None:
         text = self.source_text(node)
@@ -165,7 +170,7 @@ def language_key(root: Node, pair: Pair) -> Node | None:
     return root.children[0] if code in (pair.language.base, pair.source_language.base or "en") else None
 
 
-def _joined(path: str, key: str) -> str:
+def joined(path: str, key: str) -> str:
     name = key.partition("\0")[0]
     return f"{path}.{name}" if path and name else path or name
 

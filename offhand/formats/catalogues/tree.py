@@ -31,6 +31,8 @@ class Node:
     is_anchor: bool = False  # Other nodes may refer to it.
     outdated: bool = False
     original: str | None = None  # The source text, in a format that keeps it beside the translation.
+    id: str = ""  # An XLIFF unit's.
+    resname: str = ""
     note: str = ""
     answer: str | None = None
     holds_answers: bool = False

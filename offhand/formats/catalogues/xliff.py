@@ -1,10 +1,15 @@
 """XLIFF 1.2 and 2."""
 
+import html
 import re
+from collections import defaultdict
+from collections.abc import Callable
+from itertools import count
+from operator import attrgetter
 
 from offhand.formats.catalogues import xml_syntax
-from offhand.formats.catalogues.catalogue import Message
-from offhand.formats.catalogues.keyed import KeyedCatalogue
+from offhand.formats.catalogues.catalogue import Message, Pair
+from offhand.formats.catalogues.keyed import KeyedCatalogue, joined
 from offhand.formats.catalogues.tree import Node, Syntax, leaf
 from offhand.formats.catalogues.xml_syntax import Element
 
@@ -14,6 +19,14 @@ _SOURCE_LANGUAGE = re.compile(r"""\b(source-language|srcLang)=["']([\w-]*)["']""
 _UNTRANSLATED = re.compile(r"""\bstate=["'](new|initial|needs-translation|needs-l10n|needs-adaptation)["']""")
 _INLINE = re.compile(r"""<(x|g|bx|ex|ph|pc|sc|ec)(?=[^>]*?\sid="([^"]*)")(?:"[^"]*"|[^>"/])*+(/?)>""")
 _SOURCE = re.compile(r"([ \t\n]*)<source\b[^>]*>([\s\S]*?)</source>")
+
+# What a unit may share with its translation, the surest first.
+_TRAITS: tuple[Callable[[Node], object], ...] = (
+    lambda unit: (unit.resname or unit.original, unit.id),
+    lambda unit: unit.resname or unit.original,
+    attrgetter("original"),
+    attrgetter("id"),
+)
 
 
 class XliffSyntax(Syntax):
@@ -34,9 +47,52 @@ class XliffCatalogue(KeyedCatalogue):
     syntax = XliffSyntax()
     bilingual = True
 
+    def __init__(self, pair: Pair) -> None:
+        self._displaced: list[str] = []
+        super().__init__(pair)
+
     @staticmethod
     def stated_languages(text: str) -> list[str]:
         return _TARGET_LANGUAGE.findall(text)[:1]
+
+    def pair_children(self, source: Node, target: Node, path: str) -> None:
+        """Pair units by their resname, then by their source text, and by their id only as history allows."""
+        # Symfony looks a message up by those two, and each of its languages may number the units in its own way.
+        units = [node for node in source.children if node.id]
+        spare = [node for node in target.children if node.id]
+        taken = {twin.id for twin in spare}
+        for twin in spare:
+            twin.key += "\0spare"
+        for trait in _TRAITS:
+            candidates = defaultdict(list)
+            for twin in spare:
+                candidates[trait(twin)].append(twin)
+            units = [unit for unit in units if not self._claim(unit, candidates[trait(unit)], path)]
+            spare = [twin for twins in candidates.values() for twin in twins]
+        self._displaced += sorted({twin.id for twin in spare} & {unit.id for unit in units})
+        for unit in units:
+            if unit.id in taken:
+                _set_id(unit, next(free for n in count(2) if (free := f"{unit.id}-{n}") not in taken))
+            taken.add(unit.id)
+
+    def _claim(self, unit: Node, candidates: list[Node], path: str) -> bool:
+        """Take the unit's translation out of the candidates, and return whether there was one."""
+        for twin in candidates:
+            if self._translates(twin, unit, joined(path, unit.key)):
+                candidates.remove(twin)
+                twin.key = unit.key
+                _set_id(unit, twin.id)
+                return True
+        return False
+
+    def _translates(self, twin: Node, unit: Node, message_id: str) -> bool:
+        if unit.resname and twin.resname:
+            return unit.resname == twin.resname
+        has_history = any(self.pair.origins.source_of(message_id, leaf.text or "") for leaf in twin.leaves())
+        return unit.original == twin.original or has_history
+
+    def unmatched(self) -> list[str]:
+        return [f"unit {unit_id}, whose id the source has for another text" for unit_id in self._displaced]
 
     def source_text(self, node: Node) -> str | None:
         """In the source language's own file, <source> may be a mere key and <target> the text."""
@@ -62,6 +118,13 @@ class XliffCatalogue(KeyedCatalogue):
                 node.head = node.head.replace(stated[0], attribute)
             else:
                 node.head = node.head.replace(source[0], f"{source[0]} {attribute}")
+
+
+def _set_id(unit: Node, new: str) -> None:
+    """Set the id under which a unit of the source is copied into the target."""
+    if new != unit.id:
+        unit.head = re.sub(r"""\sid\s*=\s*(["']).*?\1""", lambda _: f' id="{html.escape(new)}"', unit.head, count=1)
+        unit.id = new
 
 
 def _shown(content: str) -> str:
@@ -94,7 +157,17 @@ def _members(text: str, parent: Element) -> list[Node]:
             members.append(_unit(text, key, element, source))
         else:
             members.append(xml_syntax.opaque(text, key, element))
+        if element.tag in ("trans-unit", "unit"):
+            _identify(members[-1], element)
     return members
+
+
+def _identify(unit: Node, element: Element) -> None:
+    """Note what a unit may be paired by."""
+    unit.id = element.attributes.get("id") or unit.key.lstrip("\0")
+    unit.key += f"\0{element.start}"  # Files that people keep by hand repeat ids.
+    unit.resname = element.attributes.get("resname") or element.attributes.get("name", "")
+    unit.original = " ".join(segment.original or "" for segment in unit.leaves()).strip()
 
 
 def _unit(text: str, key: str, element: Element, source: Element) -> Node:
