@@ -78,7 +78,7 @@ class TranslationJob(FileJob):
                 result.remarks.append(f"removed what the source has deleted: {some(removed, 3)}")
         targets = [translation.catalogue.pair.language for translation in self.translations]
         if all(language.code for language in targets):
-            result.checks.append("language" if all(map(wording.can_tell, targets)) else "script")
+            result.checks.append("language" if all(map(Translation.is_recognised, self.translations)) else "script")
         if refused:
             result.undone = f"{len(refused)} of {plural(count + len(refused), 'message')} not translated: "
             result.undone += some([brief(reason, 150) for reason in refused], 3)
@@ -170,6 +170,11 @@ class Translation:
         if self.answers and not self.catalogue.pair.language.code:
             doubts.append("neither the paths nor the task name its language, so that was not checked")
         return doubts
+
+    def is_recognised(self) -> bool:
+        """Return whether the answers were found to be in the target's language."""
+        text = ". ".join(messages.wording_of(answer, self.catalogue.markdown) for answer in self.answers.values())
+        return wording.is_recognised(text, self.catalogue.pair.language)
 
     def _label(self, key: str) -> str:
         """A page's ids are mere numbers."""

@@ -245,9 +245,9 @@ def _foreign(old: str, new: str, language: Language) -> str | None:
     """Names and quoted titles that it shares with the source say nothing of its language."""
     if len(new) < wording.ENOUGH_TO_TELL:
         return None
-    shared = set(wording.words_in(old)) if new != old else set()
+    shared = set(wording.words_in(old))
     own = " ".join(dict.fromkeys(word for word in wording.words_in(new) if word not in shared))
-    other = wording.other_language(new, language) if wording.is_sentence(new) else None
+    other = wording.other_language(new, language)
     return f"it is in {other}, not in {language.name}" if other and wording.other_language(own, language) else None
 
 

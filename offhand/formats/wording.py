@@ -100,20 +100,25 @@ def can_tell(language: Language) -> bool:
 
 
 def other_language(wording: str, language: Language) -> str | None:
-    """The name of the language that a text is clearly in, if that is not the right one."""
+    """Return the name of the language that a text is in, if none of it is in the right one."""
+    found = _languages_in(wording, language)
+    # CLD2 takes rare characters for Japanese. Real Japanese has kana, which is another script.
+    right = _family(language) | {"ja"} if language.base == "zh" else _family(language)
+    return next(iter(found.values())) if found and right.isdisjoint(found) else None
+
+
+def is_recognised(wording: str, language: Language) -> bool:
+    """Return whether the detector finds this language in a text, and more of it than of any other."""
+    return next(iter(_languages_in(wording, language)), None) in _family(language)
+
+
+def _languages_in(wording: str, language: Language) -> dict[str, str]:
+    """Return the codes and names of a text's languages, the commonest first, or none where that cannot be told."""
     if not can_tell(language) or sum(map(str.isalpha, wording)) < ENOUGH_TO_TELL:
-        return None
-    family = _family(language)
-    hint = language.base if language.base in _known_codes() else min(family & _known_codes())
-    reliable, _, guesses = _detector().detect(_printable(wording), isPlainText=True, hintLanguage=hint)
-    if language.base == "zh":
-        family = family | {
-            "ja"
-        }  # It takes rare characters for Japanese. Real Japanese has kana, which is caught apart.
-    name, code, share, _ = guesses[0]
-    if not reliable or code == "un" or share < 80 or any(guess[1] in family for guess in guesses):
-        return None
-    return str(name).title()
+        return {}
+    hint = language.base if language.base in _known_codes() else min(_family(language) & _known_codes())
+    _, _, guesses = _detector().detect(_printable(wording), isPlainText=True, hintLanguage=hint)
+    return {code: name.title() for name, code, _, _ in guesses if code != "un"}
 
 
 def is_clearly_in(wording: str, language: Language) -> bool:

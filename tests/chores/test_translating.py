@@ -301,3 +301,27 @@ def test_json_whose_lines_end_in_cr_is_translated(provider):
     Path("en.json").write_bytes(b'{\r"a": "Hello there"\r}\r')
     provider.play(german)
     assert verdict(translate("en.json", "de.json")) == "OK"
+
+
+def test_a_batch_that_is_mostly_in_another_language_is_refused(provider):
+    labels = """Accueil Paramètres Profil Déconnexion Connexion Rechercher Annuler Enregistrer Supprimer Modifier Fermer
+        Ouvrir Suivant Précédent Aide Compte Panier Commandes Adresse Paiement Livraison Facture Télécharger Partager
+        Imprimer Envoyer Répondre Archiver Notifications Sécurité Langue Thème Version Options Documents Images Messages
+        Contacts Services Total Description Date Format Position Configuration Installation Application"""
+    french = labels.split()
+    save(en={f"key{n}": "Open" for n in range(len(french))})
+    provider.play(json.dumps({f"key{n}": word for n, word in enumerate(french)}))
+    assert "it is in French, not in German" in translate("en.json", "de.json").text
+    assert not Path("de.json").exists()
+
+
+@pytest.mark.parametrize(
+    ("answer", "checked"),
+    [("Speichern ging nicht", "script"), ("Deine Änderungen konnten leider nicht gespeichert werden.", "language")],
+)
+def test_the_language_counts_as_checked_only_where_it_was_recognised(provider, answer, checked):
+    save(en={"a": "Your changes could not be saved"})
+    provider.play(json.dumps({"a": answer}))
+    receipt = translate("en.json", "de.json")
+    assert verdict(receipt) == "OK"
+    assert f"placeholders, {checked}" in receipt.text
