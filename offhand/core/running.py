@@ -2,9 +2,31 @@
 
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
+from offhand.core.errors import DelegateError
+from offhand.core.shelf import Shelf
 from offhand.core.storage import private_dir, state_dir
+
+_LOCKS = Shelf("locks", keep_days=7)  # Deleting a lock's file on release would let two processes hold it.
+
+
+@contextmanager
+def lock(name: str, wait_seconds: float = 30) -> Iterator[None]:
+    """Hold this name against every other process. The system lets go of it when the process dies."""
+    from filelock import FileLock, Timeout
+
+    path = private_dir(_LOCKS.folder) / name
+    try:
+        held = FileLock(path, timeout=wait_seconds).acquire()
+    except Timeout:
+        raise DelegateError(f"Another offhand process holds the lock {path}. Try again when it has finished.") from None
+    with held:
+        os.utime(path)
+        _LOCKS.prune()
+        yield
 
 
 def owned(name: str) -> Path:

@@ -49,14 +49,15 @@ def open_privately(name: str, flags: int) -> int:
     return os.open(name, flags, 0o600)
 
 
-def staging_path(path: Path, pid: int) -> Path:
-    return path.with_name(f".{path.name[:60]}.offhand-{pid}")
+def staging_prefix(path: Path) -> str:
+    """The start of the name under which a file's new content is written beside it."""
+    return f".{path.name[:60]}.offhand-"
 
 
 def replace_file(path: Path, data: bytes, mode: int = 0o600) -> None:
     """Atomically give `path` these bytes and this mode."""
     private_dir(path.parent)
-    staged = staging_path(path, os.getpid())
+    staged = path.with_name(staging_prefix(path) + os.urandom(4).hex())
     try:
         with open(staged, "xb", opener=open_privately) as file:
             file.write(data)

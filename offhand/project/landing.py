@@ -1,15 +1,16 @@
 """The one place that writes into a user's project: all or nothing, only over what was read, with an undo record.
 
-Nothing here awaits, so a cancelled call cannot stop a landing half way.
+Nothing here awaits, so a cancelled call cannot stop a landing half way. One process lands at a time.
 """
 
+import glob
 import hashlib
 import json
 import os
 import stat
 import time
-from collections.abc import Collection, Sequence
-from contextlib import suppress
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -17,13 +18,12 @@ from pathlib import Path
 from offhand.core import running
 from offhand.core.errors import Conflict, DelegateError
 from offhand.core.shelf import Shelf
-from offhand.core.storage import private_dir, remove, replace_file, staging_path
+from offhand.core.storage import private_dir, remove, replace_file, staging_prefix, state_dir
 from offhand.core.wording import some
 from offhand.project import answers
 from offhand.project.change import Change, Content, data_of
 from offhand.project.job_folders import JOBS, job_dir
 
-_JOURNAL = "landing.json"
 _CREATED = Shelf("created")  # For each file that offhand created, the hash of what it last wrote there.
 
 
@@ -50,7 +50,8 @@ class _Record:
 
 
 def land(job: str, changes: Sequence[Change]) -> None:
-    _apply(changes, undo_record=job_dir(job) / f"undo-{time.time_ns()}.json")
+    with _turn():
+        _apply(changes, undo_record=job_dir(job) / f"undo-{time.time_ns()}.json")
     for change in changes:
         was_ours = not change.before or is_our_own(change.path, change.before.data)
         if change.after and was_ours:
@@ -72,7 +73,8 @@ def undo(job: str) -> tuple[list[Change], list[str]]:
     refusals = []
     for path in latest_first:
         try:
-            undone += _take_back(_Record.load(path))
+            with _turn():
+                undone += _take_back(_Record.load(path))
         except Conflict as conflict:
             refusals.append(str(conflict))
         else:
@@ -97,12 +99,26 @@ def jobs_to_undo(within: Path) -> list[str]:
 
 def recover() -> None:
     """Clear what killed processes left: half a landing, a private copy."""
+    if _journals():
+        with suppress(DelegateError, OSError), _turn():  # If this fails, the next start tries again.
+            pass
     for path in running.abandoned():
-        with suppress(OSError):  # Another process may be at it too, and the next start tries again.
-            if path.name.endswith(f"-{_JOURNAL}"):
-                _roll_back(path)
-            else:
-                remove(path)
+        with suppress(OSError):
+            remove(path)
+
+
+@contextmanager
+def _turn() -> Iterator[None]:
+    """Keep other processes from landing, and first roll back what a dead one left half done."""
+    with running.lock("landing"):
+        for journal in _journals():
+            with suppress(OSError):  # It must not hold up other projects.
+                _roll_back(journal)
+        yield
+
+
+def _journals() -> list[Path]:
+    return list(state_dir().glob("landings/*.json"))
 
 
 @cache
@@ -144,7 +160,7 @@ def _apply(changes: Sequence[Change], undo_record: Path | None) -> None:
     _require_as_read(changes, leaving={change.path for change in deletions})
     new_folders = {str(folder) for change in changes for folder in change.path.parents if not folder.is_dir()}
     record = _Record(deletions + writes, sorted(new_folders))  # What is deleted may be in a new file's way.
-    journal = running.owned(_JOURNAL)
+    journal = state_dir() / f"landings/{time.time_ns()}.json"
     record.save(journal)
     try:
         for change in record.changes:
@@ -152,7 +168,7 @@ def _apply(changes: Sequence[Change], undo_record: Path | None) -> None:
         as_landed = replace(record, changes=list(map(_with_actual_mode, record.changes)))
         if as_landed != record:
             as_landed.save(journal)
-        # The landing counts once the journal has gone. A process that dies sooner is rolled back at the next start.
+        # The landing counts once the journal has gone. A process that dies sooner is rolled back by the next.
         if undo_record:
             private_dir(undo_record.parent)
             journal.replace(undo_record)
@@ -194,8 +210,7 @@ def _roll_back(journal: Path) -> None:
     record = _Record.load(journal)
     for change in reversed(record.changes):
         with suppress(Conflict, NotADirectoryError, IsADirectoryError):
-            staged = staging_path(change.path, running.owner_of(journal))
-            if staged.exists():
+            for staged in change.path.parent.glob(glob.escape(staging_prefix(change.path)) + "*"):
                 staged.unlink()
             if data_of(content(change.path)) == data_of(change.after):
                 _put(change.path, change.before)

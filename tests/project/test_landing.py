@@ -9,6 +9,7 @@ import pytest
 from support.product import REPOSITORY, call, git, offhand, write
 from support.shop import implement, run, untouched, worker
 
+from offhand.core.errors import Conflict
 from offhand.project import landing
 from offhand.project.change import Change, Content
 
@@ -83,3 +84,38 @@ def test_half_a_landing_is_rolled_back_at_the_next_start(project, rename):
         if ".git" not in path.parts and path.is_file()
     }
     assert files == (dict.fromkeys(["a", "b", "new/c"], "new") if rename == 6 else {"a": "old", "b": "old"})
+
+
+LAND_SLOWLY = """
+import sys, time
+from pathlib import Path
+from offhand.project import landing
+from offhand.project.change import Change, Content
+
+path = Path(sys.argv[1])
+def pause(event, arguments):
+    if event == "os.rename" and Path(arguments[1]) == path:
+        print("about to write", flush=True)
+        time.sleep(1)
+sys.addaudithook(pause)
+landing.land("0123abcd", [Change(path, landing.content(path), Content(b"theirs", 0o644))])
+"""
+
+
+def test_of_two_processes_that_land_one_file_at_once_the_second_finds_the_conflict(project):
+    write({"a": "old"})
+    ours = Change(project / "a", landing.content(project / "a"), Content(b"ours", 0o644))
+    with subprocess.Popen(
+        [sys.executable, "-c", LAND_SLOWLY, ours.path], cwd=REPOSITORY, stdout=subprocess.PIPE
+    ) as other:
+        other.stdout.readline()
+        with pytest.raises(Conflict):
+            landing.land("11111111", [ours])
+    assert Path("a").read_text() == "theirs"
+
+
+def test_half_a_landing_is_rolled_back_before_a_running_server_lands_more(project):
+    write({"a": "old", "b": "old"})
+    subprocess.run([sys.executable, "-c", DIE_WHILE_LANDING, project, "3"], cwd=REPOSITORY)
+    landing.land("11111111", [Change(project / "other", None, Content(b"", 0o644))])
+    assert Path("a").read_text() == "old"

@@ -11,7 +11,7 @@ from support.product import REPOSITORY
 FOLDERS = ["core", "models", "project", "formats", "workers", "chores", "jobs", "reports", "tools"]
 FOLDERS += ["hooks", "setup", "cli"]
 LAYERS = {name: height for height, name in enumerate(FOLDERS)}
-ONLY_ON_WINDOWS = {"filelock", "psutil", "win32api", "win32con", "win32job"}
+ONLY_ON_WINDOWS = {"psutil", "win32api", "win32con", "win32job"}
 SOURCES = [REPOSITORY / "server.py", REPOSITORY / "probe.py", *(REPOSITORY / "offhand").rglob("*.py")]
 
 
@@ -43,7 +43,7 @@ def test_only_the_server_and_the_probe_import_mcp():
 def test_the_core_and_the_server_need_no_other_library():
     for path in SOURCES:
         if path.parent.name in ("core", "models") or path.name == "server.py":
-            assert libraries(path) <= {"mcp", *ONLY_ON_WINDOWS}, path
+            assert libraries(path) <= {"mcp", "filelock", *ONLY_ON_WINDOWS}, path
 
 
 def test_nothing_imports_a_module_that_only_posix_has():
