@@ -1,15 +1,18 @@
-"""Files that belong to a live process, so that whatever a dead one leaves behind can be found."""
+"""Locks between processes, and the folders that they guard.
+
+What is alive is told by a held lock. A process id means nothing to a container that shares the home.
+"""
 
 import os
-import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from offhand.core.errors import DelegateError
 from offhand.core.shelf import Shelf
-from offhand.core.storage import private_dir, state_dir
+from offhand.core.storage import private_dir, remove, state_dir
 
+GLANCE_SECONDS = 0.1  # A process that only asks whether a lock is held lets go sooner than that.
 _LOCKS = Shelf("locks", keep_days=7)  # Deleting a lock's file on release would let two processes hold it.
 
 
@@ -29,33 +32,26 @@ def lock(name: str, wait_seconds: float = 30) -> Iterator[None]:
         yield
 
 
-def owned(name: str) -> Path:
-    """A path for this process to use."""
-    return private_dir(state_dir() / "running") / f"{os.getpid()}-{name}"
-
-
-def owner_of(path: Path) -> int:
-    return int(path.name.partition("-")[0])
-
-
-def in_use(name: str) -> bool:
-    """Whether any live process owns a path of this name."""
-    return any(_is_alive(owner_of(path)) for path in state_dir().glob(f"running/[0-9]*-{name}"))
-
-
-def abandoned() -> list[Path]:
-    return [path for path in state_dir().glob("running/[0-9]*-*") if not _is_alive(owner_of(path))]
-
-
-def _is_alive(pid: int) -> bool:
-    if sys.platform == "win32":  # There signal 0 is Ctrl+C, not a question.
-        import psutil
-
-        return psutil.pid_exists(pid)
-    try:
-        os.kill(pid, 0)
-    except ProcessLookupError:
+def is_locked(name: str) -> bool:
+    if not (_LOCKS.folder / name).exists():
         return False
-    except PermissionError:  # It is another user's.
-        pass
+    with suppress(DelegateError), lock(name, GLANCE_SECONDS):
+        return False
     return True
+
+
+@contextmanager
+def owned(name: str) -> Iterator[Path]:
+    """A private folder that goes at the end, or at a later start if this process is killed."""
+    folder = state_dir() / "running" / f"{name}-{os.urandom(4).hex()}"
+    with lock(folder.name):
+        try:
+            yield private_dir(folder)
+        finally:
+            remove(folder)
+
+
+def clear_abandoned() -> None:
+    for path in state_dir().glob("running/*"):
+        with suppress(DelegateError, OSError), lock(path.name, wait_seconds=0):
+            remove(path)

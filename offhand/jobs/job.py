@@ -108,19 +108,15 @@ class Job:
 
     @property
     def is_running(self) -> bool:
-        return running.in_use(f"{self.id}-claim")
+        return running.is_locked(f"job-{self.id}")
 
     @contextmanager
     def claimed(self) -> Iterator[None]:
         """Mark it as running, so that no other process resumes it meanwhile."""
         if self.is_running:
             raise DelegateError(f"Job {self.id} is already running.")
-        claim = running.owned(f"{self.id}-claim")
-        claim.touch()
-        try:
+        with running.lock(f"job-{self.id}", running.GLANCE_SECONDS):
             yield
-        finally:
-            claim.unlink()
 
 
 def digest(path: Path) -> str:

@@ -18,7 +18,7 @@ from pathlib import Path
 from offhand.core import running
 from offhand.core.errors import Conflict, DelegateError
 from offhand.core.shelf import Shelf
-from offhand.core.storage import private_dir, remove, replace_file, staging_prefix, state_dir
+from offhand.core.storage import private_dir, replace_file, staging_prefix, state_dir
 from offhand.core.wording import some
 from offhand.project import answers
 from offhand.project.change import Change, Content, data_of
@@ -102,9 +102,7 @@ def recover() -> None:
     if _journals():
         with suppress(DelegateError, OSError), _turn():  # If this fails, the next start tries again.
             pass
-    for path in running.abandoned():
-        with suppress(OSError):
-            remove(path)
+    running.clear_abandoned()
 
 
 @contextmanager

@@ -1,7 +1,6 @@
 """Carry changes from one state of the files onto another, and show them as a patch."""
 
 import re
-import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -88,7 +87,7 @@ def _current(project: Project, changes: Sequence[Change]) -> Changes:
 
 async def patch(changes: Sequence[Change]) -> bytes:
     """A diff that `git apply` takes at the project's root."""
-    with _scratch() as scratch:
+    with running.owned("merge") as scratch:
         for side in "ab":
             Path(scratch, side).mkdir()
         for change in changes:
@@ -96,7 +95,7 @@ async def patch(changes: Sequence[Change]) -> bytes:
                 if content:
                     replace_file(Path(scratch, side, change.path), content.data, content.mode)
         options = ["--no-index", "--no-prefix", "--binary", "--no-renames", "--no-ext-diff", "--no-textconv"]
-        done = await git("-c", "core.autocrlf=false", "diff", *options, "a", "b", cwd=Path(scratch))
+        done = await git("-c", "core.autocrlf=false", "diff", *options, "a", "b", cwd=scratch)
     return done.stdout
 
 
@@ -104,12 +103,12 @@ async def _three_way(now: Content | None, change: Change) -> Content | None:
     """None where the two edits clash."""
     if not (now and change.before and change.after):
         return None
-    with _scratch() as scratch:
+    with running.owned("merge") as scratch:
         Path(scratch, "now").write_bytes(now.data)
         Path(scratch, "base").write_bytes(change.before.data)
         Path(scratch, "job").write_bytes(change.after.data)
         options = ["--stdout", "--diff3", "--marker-size=40"]
-        done = await git("merge-file", *options, "now", "base", "job", cwd=Path(scratch))
+        done = await git("merge-file", *options, "now", "base", "job", cwd=scratch)
     data, additions = _BOTH_ADDED.subn(rb"\1\2", done.stdout)
     return Content(data, change.after.mode) if done.code == additions else None  # It exits with the number of clashes.
 
@@ -124,8 +123,3 @@ def _mode(now: Content | None, change: Change) -> int:
         readers = mode & 0o444
         return mode | readers >> 2  # Whoever may read it may run it.
     return mode & ~0o111
-
-
-def _scratch() -> tempfile.TemporaryDirectory[str]:
-    place = running.owned("merge-")
-    return tempfile.TemporaryDirectory(prefix=place.name, dir=place.parent)

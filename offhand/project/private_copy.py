@@ -259,10 +259,5 @@ class Copy:
 
 @contextmanager
 def private_copy(project: Project, job: str) -> Iterator[Copy]:
-    home = running.owned(f"{job}-copy").resolve()
-    try:
-        home.mkdir()
-        with open(home / "originals", "w+b", buffering=1 << 20) as originals:
-            yield Copy(project, home, originals)
-    finally:
-        remove(home)
+    with running.owned(f"copy-{job}") as home, open(home / "originals", "w+b", buffering=1 << 20) as originals:
+        yield Copy(project, home.resolve(), originals)

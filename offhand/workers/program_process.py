@@ -12,7 +12,7 @@ from pathlib import Path
 from offhand.core import process, running
 from offhand.core.config import WORKER_MARK, Settings, read_text
 from offhand.core.errors import DelegateError, Unavailable
-from offhand.core.storage import private_dir, remove
+from offhand.core.storage import remove
 from offhand.project.private_copy import Copy
 from offhand.workers.program_sandbox import wrapper
 from offhand.workers.programs import Program
@@ -36,13 +36,12 @@ class Output:
 async def start(settings: Settings, program: Program, prompt: str, copy: Copy, model: str, review: bool) -> Output:
     key = program.secret()
     with ExitStack() as stack:
-        scratch = private_dir(running.owned(f"{os.urandom(4).hex()}-worker"))
-        stack.callback(remove, scratch)
+        scratch = stack.enter_context(running.owned("worker"))
         values = {"model": model, "tmp": str(scratch), "key": key}
         for name, text in program.files.items():
             (scratch / name).write_text(_filled(text, values), encoding="utf-8")
         for path in _paths_to_hide(program, copy):
-            stack.enter_context(_hidden(path))
+            stack.enter_context(_hidden(path, copy))
         command, stdin = _command(program, prompt, review, values)
         env = _environment(program, copy.folder, values)
         try:
@@ -69,9 +68,9 @@ def _paths_to_hide(program: Program, copy: Copy) -> list[Path]:
 
 
 @contextmanager
-def _hidden(path: Path) -> Iterator[None]:
+def _hidden(path: Path, copy: Copy) -> Iterator[None]:
     """Move a file or folder out of the copy for a while. What the program puts in its place is dropped."""
-    aside = running.owned(f"{hashlib.sha256(bytes(path)).hexdigest()[:16]}-hidden")
+    aside = copy.home / f"hidden-{hashlib.sha256(bytes(path)).hexdigest()[:16]}"
     if not _hiders[path] and os.path.lexists(path):
         path.rename(aside)
     _hiders[path] += 1

@@ -11,7 +11,7 @@ import psutil
 import pytest
 from support.product import REPOSITORY, eventually, write
 
-from offhand.core import process, programs, running
+from offhand.core import process, programs
 from offhand.core.errors import DelegateError
 
 SLEEPER = "import os, time; open('pid.new', 'w').write(str(os.getpid())); os.rename('pid.new', 'pid'); time.sleep(120)"
@@ -64,13 +64,6 @@ def test_a_detached_program_outlives_the_child_that_started_it():
     detached = psutil.Process(sleeper())
     assert not has_ended(detached.pid)
     detached.kill()
-
-
-def test_what_an_ended_process_owned_is_abandoned_and_what_this_one_owns_is_not():
-    script = "from offhand.core import running; running.owned('theirs').touch()"
-    subprocess.run([sys.executable, "-c", script], cwd=REPOSITORY, check=True)
-    running.owned("ours").touch()
-    assert [path.name.partition("-")[2] for path in eventually(running.abandoned)] == ["theirs"]
 
 
 def test_a_program_in_the_working_folder_does_not_stand_in_for_one_on_the_path():

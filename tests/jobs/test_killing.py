@@ -1,12 +1,13 @@
 """Stop the server at every stage of a job: the tree is untouched, and no process survives."""
 
 import os
+import subprocess
 import sys
 from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from support.product import eventually, git, offhand
+from support.product import REPOSITORY, eventually, git, offhand
 from support.shop import FIX, run, worker
 from support.wire import ENDINGS, start_call
 from support.workers import define
@@ -74,3 +75,14 @@ def test_a_cancelled_job_keeps_its_patch(provider, shop, home, ending):
         server.stdin.close()
         server.wait(20)
     assert "+    return sum(prices)\n" in offhand("diff").stdout
+
+
+def test_a_container_that_shares_the_home_sees_a_live_job_and_spares_its_files(provider, shop, home):
+    container = ["bwrap", "--dev-bind", "/", "/", "--unshare-pid", sys.executable, "-m", "offhand", "jobs"]
+    with start_call("implement", task="Fix", check=hang_at("model", provider, "")) as server:
+        eventually(lambda: provider.requests)
+        listed = subprocess.run(container, env=os.environ | {"PYTHONPATH": str(REPOSITORY)}, capture_output=True)
+        copies = list(home.glob(".local/state/offhand/running/*/work/project/cart.py"))
+        server.kill()
+    assert copies
+    assert b"running" in listed.stdout
