@@ -1,8 +1,10 @@
 """Which source text each existing translation was made from: by offhand's own record, and by git's history."""
 
 import json
+import os
 from contextlib import suppress
 from dataclasses import replace
+from io import BytesIO
 from pathlib import Path
 
 from offhand.core.errors import DelegateError
@@ -13,8 +15,12 @@ from offhand.formats import catalogues
 from offhand.formats.catalogues.catalogue import Origins, Pair
 from offhand.project.checkouts import checkout_of
 from offhand.project.git import git
+from offhand.project.mask import Masks
 from offhand.project.text import decode_leniently
 
+# Each version is parsed, so the history that is read has a limit. What is older counts as up to date at that point.
+MOST_COMMITS = 100
+MOST_BYTES = 1_000_000
 _RECORDS = Shelf("translations", keep_days=730)
 
 
@@ -29,28 +35,30 @@ def record(target: Path, pair: Pair, keep: int) -> None:
     _RECORDS.put(_key(target, pair), json.dumps({"v": 1, "origins": latest}).encode())
 
 
-async def as_committed(source: Path, target: Path) -> tuple[str, str] | None:
-    """Both files as they were in the last commit that changed the target."""
+async def versions(source: Path, target: Path, size: int) -> list[tuple[bytes, bytes]]:
+    """Return both files as the latest commits to the target left them, the oldest first. `size` is the source's."""
     top = checkout_of(target.parent)
     if not (top / ".git").exists() or not source.is_relative_to(top) or not has_git():
-        return None
+        return []
     names = [path.relative_to(top).as_posix() for path in (source, target)]
-    log = await git("--literal-pathspecs", "rev-list", "-1", "HEAD", "--", names[1], cwd=top)
-    commit = log.stdout.decode().strip()
-    texts = []
-    for name in names if commit else []:
-        blob = await git("cat-file", "blob", f"{commit}:{name}", cwd=top)
-        with suppress(DelegateError):
-            texts.append(decode_leniently(blob.stdout, name))
-    return (texts[0], texts[1]) if len(texts) == 2 and all(texts) else None
+    count = min(MOST_COMMITS, 2 + MOST_BYTES // (size + 1))
+    log = await git("--literal-pathspecs", "rev-list", "--reverse", f"-{count}", "HEAD", "--", names[1], cwd=top)
+    wanted = [f"{commit}:{name}\n" for commit in log.stdout.decode().split() for name in names]
+    printed = await git("cat-file", "--batch=%(objectsize)", cwd=top, stdin=os.fsencode("".join(wanted)))
+    stream = BytesIO(printed.stdout)
+    # A file that a commit lacks has "missing" in the place of its size, and no content.
+    blobs = [stream.read(int(header) + 1)[:-1] if header.strip().isdigit() else b"" for header in stream]
+    # Whatever was translated from one version of the source is in the last commit that has that version.
+    return list(dict(zip(blobs[::2], blobs[1::2], strict=False)).items())
 
 
-def origins_then(pair: Pair, source: str, target: str) -> dict[str, str]:
-    if source == pair.source:
-        return {}
+def origins_in(committed: list[tuple[bytes, bytes]], pair: Pair, masks: Masks) -> dict[str, str]:
+    """Return, for each translation, the source text that it first stood beside."""
     origins = Origins()
-    with suppress(DelegateError):  # What was committed need not parse.
-        origins.add_all(catalogues.read(replace(pair, source=source, target=target, origins=Origins())).origins())
+    for version in committed:
+        with suppress(DelegateError):  # What was committed need not parse.
+            source, target = (masks.hide(decode_leniently(data, pair.name), pair.name) for data in version)
+            origins.add_all(catalogues.read(replace(pair, source=source, target=target, origins=origins)).origins())
     return origins.known
 
 

@@ -48,7 +48,7 @@ class TranslationJob(FileJob):
     async def estimate(self) -> float:
         assert self.target.source is not None
         has_history = self.before is not None and not self.in_place
-        committed = await history.as_committed(self.target.source, self.path) if has_history else None
+        committed = await history.versions(self.target.source, self.path, len(self.source.data)) if has_history else []
         self.translations = await in_thread(lambda: [Translation(self, pair) for pair in self._pairs(committed)])
         batches = [batch for translation in self.translations for batch in translation.batches]
         sizes = [len(batch.prompt()) for batch in batches]
@@ -88,15 +88,11 @@ class TranslationJob(FileJob):
         result.messages = count
         return result
 
-    def _pairs(self, committed: tuple[str, str] | None) -> Iterator[Pair]:
-        masks = self.chore.inputs.masks
+    def _pairs(self, committed: list[tuple[bytes, bytes]]) -> Iterator[Pair]:
         source_language, targets = self._languages()
         for language in targets:
             pair = Pair(self.target.name, self.source.shown, self.shown, language, source_language)
-            known = {}
-            if committed:
-                source = masks.hide(committed[0], self.source.name)
-                known = history.origins_then(pair, source, masks.hide(committed[1], self.target.name))
+            known = history.origins_in(committed, pair, self.chore.inputs.masks)
             if self.before and not self.in_place:
                 known |= history.recorded(self.path, pair)
             yield replace(pair, origins=Origins(known), linked=self.chore.inputs.linked_fragments)

@@ -100,6 +100,28 @@ def test_a_source_change_that_was_committed_since_is_seen_once(provider):
     assert len(provider.requests) == 1
 
 
+@pytest.mark.parametrize("apart", [True, False], ids=["a later commit", "the same commit"])
+def test_a_commit_to_another_key_leaves_a_message_outdated(provider, apart):
+    save(en=ENGLISH, de=GERMAN)
+    commit_all(".")
+    save(en=ENGLISH | {"hello": "Hello there!"})
+    if apart:
+        commit_all(".")
+    save(de=GERMAN | {"bye": "Ciao"})
+    commit_all(".")
+    provider.play(german)
+    translate("en.json", "de.json")
+    assert load("de") == GERMAN | {"hello": "Hallo!", "bye": "Ciao"}
+
+
+def test_a_translation_that_a_later_commit_updated_stays(provider):
+    for english, reviewed in [("Hi", "Servus"), ("Good morning", "Servus"), ("Good morning", "Moin")]:
+        save(en={"hello": english}, de={"hello": reviewed})
+        commit_all(".")
+    translate("en.json", "de.json")
+    assert not provider.requests
+
+
 def test_a_translation_that_somebody_updated_with_its_source_stays(provider):
     save(en=ENGLISH, de=GERMAN)
     commit_all(".")
