@@ -5,6 +5,7 @@ from datetime import date
 
 from offhand.core.config import Settings
 from offhand.core.errors import OverBudget
+from offhand.core.loose_json import is_amount, parse_json
 from offhand.core.shelf import Shelf
 
 ANY_REQUEST = 1e-9  # In dollars. The price of the next request is unknown, but there must be something left for it.
@@ -36,7 +37,7 @@ class Budget:
         _require(self.setting, self.cap, self.spent + usd)
         if self.day_cap is not None:
             charges = _SPENT_BY_DAY.get(date.today().isoformat()) or b""
-            spent_today = sum(map(float, charges.split()))
+            spent_today = sum(filter(is_amount, map(parse_json, charges.split())))
             _require("max_day_usd", self.day_cap, spent_today + usd)
 
 

@@ -1,6 +1,5 @@
 """Small files in offhand's state folder, found by key and pruned by age."""
 
-import os
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -29,18 +28,10 @@ class Shelf:
         return self.folder / hashlib.sha256(key.encode(errors="backslashreplace")).hexdigest()
 
     def get(self, key: str) -> bytes | None:
-        try:
-            return self.path(key).read_bytes()
-        except OSError:
-            return None
+        return _read(self.path(key))
 
     def values(self) -> list[bytes]:
-        found = []
-        with suppress(OSError), os.scandir(self.folder) as entries:
-            for entry in entries:
-                with suppress(OSError):
-                    found.append(Path(entry).read_bytes())
-        return found
+        return list(filter(None, map(_read, self.folder.glob("[!.]*"))))
 
     def put(self, key: str, data: bytes) -> None:
         self.prune()
@@ -68,3 +59,11 @@ class Shelf:
             with suppress(OSError):
                 if now - entry.stat().st_mtime > self.keep_days * DAY:
                     remove(entry)
+
+
+def _read(path: Path) -> bytes | None:
+    try:
+        data = path.read_bytes()
+    except OSError:
+        return None
+    return data if any(data) else None  # A power cut may leave a file empty, or full of zeros.

@@ -1,15 +1,21 @@
 """Where offhand keeps its own files, and how a file is replaced without ever being half written."""
 
+import json
 import os
 import stat
 import sys
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 from offhand.core import folders
 from offhand.core.errors import DelegateError
+
+TYPE_CHECKING = False  # The hooks import this file, and have no time for `typing`.
+if TYPE_CHECKING:
+    from typing import Any
 
 HELD_OPEN_SECONDS = 2
 _parsed_path = cache(Path)  # Every call asks for these folders several times.
@@ -34,6 +40,19 @@ def read_text(path: Path) -> str | None:
         return None
     except (OSError, UnicodeDecodeError) as error:
         raise DelegateError(f"Cannot read {path} as UTF-8 text: {error}") from None
+
+
+def read_record(path: Path) -> "Any":
+    """Return what one of offhand's own JSON files holds, or None. One that a power cut has torn is set aside."""
+    try:
+        return json.loads(path.read_bytes())
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except ValueError:
+        with suppress(OSError):  # Another process may have been first.
+            aside = path.replace(f"{path}.damaged")
+            print(f"{path} is damaged, and is set aside as {aside.name}.", file=sys.stderr)
+        return None
 
 
 def private_dir(path: Path) -> Path:
@@ -61,6 +80,8 @@ def replace_file(path: Path, data: bytes, mode: int = 0o600) -> None:
     try:
         with open(staged, "xb", opener=open_privately) as file:
             file.write(data)
+            file.flush()
+            os.fsync(file.fileno())  # Or a power cut could leave the new name on an empty file.
         staged.chmod(mode)
         _patiently(lambda: staged.replace(path), path)
     except BaseException:

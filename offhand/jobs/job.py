@@ -3,16 +3,16 @@
 import hashlib
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
 from offhand.core import running
-from offhand.core.config import Settings, read_text
+from offhand.core.config import Settings
 from offhand.core.errors import DelegateError
-from offhand.core.storage import replace_file
+from offhand.core.storage import read_record, replace_file
 from offhand.jobs.plan import Step
 from offhand.project.change import Change
 from offhand.project.job_folders import JOBS, job_dir, new_job_id
@@ -61,10 +61,10 @@ class Job:
 
     @staticmethod
     def load(job_id: str) -> "Job":
-        text = read_text(job_dir(job_id) / "job.json")
-        if not text:
+        record = read_record(job_dir(job_id) / "job.json")
+        if not record:
             raise DelegateError(f"There is no job {job_id}. Jobs are kept for {JOBS.keep_days} days.")
-        stored = json.loads(text)["job"]
+        stored = record["job"]
         stored["folder"] = Path(stored["folder"])
         stored["steps"] = [Step(**step) for step in stored["steps"]]
         stored["done"] = [Change.from_json(change) for change in stored["done"]]
@@ -78,7 +78,8 @@ class Job:
     @staticmethod
     def latest_first() -> Iterator["Job"]:
         for file in sorted(JOBS.folder.glob("*/job.json"), key=lambda file: file.stat().st_mtime, reverse=True):
-            yield Job.load(file.parent.name)
+            with suppress(DelegateError):
+                yield Job.load(file.parent.name)
 
     def save(self) -> None:
         stored = dict(vars(self))
@@ -104,7 +105,7 @@ class Job:
 
     @property
     def can_be_undone(self) -> bool:
-        return any(job_dir(self.id).glob("undo-*"))
+        return any(job_dir(self.id).glob("undo-*.json"))
 
     @property
     def is_running(self) -> bool:

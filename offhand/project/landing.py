@@ -9,7 +9,7 @@ import json
 import os
 import stat
 import time
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cache
@@ -18,7 +18,7 @@ from pathlib import Path
 from offhand.core import running
 from offhand.core.errors import Conflict, DelegateError
 from offhand.core.shelf import Shelf
-from offhand.core.storage import private_dir, replace_file, staging_prefix, state_dir
+from offhand.core.storage import private_dir, read_record, replace_file, staging_prefix, state_dir
 from offhand.core.wording import some
 from offhand.project import answers
 from offhand.project.change import Change, Content, data_of
@@ -38,15 +38,17 @@ class _Record:
         stored = {"v": 1, "changes": [change.to_json() for change in self.changes], "new_folders": self.new_folders}
         replace_file(path, json.dumps(stored).encode())
 
-    @staticmethod
-    def load(path: Path) -> "_Record":
-        stored = json.loads(path.read_bytes())
-        return _Record(list(map(Change.from_json, stored["changes"])), stored["new_folders"])
-
     def remove_empty_folders(self) -> None:
         for folder in reversed(self.new_folders):
             with suppress(OSError):
                 os.rmdir(folder)
+
+
+def _records(paths: Iterable[Path]) -> Iterator[tuple[Path, _Record]]:
+    """Yield each of these files that is whole, with the record in it."""
+    for path in paths:
+        if stored := read_record(path):
+            yield path, _Record(list(map(Change.from_json, stored["changes"])), stored["new_folders"])
 
 
 def land(job: str, changes: Sequence[Change]) -> None:
@@ -65,16 +67,16 @@ def is_our_own(path: Path, data: bytes) -> bool:
 
 def undo(job: str) -> tuple[list[Change], list[str]]:
     """Take back a job. Return what that changed, and the refusals."""
-    latest_first = sorted(job_dir(job).glob("undo-*.json"), reverse=True)
+    latest_first = list(_records(sorted(job_dir(job).glob("undo-*.json"), reverse=True)))
     if not latest_first:
         raise DelegateError(f"Nothing to undo for job {job}.")
     answers.drop(job)
     undone = []
     refusals = []
-    for path in latest_first:
+    for path, record in latest_first:
         try:
             with _turn():
-                undone += _take_back(_Record.load(path))
+                undone += _take_back(record)
         except Conflict as conflict:
             refusals.append(str(conflict))
         else:
@@ -84,17 +86,15 @@ def undo(job: str) -> tuple[list[Change], list[str]]:
 
 def landed(job: str) -> list[Change]:
     """What a job wrote and has not taken back, in order."""
-    return [change for path in sorted(job_dir(job).glob("undo-*.json")) for change in _Record.load(path).changes]
+    records = _records(sorted(job_dir(job).glob("undo-*.json")))
+    return [change for _, record in records for change in record.changes]
 
 
 def jobs_to_undo(within: Path) -> list[str]:
     """The jobs that wrote below a folder and have not been taken back, latest first."""
-    jobs = []
-    for path in sorted(JOBS.folder.glob("*/undo-*.json"), key=lambda path: path.name, reverse=True):
-        job = path.parent.name
-        if job not in jobs and _Record.load(path).changes[0].path.is_relative_to(within):
-            jobs.append(job)
-    return jobs
+    records = _records(sorted(JOBS.folder.glob("*/undo-*.json"), key=lambda path: path.name, reverse=True))
+    jobs = [path.parent.name for path, record in records if record.changes[0].path.is_relative_to(within)]
+    return list(dict.fromkeys(jobs))
 
 
 def recover() -> None:
@@ -109,9 +109,9 @@ def recover() -> None:
 def _turn() -> Iterator[None]:
     """Keep other processes from landing, and first roll back what a dead one left half done."""
     with running.lock("landing"):
-        for journal in _journals():
+        for journal, record in _records(_journals()):
             with suppress(OSError):  # It must not hold up other projects.
-                _roll_back(journal)
+                _roll_back(journal, record)
         yield
 
 
@@ -173,7 +173,7 @@ def _apply(changes: Sequence[Change], undo_record: Path | None) -> None:
         else:
             journal.unlink()
     except BaseException:
-        _roll_back(journal)
+        _roll_back(journal, record)
         raise
 
 
@@ -204,8 +204,7 @@ def _put(path: Path, new: Content | None) -> None:
     replace_file(path, new.data, new.mode)
 
 
-def _roll_back(journal: Path) -> None:
-    record = _Record.load(journal)
+def _roll_back(journal: Path, record: _Record) -> None:
     for change in reversed(record.changes):
         with suppress(Conflict, NotADirectoryError, IsADirectoryError):
             for staged in change.path.parent.glob(glob.escape(staging_prefix(change.path)) + "*"):
