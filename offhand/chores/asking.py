@@ -22,7 +22,7 @@ from offhand.project.answers import Answers
 T = TypeVar("T")
 PART_CHARS = 600_000
 SMALLEST_PART_CHARS = 1000
-FROM_THE_CACHE = "cached"
+FROM_THE_CACHE = "cached: reword the task for a fresh answer"
 
 
 @dataclass(frozen=True)

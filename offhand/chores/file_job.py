@@ -10,7 +10,7 @@ from offhand.chores.kinds import Task
 from offhand.chores.targets import Target
 from offhand.core.config import MAX_INPUT_BYTES
 from offhand.core.errors import DelegateError
-from offhand.project import landing
+from offhand.project import answers, landing
 from offhand.project.change import Change, Content
 from offhand.project.rules import Project
 from offhand.project.text import NEW_FILE, TextFile, line_changes
@@ -62,6 +62,8 @@ class FileJob:
         self.references = [chore.inputs[path] for path in target.references]
         self.names = [*(reference.name for reference in self.references), target.name]
         self.before = self._existing()  # The target's bytes and mode, or None. The landing requires them unchanged.
+        if not self.before:  # Whoever deletes an output and calls again wants another answer.
+            answers.drop(self.path)
         self.current = TextFile.decode(self.before.data, target.name) if self.before else NEW_FILE  # The same, as text.
         self.style = self.current  # The file whose encoding and line ends the result gets.
         if target.base and not self.before:
@@ -101,7 +103,7 @@ class FileJob:
             mode = self.before.mode if self.before else landing.new_file_mode()
             landing.land(self.chore.job, [Change(self.path, self.before, Content(data, mode))])
         self.remember(result, data)
-        self.asker.answers.note_use(self.chore.job, self.used_answers)
+        self.asker.answers.note_use(self.chore.job, self.path, self.used_answers)
         if not changed:
             return Written(self.target.name, result, changed)
         added, removed = line_changes(self.current.text, text)

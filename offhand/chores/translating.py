@@ -60,6 +60,8 @@ class TranslationJob(FileJob):
         return await in_thread(self._result)
 
     def remember(self, result: Result, data: bytes) -> None:
+        # The file has the answers now, so a message that is needed again is wanted afresh.
+        self.asker.answers.discard([translation.cache_key for translation in self.translations])
         for translation in self.translations if not self.in_place else []:
             history.record(self.path, translation.catalogue.pair, keep=4 * len(translation.catalogue.messages) + 1000)
 
@@ -133,8 +135,7 @@ class Translation:
         if not pair.source_language.code and self._is_mostly_in(pair.language):
             self.catalogue.pair = replace(pair, source_language=pair.language)  # As from en to en-GB.
         self.needed = list(filter(self._is_needed, self.catalogue.messages.values()))
-        self._key = job.asker.answers.key("messages", str(job.path), pair.language.code, job.material)
-        job.used_answers.append(self._key)
+        self.cache_key = job.asker.answers.key("messages", str(job.path), pair.language.code, job.material)
         self.answers = self._kept_answers()
         waiting = [message for message in self.needed if message.id not in self.answers]
         room = job.asker.capacity - len(job.material) - len(job.chore.task.text)
@@ -207,11 +208,11 @@ class Translation:
     def _keep(self, accepted: dict[str, Text]) -> None:
         self.answers |= accepted
         rows = {self._question(self.catalogue.messages[key]): answer for key, answer in accepted.items()}
-        self.job.asker.answers.add_line(self._key, json.dumps(rows))
+        self.job.asker.answers.add_line(self.cache_key, json.dumps(rows))
 
     def _kept_answers(self) -> dict[str, Text]:
         kept: dict[str, object] = {}
-        for line in (self.job.asker.answers.get(self._key) or "").split("\n"):
+        for line in (self.job.asker.answers.get(self.cache_key) or "").split("\n"):
             kept.update(parse_json(line) or {})
         answers = {}
         for message in self.needed if kept else []:
@@ -222,7 +223,7 @@ class Translation:
         return answers
 
     def _question(self, message: Message) -> str:
-        return digest(("" if self.catalogue.markdown else message.id, message.source))
+        return digest(("" if self.catalogue.markdown else message.id, message.source, message.note))
 
     def _preamble(self, batch: list[Message]) -> str:
         pair = self.catalogue.pair

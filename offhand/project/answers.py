@@ -1,10 +1,12 @@
 """Answers that were paid for and passed their checks, so that the same question costs nothing again.
 
-They are kept as the model gave them, with secrets masked. Undoing a job drops the answers that it used.
+They are kept as the model gave them, with secrets masked. Undoing a job, or deleting the file that it wrote, drops
+the answers that it used.
 """
 
 import hashlib
 import json
+from pathlib import Path
 
 from offhand.core.shelf import Shelf
 
@@ -36,11 +38,13 @@ class Answers:
         if self._scope:
             _ANSWERS.append(key, f"{line}\n".encode(errors="replace"))
 
-    def note_use(self, job: str, keys: list[str]) -> None:
-        self.add_line(f"used by {job}", " ".join(keys))
+    def note_use(self, job: str, output: Path, keys: list[str]) -> None:
+        for user in (job, output):
+            self.add_line(f"used by {user}", " ".join(keys))
 
 
-def drop(job: str) -> None:
-    used = f"used by {job}"
+def drop(user: str | Path) -> None:
+    """Forget the answers that a job used, or that went into a file."""
+    used = f"used by {user}"
     for key in [*(_ANSWERS.get(used) or b"").decode().split(), used]:
         _ANSWERS.discard(key)

@@ -6,7 +6,7 @@ import threading
 from pathlib import Path
 
 import pytest
-from support.chores import ENGLISH, edit, german, shown, translate
+from support.chores import ENGLISH, asked, edit, german, shown, translate
 from support.product import call, call_with, connect, eventually, offhand, write
 
 pytestmark = pytest.mark.usefixtures("project")
@@ -35,13 +35,58 @@ def test_other_bytes_another_task_or_another_model_is_asked_anew(provider, text,
     assert len(provider.requests) == 2
 
 
-def test_a_deleted_translation_comes_back_for_nothing(provider):
+def test_an_answer_from_the_cache_says_how_to_get_a_fresh_one(provider):
+    write({"a.log": "disk full\n"})
+    read_log()
+    assert "cached: reword the task for a fresh answer" in read_log().text
+
+
+@pytest.mark.parametrize(
+    ("task", "out", "reply"),
+    [("Translate", "de.json", german), ("Describe it", "a.md", "Three texts.\n")],
+    ids=["translation", "new file"],
+)
+def test_a_deleted_output_is_asked_for_again(provider, task, out, reply):
+    write({"en.json": json.dumps(ENGLISH)})
+    provider.play(reply)
+    translate("en.json", out, task=task)
+    Path(out).unlink()
+    translate("en.json", out, task=task)
+    assert len(provider.requests) == 2
+
+
+def test_an_output_that_is_still_there_is_not_asked_for_again(provider):
+    write({"en.json": json.dumps(ENGLISH)})
+    provider.play("Three texts.\n")
+    translate("en.json", "a.md", task="Describe it")
+    translate("en.json", "a.md", task="Describe it")
+    assert len(provider.requests) == 1
+
+
+def test_a_deleted_message_is_asked_for_again(provider):
     write({"en.json": json.dumps(ENGLISH)})
     provider.play(german)
     translate("en.json", "de.json")
-    Path("de.json").unlink()
-    assert translate("en.json", "de.json").text.startswith("OK wrote")
-    assert len(provider.requests) == 1
+    write({"de.json": '{"hello": "Hallo", "bye": "Bis dann"}'})
+    translate("en.json", "de.json")
+    assert list(asked(provider.requests[-1])) == ["sum"]
+
+
+@pytest.mark.parametrize(("note", "requests"), [("A greeting", 1), ("Be formal", 2)])
+def test_a_translation_that_could_not_land_is_kept_until_its_note_changes(provider, note, requests):
+    def save(description):
+        write({"a_en.arb": json.dumps({"hello": "Hello there", "@hello": {"description": description}})})
+
+    def while_somebody_saves(request):
+        write({"a_de.arb": "{}"})
+        return german(request)
+
+    save("A greeting")
+    provider.play(while_somebody_saves, german)
+    assert translate("a_en.arb", "a_de.arb").failed
+    save(note)
+    translate("a_en.arb", "a_de.arb")
+    assert len(provider.requests) == requests
 
 
 def test_a_hit_passes_the_checks_again(provider, home):
