@@ -1,6 +1,7 @@
 """How a chore reaches a model: within the parallel limit, the cost cap and the model's window."""
 
 import asyncio
+import re
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from offhand.core.call import ASSUMED_RATES, Call
 from offhand.core.errors import DelegateError, Rejected
 from offhand.core.finding import Finding
 from offhand.core.threads import in_thread
+from offhand.formats.placeholders import MODEL_MARKER
 from offhand.models.catalogue import Model
 from offhand.models.chain import NoWorker, work_down
 from offhand.models.completion import DEFAULT_ROOM, Message, complete
@@ -84,6 +86,9 @@ class Asker:
         async def attempt(model: Model, findings: list[Finding]) -> T:
             nonlocal reply
             reply = await self.send(model, _conversation(question, reply, findings, model), question.room)
+            markers = _stray_markers(reply, question.prompt)
+            if markers and self.call.request.out:
+                raise Rejected([Finding(f"{markers[0]} is a model's own marker, and neither input nor task has it")])
             accepted = await in_thread(lambda: question.accept(reply))
             self.answers.put(key, reply)
             return accepted
@@ -106,7 +111,11 @@ class Asker:
         self.call.budget.require(0)
         cap = self.call.request.max_tokens
         completion = await complete(self.call, model, messages, cap, max(room, DEFAULT_ROOM), **optional)
-        return completion.text
+        reply = completion.text
+        for marker in reversed(_stray_markers(reply, messages[0]["content"])):
+            if reply.rstrip().endswith(marker):
+                reply = reply.rstrip().removesuffix(marker)
+        return reply
 
     async def answer(self, material: str, names: Sequence[str], capacity: int) -> str:
         """Answer the task about any amount of material."""
@@ -147,6 +156,10 @@ def parts_of(text: str, size: int) -> list[str]:
         parts.append(text[start:end])
         start = end
     return [*parts, text[start:]]
+
+
+def _stray_markers(reply: str, prompt: str) -> list[str]:
+    return [marker for marker in re.findall(MODEL_MARKER, reply) if marker not in prompt]
 
 
 def _conversation(question: Question[Any], reply: str, findings: list[Finding], model: Model) -> list[Message]:

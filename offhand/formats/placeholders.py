@@ -8,11 +8,13 @@ from typing import Any, NamedTuple
 
 _PRINTF = r"%(?:\d+\$)?[-+#0,]?\d*(?:\.[\d*]+)?(?:hh|ll|[hlqz])?[sdifuxXeEgcrp@]"
 _URL = r"https?://[\w./?=&#~+%:@-]*[\w/]"
+# Ends a turn in a chat template, as <|im_end|> does. A server that is set up wrongly lets it through.
+MODEL_MARKER = r"<[|｜][^\s<>|｜]{1,40}[|｜]>"
 _MARK = re.compile(
     rf"""\{{\{{\{{?[^{{}}]{{1,120}}\}}\}}\}}? | \{{%[^{{}}]{{1,300}}%\}} | [%$]\{{[^{{}}]{{1,120}}\}}
     | \$t\([^()]{{1,120}}\) | (?P<percent>%%) | %<\w+>[\d.]*[a-z]? | %\(\w+\)[-+\#0]?\d*(?:\.\d+)?[a-zA-Z]
     | %(?:\d\$)?\#@\w+@ | %arg\b | %[a-z_]{{3,}}% | \$[A-Z][A-Z_\d]+\$ | OFFHAND_MASK_\d+_ | @(?:\.\w+)?:[\w.]*\w
-    | {_URL} | (?P<printf>(?<![\d%]){_PRINTF}|(?<=\d)%\d\$[sd@])
+    | {MODEL_MARKER} | {_URL} | (?P<printf>(?<![\d%]){_PRINTF}|(?<=\d)%\d\$[sd@])
     | (?P<tag></?[a-zA-Z\d][\w:.-]*)(?P<attributes>\s(?:"[^"]*"|[^<>"]){{0,600}}?)?/?>
     | (?P<brace>\{{\s*(?P<argument>[^\s{{}},:!]{{0,60}})\s*(?:[,:!][^{{}}]{{0,80}})?\}})""",
     re.X | re.A,
