@@ -23,7 +23,7 @@ from offhand.formats.catalogues.catalogue import Catalogue, Message, Origins, Pa
 from offhand.formats.languages import UNKNOWN, Language
 from offhand.formats.likeness import words
 from offhand.formats.placeholder_checks import Refused
-from offhand.project.text import TextFile
+from offhand.project.text import LATIN_1, TextFile
 
 EXAMPLES = 8
 NOTHING_TO_DO = 'every message is translated and up to date; to reword them, use kind="edit"'
@@ -36,7 +36,9 @@ class TranslationJob(FileJob):
         super().__init__(chore, target)
         assert target.source is not None
         self.source = chore.inputs[target.source]
-        TextFile.decode(self.source.data, self.source.name)  # What was read leniently cannot be written back.
+        original = TextFile.decode(self.source.data, self.source.name)  # What was read leniently cannot be written.
+        if original.encoding == LATIN_1 and self.style.data.isascii():
+            self.style = replace(self.style, encoding=LATIN_1)
         self.origin += self.source.shown
         self.reader = catalogues.reader_of(target.name) or Catalogue
         for name, text in ((self.source.name, self.source.shown), (target.name, self.shown)):

@@ -1,5 +1,6 @@
 """A user's file as a model sees it, with LF line ends and no BOM, and the way back to its own style."""
 
+import codecs
 from collections import Counter, defaultdict, deque
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +9,8 @@ import webencodings
 
 from offhand.core.config import MAX_INPUT_BYTES
 from offhand.core.errors import DelegateError
+
+LATIN_1 = "latin-1"
 
 
 def read_bytes(path: Path, name: str) -> bytes:
@@ -20,10 +23,17 @@ def read_bytes(path: Path, name: str) -> bytes:
 
 def decode_leniently(data: bytes, name: str) -> str:
     """For text that is only read: UTF-8, or what its BOM says, with U+FFFD for each byte that is neither."""
-    text: str = webencodings.decode(data, "utf-8")[0]
+    text: str = webencodings.decode(data, _encoding_of(data, name))[0]
     if "\0" in text and _looks_binary(text):
         raise DelegateError(f"{name} is a binary file.")
     return text.replace("\r\n", "\n").replace("\0", "\ufffd")
+
+
+def _encoding_of(data: bytes, name: str) -> webencodings.Encoding:
+    """Return the encoding of a file that has no BOM. Java reads a .properties that is not UTF-8 as Latin-1."""
+    if name.endswith(".properties") and data.decode(errors="ignore").encode() != data:
+        return webencodings.Encoding(LATIN_1, codecs.lookup(LATIN_1))
+    return webencodings.UTF8
 
 
 def _looks_binary(text: str) -> bool:
@@ -42,7 +52,7 @@ class TextFile:
     @staticmethod
     def decode(data: bytes, name: str) -> "TextFile":
         try:
-            text, encoding = webencodings.decode(data, "utf-8", errors="strict")
+            text, encoding = webencodings.decode(data, _encoding_of(data, name), errors="strict")
         except UnicodeDecodeError as error:
             raise DelegateError(f"{name} is binary or not UTF-8 (byte {error.start}). Save it as UTF-8.") from None
         if "\0" in text:
@@ -60,6 +70,10 @@ class TextFile:
             return self.data
         if text:
             text = text.rstrip("\n") + (self._ending() if ending is None else ending)
+        if self.encoding == LATIN_1:
+            import javaproperties
+
+            text = "".join(letter if letter <= "\xff" else javaproperties.escape(letter) for letter in text)
         original = self.data.decode(self.encoding)
         bom = "\ufeff" if original.startswith("\ufeff") else ""
         return (bom + _with_line_ends(text, original.removeprefix(bom))).encode(self.encoding, errors="replace")

@@ -347,3 +347,14 @@ def test_the_language_counts_as_checked_only_where_it_was_recognised(provider, a
     receipt = translate("en.json", "de.json")
     assert verdict(receipt) == "OK"
     assert f"placeholders, {checked}" in receipt.text
+
+
+@pytest.mark.parametrize("existing", [None, b"a=Caf\xe9\n", b"a=Bistro\n"], ids=["new", "latin-1", "ascii"])
+def test_a_latin_1_properties_file_stays_one(provider, existing):
+    Path("m.properties").write_bytes(b"a=Caf\xe9\nb=Hello there\n")
+    if existing:
+        Path("m_de.properties").write_bytes(existing)
+    provider.play(translator({"Hello there": "Grüß dich – 😀"}))
+    assert verdict(translate("m.properties", "m_de.properties")) == "OK"
+    first_line = existing or b"a=Caf\xe9\n"
+    assert Path("m_de.properties").read_bytes() == first_line + b"b=Gr\xfc\xdf dich \\u2013 \\ud83d\\ude00\n"

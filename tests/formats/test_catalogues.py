@@ -103,8 +103,37 @@ def xliff(unit, language=""):
             {"a": "Tag"},
             '<xliff srcLang="en" trgLang="de"><file><unit id="a"><segment state="translated"><source>Day</source><target>Tag</target></segment></unit></file></xliff>',
         ),
+        (
+            "a.xml",
+            android('<item type="string" name="a">Day</item>', '<item type="id" name="a"/>'),
+            {"a": "Tag"},
+            android('<item type="string" name="a">Tag</item>'),
+        ),
+        ("a.strings", '"Day";\nNight ;\n', {"Day": "Tag", "Night": "Nacht"}, '"Day" = "Tag";\nNight = "Nacht" ;\n'),
+        (
+            "a.xlf",
+            xliff(
+                '<trans-unit id="a"><source>Day</source><seg-source><mrk mtype="seg" mid="1">Day</mrk></seg-source></trans-unit>'
+            ),
+            {"a": "Tag"},
+            xliff(
+                '<trans-unit id="a"><source>Day</source><seg-source><mrk mtype="seg" mid="1">Day</mrk></seg-source><target>Tag</target></trans-unit>',
+                ' target-language="de"',
+            ),
+        ),
+        (
+            "a.xlf",
+            xliff(
+                '<trans-unit id="a"><source xml:lang="en">Day</source><target xml:lang="en">Day</target></trans-unit>'
+            ),
+            {"a": "Tag"},
+            xliff(
+                '<trans-unit id="a"><source xml:lang="en">Day</source><target xml:lang="de">Tag</target></trans-unit>',
+                ' target-language="de"',
+            ),
+        ),
     ],
-    ids=range(14),
+    ids=range(18),
 )
 def test_a_new_file_follows_its_source(name, source, answers, expected):
     assert written(name, source, answers) == expected
@@ -145,8 +174,16 @@ def test_a_new_file_follows_its_source(name, source, answers, expected):
             {"a": "Tag"},
             '<resources>\n    <string name="a">Tag</string>\n</resources>\n',
         ),
+        (
+            "a.xml",
+            android('<item type="string" name="a">Day</item>'),
+            android('<string name="a"></string>'),
+            {"a": "Tag"},
+            android('<string name="a">Tag</string>'),
+        ),
+        ("a.strings", '"Day" = "Day";\n', '"Day";\n', {"Day": "Tag"}, '"Day" = "Tag";\n'),
     ],
-    ids=range(8),
+    ids=range(10),
 )
 def test_an_answer_takes_its_place_in_an_existing_file(name, source, target, answers, expected):
     assert written(name, source, answers, target) == expected

@@ -49,11 +49,12 @@ class AndroidCatalogue(KeyedCatalogue):
 
 def _resource(text: str, element: Element) -> Node:
     attributes = element.attributes
-    key = f"{attributes.get('name')}\0{attributes.get('product', '')}\0{element.tag}"
-    if attributes.get("translatable") == "false" or element.tag not in ("string", "plurals", "string-array"):
+    kind = "string" if (element.tag, attributes.get("type")) == ("item", "string") else element.tag
+    key = f"{attributes.get('name')}\0{attributes.get('product', '')}\0{kind}"
+    if attributes.get("translatable") == "false" or kind not in ("string", "plurals", "string-array"):
         node = xml_syntax.opaque(text, key, element)
         node.source_only = True
-    elif element.tag == "string":
+    elif kind == "string":
         node = _string(text, key, element)
     else:
         items = [

@@ -13,7 +13,9 @@ _LONE_APOSTROPHE = re.compile(r"(?<!')'(?!')")
 _NUMBERED_ARGUMENT = re.compile(r"\{\d+[,}]")
 _BLANK = r"(?:\s|//.*|/\*[\s\S]*?\*/)*+"
 _APPLE_WORD = r'"(?:[^"\\]|\\[\s\S])*+"|[\w.$:/-]+'
-_APPLE_ENTRY = re.compile(rf"({_BLANK})({_APPLE_WORD}){_BLANK}={_BLANK}({_APPLE_WORD}){_BLANK};")
+_APPLE_ENTRY = re.compile(
+    rf"({_BLANK})({_APPLE_WORD})(?:{_BLANK}={_BLANK}(?!;)|(?={_BLANK};))({_APPLE_WORD}|){_BLANK};"
+)
 _APPLE_ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 
 
@@ -64,7 +66,8 @@ class AppleStringsSyntax(Syntax):
         at = 0
         while entry := _APPLE_ENTRY.match(text, at):
             at = entry.end()
-            key, value = map(_apple_text, entry.group(2, 3))
+            key = _apple_text(entry[2])
+            value = _apple_text(entry[3] or entry[2])  # `"key";` is short for `"key" = "key";`.
             node = leaf(text, key, (entry.start(2), at), entry.span(3), value)
             notes = re.findall(r"/\*(.*?)\*/\s*\Z", entry[1])
             node.note = "".join(notes).replace("No comment provided by engineer.", "").strip()
@@ -78,6 +81,8 @@ class AppleStringsSyntax(Syntax):
         escaped = text.replace("\\", "\\\\").replace('"', '\\"')
         for letter, character in _APPLE_ESCAPES.items():
             escaped = escaped.replace(character, f"\\{letter}")
+        if not node.value:
+            node.head += " = "
         node.value = f'"{escaped}"'
 
 

@@ -30,6 +30,9 @@ _TRAITS: tuple[Callable[[Node], object], ...] = (
 
 
 class XliffSyntax(Syntax):
+    def __init__(self, language: str) -> None:
+        self.language = language
+
     def read(self, text: str) -> Node:
         top = xml_syntax.parse(text)
         return xml_syntax.document(text, top, _members(text, top))
@@ -39,15 +42,16 @@ class XliffSyntax(Syntax):
         opening = re.match(r"<target\b[^>]*?(?=/?>)", node.value)
         tag = opening[0] if opening else f"{spacing}<target"
         tag = re.sub(r"""\bstate=["'][\w-]*["']""", 'state="translated"', tag)
+        tag = re.sub(r"""\sxml:lang=["'][\w-]*["']""", self.language and f' xml:lang="{self.language}"', tag)
         node.head = _UNTRANSLATED.sub('state="translated"', node.head)
         node.value = f"{tag}>{_with_attributes(xml_syntax.encoded(text, content), content)}</target>"
 
 
 class XliffCatalogue(KeyedCatalogue):
-    syntax = XliffSyntax()
     bilingual = True
 
     def __init__(self, pair: Pair) -> None:
+        self.syntax = XliffSyntax(pair.language.code.replace("_", "-"))
         self._displaced: list[str] = []
         super().__init__(pair)
 
@@ -175,7 +179,8 @@ def _unit(text: str, key: str, element: Element, source: Element) -> Node:
     target = element.child("target")
     if target and target.start < source.start:
         raise ValueError(f"in the unit {key}, <target> comes before <source>")
-    place = (target.start, target.end) if target else (source.end, source.end)
+    above = element.child("seg-source") or source
+    place = (target.start, target.end) if target else (above.end, above.end)
     node = leaf(text, key, (element.start, element.end), place, _shown(target.inner(text)) if target else "")
     node.original = " ".join(_shown(source.inner(text)).split())
     node.outdated = bool(_UNTRANSLATED.search(node.head + node.value))
