@@ -6,6 +6,7 @@ from offhand.chores.asking import Asker
 from offhand.chores.inputs import Inputs, read_inputs
 from offhand.core.call import Call
 from offhand.core.errors import DelegateError
+from offhand.core.finding import doubt
 from offhand.core.receipt import Receipt
 from offhand.core.request import Request
 from offhand.core.status import Status
@@ -54,5 +55,7 @@ async def _answer(call: Call, inputs: Inputs) -> Receipt:
         notes.append(f"not read: {some(list(inputs.unreadable.values()), 3)}")
     answer, doubts = checked_against(answer, {file.name: file.shown for file in files}, asker.task)
     if inputs.withheld:
-        return Receipt(Status.PARTIAL, inputs.withheld_note, answer=answer, doubts=doubts, notes=notes)
-    return Receipt(Status.OK, answer=answer, doubts=doubts, notes=notes)
+        return Receipt(
+            Status.PARTIAL, inputs.withheld_note, answer=answer, findings=list(map(doubt, doubts)), footer=notes
+        )
+    return Receipt(Status.OK, answer=answer, findings=list(map(doubt, doubts)), footer=notes)

@@ -12,7 +12,7 @@ from offhand.chores.undone import uncommented, unset_values
 from offhand.chores.unwrap import strays
 from offhand.chores.vouching import Brief
 from offhand.core.errors import Rejected
-from offhand.core.finding import Finding
+from offhand.core.finding import Finding, Weight
 from offhand.core.wording import brief, plural, some
 from offhand.formats import checks, comments
 from offhand.formats.format import Format, Nature, Part, Retyped, Unit
@@ -27,7 +27,7 @@ _WRAPPED = (Unit.LINE, Unit.PASSAGE, Unit.STATEMENT)  # A translation need not h
 
 def require(findings: list[Finding], result: Result) -> None:
     """Raise Rejected for the findings that block. The others become doubts."""
-    faults = [finding for finding in findings if finding.blocks]
+    faults = [finding for finding in findings if finding.weight is Weight.FAULT]
     if faults:
         raise Rejected(faults)
     result.doubts += [finding.text for finding in findings]

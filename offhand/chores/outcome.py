@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from offhand.chores.file_job import Chore, Written
 from offhand.core.errors import Conflict, DelegateError, Rejected
+from offhand.core.finding import doubt
 from offhand.core.receipt import Receipt
 from offhand.core.status import Status
 from offhand.core.storage import replace_file
@@ -36,8 +37,8 @@ class Outcome:
             self._status(),
             self._headline(changed),
             details=details,
-            doubts=_grouped((file.name, doubt) for file in self.done for doubt in file.result.doubts),
-            notes=[*notes, asker.call.cost],
+            findings=list(map(doubt, _grouped((file.name, text) for file in self.done for text in file.result.doubts))),
+            footer=[*notes, asker.call.cost],
             job=self.chore.job if changed else "",
         )
 

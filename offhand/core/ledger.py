@@ -44,7 +44,7 @@ def record(call: Call, receipt: Receipt, seconds: float = 0) -> Receipt:
     try:
         _append(call.settings, _row(call, receipt, seconds))
     except OSError as error:
-        return replace(receipt, notes=[*receipt.notes, f"not recorded in the ledger: {error.strerror}"])
+        return replace(receipt, footer=[*receipt.footer, f"not recorded in the ledger: {error.strerror}"])
     return receipt
 
 

@@ -2,11 +2,32 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from offhand.core.errors import DelegateError
+from offhand.core.finding import ChangedLine, Finding, Weight, weighing
 from offhand.core.status import Status
-from offhand.core.wording import brief, some
+from offhand.core.wording import brief, plural
+
+# How much of a change a receipt shows. Blank lines do not count as lines.
+SHOWN_LINES = 24
+SHOWN_CHARACTERS = 1800
+LISTED_FINDINGS = 8
+FINDING_CHARACTERS = 600
+_LABELS = {Weight.QUESTION: "asks: ", Weight.DOUBT: "unverified: ", Weight.NOTE: ""}
+
+
+class Diff(NamedTuple):
+    """The change that a receipt's questions and doubts are about. `formats.diffs.describe` makes one."""
+
+    lines: Sequence[ChangedLine] = ()  # All of it, or nothing where it is too long to show.
+    overview: str = ""  # Its files, functions and counts.
+
+
+def fits(lines: Sequence[ChangedLine]) -> bool:
+    """Whether a receipt has room for these lines."""
+    count = sum(1 for line in lines if line.text.strip())
+    return count <= SHOWN_LINES and sum(len(str(line)) for line in lines) <= SHOWN_CHARACTERS
 
 
 @dataclass(frozen=True)
@@ -14,9 +35,11 @@ class Receipt:
     status: Status
     headline: str = ""  # What happened, or why it stopped. A plain answer needs none.
     answer: str = ""  # Text that the caller asked for.
-    details: Sequence[str] = ()  # A line each.
-    doubts: Sequence[str] = ()  # Any of these makes it unverified.
-    notes: Sequence[str] = ()  # Who worked and at what cost, for the last line.
+    details: Sequence[str] = ()  # A line each, before the findings.
+    findings: Sequence[Finding] = ()  # A doubt among them makes it unverified.
+    diff: Diff = Diff()
+    closing: Sequence[str] = ()  # A line each, after the findings: the worker's last words, and how to go on.
+    footer: Sequence[str] = ()  # Who worked and at what cost, for the last line.
     job: str = ""
     # The rest is for `implement` and plans.
     landed: str = ""  # The files that changed, with their line counts. It opens the text in the headline's place.
@@ -51,13 +74,18 @@ class Receipt:
         return 1
 
     @property
+    def is_unverified(self) -> bool:
+        return self.delivered and bool(weighing(Weight.DOUBT, self.findings))
+
+    @property
     def text(self) -> str:
         lines = self._opening()
         if self.answer:
             lines.append(f"{self.answer.rstrip()}\n")
         lines += self.details
-        if self.doubts:
-            lines.append(f"unverified: {brief(some(self.doubts, 3), 500)}")
+        lines += self._finding_lines()
+        lines += self._change_lines()
+        lines += self.closing
         lines.append(self._last_line())
         return "\n".join(lines).rstrip()
 
@@ -68,28 +96,70 @@ class Receipt:
             "exit_code": self.exit_code,
             "job": self.job,
             "report": self.report,
-            "unverified": bool(self.doubts),
+            "unverified": self.is_unverified,
             "files": list(self.files),
             "spent_usd": self.spent_usd,
         }
 
+    def shown_whole(self) -> list[Finding]:
+        """Return the questions and doubts whose lines all have room in the text."""
+        listed = self._unsettled()[:LISTED_FINDINGS]
+        if self.diff.lines:
+            return listed
+        shown: list[Finding] = []
+        for finding in listed:
+            if finding.lines and fits(_lines_of([*shown, finding])):
+                shown.append(finding)
+        return shown
+
+    def _unsettled(self) -> list[Finding]:
+        return weighing(Weight.QUESTION, self.findings) + weighing(Weight.DOUBT, self.findings)
+
     def _opening(self) -> list[str]:
-        verdict = f"{self.status} unverified" if self.doubts else self.status
+        verdict = f"{self.status} unverified" if self.is_unverified else self.status
         if self.landed:
             return [f"{verdict}, landed uncommitted: {self.landed}"]
         if self.headline:
             return [f"{verdict} {self.headline}"]
         return []
 
+    def _finding_lines(self) -> list[str]:
+        lines = []
+        for findings in (weighing(Weight.NOTE, self.findings), self._unsettled()):
+            for finding in findings[:LISTED_FINDINGS]:
+                if finding.text != self.headline:
+                    lines.append(_LABELS[finding.weight] + brief(finding.text, FINDING_CHARACTERS))
+            if unlisted := findings[LISTED_FINDINGS:]:
+                lines.append(f"and {plural(len(unlisted), f'more {unlisted[0].weight}')}")
+        return lines
+
+    def _change_lines(self) -> list[str]:
+        """Return the changed lines that no check proved, and where to read those that have no room."""
+        if not self._unsettled():
+            return []
+        if self.diff.lines:
+            return list(map(str, self.diff.lines))
+        shown = self.shown_whole()
+        lines = list(map(str, _lines_of(shown)))
+        unshown = [finding for finding in self._unsettled() if finding not in shown]
+        if unshown and self.diff.overview:
+            when = " before you accept" if weighing(Weight.QUESTION, unshown) else ""
+            lines.append(f"too long to show: {self.diff.overview}. Read `offhand diff {self.job}`{when}.")
+        return lines
+
     def _last_line(self) -> str:
-        notes = list(self.notes)
+        footer = list(self.footer)
         if self.job:
-            notes.append(f"job {self.job}")
-        if self.report:  # No bracket follows a path, so that it can be clicked or copied.
-            return f"{', '.join(notes)}; report: {self.report}"
-        if notes:
-            return f"[{'; '.join(notes)}]"
+            footer.append(f"job {self.job}")
+        if self.report and self.status is not Status.OK:  # No bracket follows a path, so that it can be copied.
+            return f"{', '.join(footer)}; report: {self.report}"
+        if footer:
+            return f"[{'; '.join(footer)}]"
         return ""
+
+
+def _lines_of(findings: Sequence[Finding]) -> list[ChangedLine]:
+    return list(dict.fromkeys(line for finding in findings for line in finding.lines))
 
 
 def status_of(error: DelegateError | OSError) -> Status:

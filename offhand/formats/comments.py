@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from offhand.core.finding import Finding
+from offhand.core.finding import Finding, Weight
 from offhand.core.wording import brief, some
 from offhand.formats.format import Comment, Retyped
 from offhand.formats.likeness import words
@@ -67,7 +67,7 @@ def lost_meaning(old: Sequence[Comment], new: Sequence[Comment]) -> list[Finding
     for pragma in before - after:
         return [Finding(f"tools read the comment `{brief(pragma.text, 80)}`, so it must stay in its place")]
     gained = [brief(pragma.text, 40) for pragma in after - before]
-    return [Finding(f"new comments that tools obey: {some(gained, 3)}", blocks=False)] if gained else []
+    return [Finding(f"new comments that tools obey: {some(gained, 3)}", Weight.DOUBT)] if gained else []
 
 
 def dropped(old: Sequence[Comment], new: Sequence[Comment]) -> list[str]:
@@ -93,7 +93,7 @@ def changed_hints(old: Sequence[str], new: Sequence[str]) -> list[Finding]:
         return []
     if len(new) < len(old):
         return [Finding(f"existing types were dropped: {some(gone, 3)}")]
-    return [Retyped(f"existing types were changed: {some(gone, 3)}", blocks=False)]
+    return [Retyped(f"existing types were changed: {some(gone, 3)}", Weight.DOUBT)]
 
 
 def _pragmas(comments: Sequence[Comment]) -> Counter[Comment]:

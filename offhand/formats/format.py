@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import NamedTuple
 
-from offhand.core.finding import Finding
+from offhand.core.finding import Finding, Weight
 from offhand.core.wording import brief
 
 
@@ -105,7 +105,7 @@ class Format:
 
     def behaviour(self, old: str, new: str) -> list[Finding]:
         """What differs besides comments, docstrings, hints and layout. Nothing at all is proof that nothing does."""
-        return [Finding("no parser reads it, so it is not proved that only comments changed", blocks=False)]
+        return [Finding("no parser reads it, so it is not proved that only comments changed", Weight.DOUBT)]
 
 
 class Prose(Format):

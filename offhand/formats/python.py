@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property, lru_cache
 
-from offhand.core.finding import Finding
+from offhand.core.finding import Finding, Weight
 from offhand.formats.format import Comment, Format, Part, Unit
 from offhand.formats.python_behaviour import FUNCTIONS, behaviour_changes
 
@@ -55,7 +55,7 @@ class Python(Format):
 
     def behaviour(self, old: str, new: str) -> list[Finding]:
         if isinstance(_parsed(old), SyntaxError) or isinstance(_parsed(new), SyntaxError):
-            return [Finding("this Python cannot parse it, so it is not proved that the code stayed", blocks=False)]
+            return [Finding("this Python cannot parse it, so it is not proved that the code stayed", Weight.DOUBT)]
         with _parsing():
             trees = (ast.parse(old), ast.parse(new))
         try:

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator
 from importlib import import_module
 
-from offhand.core.finding import Finding
+from offhand.core.finding import Finding, Weight
 from offhand.core.wording import brief, some
 from offhand.formats.format import Retyped, first_difference
 
@@ -30,7 +30,7 @@ def behaviour_changes(old: ast.Module, new: ast.Module) -> list[Finding]:
     foreign = _foreign_imports(new, spare)
     after = ast.unparse(_Bare(spare).visit(new)).split("\n")
     if foreign:
-        findings.append(Finding(f"it now imports {some(foreign, 3)}, and nothing has run that", blocks=False))
+        findings.append(Finding(f"it now imports {some(foreign, 3)}, and nothing has run that", Weight.DOUBT))
     return first_difference(before, after) + findings
 
 
@@ -157,7 +157,7 @@ def _hint_changes(old: dict[str, str], new: dict[str, str]) -> list[Finding]:
     if dropped:
         return [Finding(f"existing hints were dropped: {some(dropped, 3)}")]
     changed = [place for place, hint in old.items() if new[place] != hint]
-    return [Retyped(f"existing hints were changed: {some(changed, 3)}", blocks=False)] if changed else []
+    return [Retyped(f"existing hints were changed: {some(changed, 3)}", Weight.DOUBT)] if changed else []
 
 
 def _import_faults(tree: ast.Module, names: _Names) -> set[str]:

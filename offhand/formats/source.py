@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from ast_grep_py import SgNode, SgRoot
 
-from offhand.core.finding import Finding
+from offhand.core.finding import Finding, Weight
 from offhand.core.wording import brief
 from offhand.formats import comments
 from offhand.formats.format import Comment, Format, Part, Unit, first_difference
@@ -49,7 +49,7 @@ class Source(Format):
         if trusted or self._loses_a_bracket(old or "", new):
             return [Finding(f"not valid {self.name}: {first}")]
         if len(errors) > len(known):
-            return [Finding(f"it may not be valid {self.name}: {first}", blocks=False)]
+            return [Finding(f"it may not be valid {self.name}: {first}", Weight.DOUBT)]
         return []
 
     def parts(self, text: str) -> list[Part]:

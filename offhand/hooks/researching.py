@@ -41,4 +41,4 @@ async def _research(call: Call) -> Receipt:
 
 
 def _is_checked(receipt: Receipt) -> bool:
-    return receipt.status is Status.OK and not receipt.doubts
+    return receipt.status is Status.OK and not receipt.is_unverified

@@ -9,8 +9,9 @@ from itertools import pairwise
 from pathlib import PurePosixPath
 
 from offhand.core.wording import brief
-from offhand.jobs.roles import Edit, is_test
+from offhand.jobs.roles import is_test
 from offhand.jobs.suite import ALWAYS_TRUE, Statement, Suite, can_parse, read_lines, read_suite, split_rust
+from offhand.project.change import Edit
 
 _DECLARED = re.compile(
     r"\b(?:def|class|function|func|fn|const|let|var|mut|type|struct|enum|interface|trait|static|mod|for|as)"

@@ -6,16 +6,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from offhand.core.errors import DelegateError
-from offhand.core.finding import Finding
+from offhand.core.finding import Finding, Weight
 from offhand.core.wording import brief, some
 from offhand.formats import checks
 from offhand.jobs.checking import CheckRun
 from offhand.jobs.expectations import Difference, SuiteChanges, compare_tests
 from offhand.jobs.plan import Step
-from offhand.jobs.roles import Edit, changes_the_check, edit_of, is_fixture, is_prose, is_test, without_tests
+from offhand.jobs.roles import changes_the_check, is_fixture, is_prose, is_test, without_tests
 from offhand.jobs.silencing import silenced
 from offhand.project import landing
-from offhand.project.change import Change
+from offhand.project.change import Change, Edit
 from offhand.project.git import list_tracked
 from offhand.project.private_copy import Copy
 from offhand.project.rules import matcher
@@ -52,11 +52,11 @@ class Inspector:
         failed_before = before.code != 0
         repairing = failed_before and not before.knows_tests  # A linter, a type checker or a build.
         assessment = Assessment()
-        edits = list(map(edit_of, changes))
+        edits = [change.edit for change in changes]
         for change, edit in zip(changes, edits, strict=True):
             findings = self._file_findings(edit, change)
-            assessment.faults += [finding for finding in findings if finding.blocks]
-            assessment.doubts += [finding.text for finding in findings if not finding.blocks]
+            assessment.faults += [finding for finding in findings if finding.weight is Weight.FAULT]
+            assessment.doubts += [finding.text for finding in findings if finding.weight is not Weight.FAULT]
             self._weigh_settings(assessment, edit, failed_before)
         assessment.faults += await self._lost_files(changes)
         if assessment.faults:
@@ -82,7 +82,7 @@ class Inspector:
             return []
         old = edit.before if change.before else None
         findings = checks.elisions(name, old, edit.after) or checks.syntax(name, old, edit.after)
-        return [Finding(f"{name}: {finding.text}", finding.blocks) for finding in findings]
+        return [Finding(f"{name}: {finding.text}", finding.weight) for finding in findings]
 
     def _in_scope(self, name: str) -> bool:
         if not self.named or name in self.named or self._globs.match(name):

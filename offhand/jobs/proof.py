@@ -14,7 +14,7 @@ from offhand.jobs.evidence import Evidence
 from offhand.jobs.expectations import SuiteChanges
 from offhand.jobs.inspection import Assessment, Inspector
 from offhand.jobs.plan import REFACTOR, Step
-from offhand.jobs.roles import edit_of, is_prose, is_test
+from offhand.jobs.roles import is_prose, is_test
 from offhand.jobs.setup_faults import loopback_fault, setup_fault
 from offhand.jobs.suite import split_rust
 from offhand.jobs.withheld import skipped_for_withheld
@@ -145,7 +145,7 @@ class Prover:
         tests: Changes = {}
         code: Changes = {}
         for change in changes:
-            edit = edit_of(change)
+            edit = change.edit
             if is_test(edit.name) or self.inspector.changes_the_check(edit):
                 tests[edit.name] = change.after
             elif edit.name.endswith(".rs") and change.before and change.after:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from offhand.core.call import Call
 from offhand.core.errors import Rejected
-from offhand.core.finding import Finding
+from offhand.core.finding import Finding, doubt
 from offhand.core.receipt import Receipt
 from offhand.core.status import Status
 from offhand.core.wording import plural, some
@@ -67,8 +67,14 @@ async def research(call: Call) -> Receipt:
         doubts.append(f"no citation; {_effort(reader)}")
     text = "\n".join(answer.lines[:MAX_LINES])
     if answer.limit:
-        return Receipt(Status.PARTIAL, f"stopped at the {answer.limit} limit", text, doubts=doubts, notes=notes)
-    return Receipt(Status.OK, answer=text, doubts=doubts, notes=notes)
+        return Receipt(
+            Status.PARTIAL,
+            f"stopped at the {answer.limit} limit",
+            text,
+            findings=list(map(doubt, doubts)),
+            footer=notes,
+        )
+    return Receipt(Status.OK, answer=text, findings=list(map(doubt, doubts)), footer=notes)
 
 
 async def _open_reader(call: Call) -> Reader:

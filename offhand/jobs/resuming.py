@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from offhand.core.errors import DelegateError
+from offhand.core.finding import doubt
 from offhand.core.receipt import Receipt
 from offhand.core.request import Request
 from offhand.core.status import Status
@@ -41,7 +42,13 @@ def repeated_verdict(job: Job) -> Receipt:
     changed = [Path(path).name for path, landed in job.landed.items() if digest(Path(path)) != landed]
     if verdict["files"] and changed:
         doubts = [f"changed since, and not checked again: {some(changed)}"]
-        return Receipt(status, f"Job {job.id} landed earlier.", doubts=doubts, job=job.id, report=verdict["report"])
+        return Receipt(
+            status,
+            f"Job {job.id} landed earlier.",
+            findings=list(map(doubt, doubts)),
+            job=job.id,
+            report=verdict["report"],
+        )
     return Receipt(status, answer=verdict["text"])
 
 

@@ -3,11 +3,10 @@
 import json
 import re
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from offhand.jobs.suite import split_rust
-from offhand.project.change import Change
+from offhand.project.change import Edit
 
 _TEST = re.compile(
     r"(^|/)(_*(tests?|specs?|test[_-]?data|snapshots|mocks|fixtures|goldens?|e2e)_*|[^/]*[._-][Tt]ests)/"
@@ -35,20 +34,6 @@ _PACKAGE_KEYS = ("jest", "mocha", "ava", "nyc", "c8", "tap", "xo", "eslintConfig
 _SCRIPT = re.compile(r"(?:^|[;&|\n] *)(?:(?:(?:ba|z)?sh|python[\d.]*|node|ruby|perl) +|(?=\.{0,2}/|\w+/))([\w./-]+)")
 _NOTES = ("README", "CHANGELOG", "CHANGES", "HISTORY", "NEWS", "AUTHORS")
 _RUNNERS_NAME = re.compile(r"(src/)?_?(pytest|unittest|pluggy)(\.py|/.*)")
-
-
-@dataclass(frozen=True)
-class Edit:
-    """A file's text before and after. One that does not exist is empty."""
-
-    name: str
-    before: str
-    after: str
-
-
-def edit_of(change: Change) -> Edit:
-    before, after = (text.removeprefix("\ufeff").replace("\r\n", "\n") for text in change.texts)
-    return Edit(change.path.as_posix(), before, after)
 
 
 def without_tests(edit: Edit) -> Edit:

@@ -4,7 +4,8 @@ import re
 from collections import Counter
 
 from offhand.core.wording import brief
-from offhand.jobs.roles import Edit, is_prose
+from offhand.jobs.roles import is_prose
+from offhand.project.change import Edit
 
 _COMMENTS = (
     r"#\s*((ruff|flake8): ?noqa|noqa|nosec|(type|pyright|ty|pyre): ?ignore|pylint: ?(disable|skip)|pragma: no cover)"

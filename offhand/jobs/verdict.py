@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from offhand.core.call import COMMAND_LINE, Call
 from offhand.core.errors import DelegateError, Rejected
+from offhand.core.finding import doubt
 from offhand.core.receipt import Receipt, status_of
 from offhand.core.status import Status
 from offhand.core.storage import replace_file
@@ -12,7 +13,7 @@ from offhand.core.wording import brief, plural, some
 from offhand.formats import checks
 from offhand.formats.format import Unit
 from offhand.jobs.job import Awaiting, Job
-from offhand.jobs.roles import edit_of, is_test
+from offhand.jobs.roles import is_test
 from offhand.models.chain import NoWorker
 from offhand.project.change import Change
 from offhand.project.mask import Masks
@@ -57,8 +58,8 @@ def _receipt(call: Call, job: Job, landed: Sequence[Change], stop: Stop | None) 
         status,
         headline=cause,
         details=[hide(line) for line in details + _next_steps(job, call.client == COMMAND_LINE)],
-        doubts=[hide(doubt) for doubt in job.doubts if landed],
-        notes=[plural(job.attempts, "attempt"), call.cost],
+        findings=[doubt(hide(text)) for text in job.doubts if landed],
+        footer=[plural(job.attempts, "attempt"), call.cost],
         job=job.id,
         landed=some([_with_line_counts(change) for change in landed], 6),
         files=[change.path.as_posix() for change in landed],
@@ -92,7 +93,7 @@ def _first_few(lines: list[str]) -> list[str]:
 def _deletions(changes: Sequence[Change]) -> list[str]:
     """Each deleted file, and each declaration that is gone and has not moved to another file."""
     deleted = [change.path.as_posix() for change in changes if not change.after]
-    edits = [edit for edit in map(edit_of, changes) if edit.after and not is_test(edit.name)]
+    edits = [change.edit for change in changes if change.edit.after and not is_test(change.path.as_posix())]
     comparisons = {edit.name: checks.compare(edit.name, edit.before, edit.after) for edit in edits}
     added = {part.name for comparison in comparisons.values() for part in comparison.added}
     for name, comparison in comparisons.items():

@@ -21,4 +21,4 @@ async def ask(call: Call) -> Receipt:
     lane = lane_for(request)
     models = await models_for(call, lane, tokens(request.task))
     answered = await work_down(call, models, attempt)
-    return Receipt(Status.OK, answer=answered.value, notes=[lane.signature(answered)])
+    return Receipt(Status.OK, answer=answered.value, footer=[lane.signature(answered)])

@@ -13,6 +13,15 @@ class Content:
 
 
 @dataclass(frozen=True)
+class Edit:
+    """A file's text before and after, with LF line ends. A side that is missing or binary is empty."""
+
+    name: str
+    before: str
+    after: str
+
+
+@dataclass(frozen=True)
 class Change:
     path: Path
     before: Content | None  # None: the file does not exist.
@@ -22,6 +31,11 @@ class Change:
     def texts(self) -> tuple[str, str]:
         """Before and after. A missing or binary side is empty."""
         return _text(self.before), _text(self.after)
+
+    @property
+    def edit(self) -> "Edit":
+        before, after = (text.removeprefix("\ufeff").replace("\r\n", "\n") for text in self.texts)
+        return Edit(self.path.as_posix(), before, after)
 
     def reversed(self) -> "Change":
         return Change(self.path, self.after, self.before)

@@ -3,6 +3,7 @@
 import pytest
 
 from offhand import formats
+from offhand.core.finding import Weight
 from offhand.formats import checks
 
 # Each has the functions `first` and `second`.
@@ -36,7 +37,7 @@ def lines_of(name, function):
 @pytest.mark.parametrize("name", SOURCES)
 def test_a_lost_brace_is_a_syntax_error(name):
     old = SOURCES[name]
-    assert [finding.blocks for finding in checks.syntax(name, old, old.replace("}", "", 1))] == [True]
+    assert [finding.weight is Weight.FAULT for finding in checks.syntax(name, old, old.replace("}", "", 1))] == [True]
 
 
 @pytest.mark.parametrize("name", SOURCES)
@@ -76,7 +77,7 @@ def test_an_emptied_body_is_missing(name):
     ],
 )
 def test_a_new_file_must_parse(name, text):
-    assert [finding.blocks for finding in checks.syntax(name, None, text)] == [True]
+    assert [finding.weight is Weight.FAULT for finding in checks.syntax(name, None, text)] == [True]
 
 
 @pytest.mark.parametrize(

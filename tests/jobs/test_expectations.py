@@ -3,7 +3,7 @@
 import pytest
 
 from offhand.jobs.expectations import compare_tests
-from offhand.jobs.roles import Edit
+from offhand.project.change import Edit
 
 FILES = {
     "test_a.py": """import pytest

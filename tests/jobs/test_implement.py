@@ -2,14 +2,13 @@
 
 import json
 import sys
-from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 from support.product import configure, git, ledger_rows, offhand
 from support.provider import use
 from support.sharing import shared_run
-from support.shop import ADD_TEST, FIX, FIXED, edit, implement, run, untouched, worker
+from support.shop import ADD_TEST, FIX, FIXED, edit, implement, report_of, run, untouched, worker
 
 pytestmark = pytest.mark.usefixtures("shop")
 
@@ -20,7 +19,7 @@ def true_fix(provider, home):
     return SimpleNamespace(
         verdict=verdict,
         status=git("status", "--porcelain"),
-        report=Path(verdict.rpartition("report: ")[2]).read_text(),
+        report=report_of(verdict),
         rows=ledger_rows(),
         left_running=list(home.glob(".local/state/offhand/running/*")),
     )

@@ -2,8 +2,8 @@
 
 import pytest
 
-from offhand.jobs.roles import Edit
 from offhand.jobs.silencing import silenced
+from offhand.project.change import Edit
 
 
 @pytest.mark.parametrize(

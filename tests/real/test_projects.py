@@ -9,7 +9,7 @@ import pytest
 from support.product import call, configure, git, write
 from support.programs import unavailable
 from support.real_projects import BUGS
-from support.shop import create, edit, run, tool_results, worker
+from support.shop import create, edit, report_of, run, tool_results, worker
 from uv import find_uv_bin
 
 from offhand.project import consent
@@ -58,7 +58,7 @@ def test_a_fix_that_breaks_a_tested_function_fails(provider, bug):
     assert verdict.startswith("FAIL")
     assert not changed()
     # Run against the user's own code, it would be the new test that failed.
-    report = Path(verdict.rpartition("report: ")[2]).read_text()
+    report = report_of(verdict)
     assert bug.broken_test in report
     assert "reported_case" not in report
 

@@ -4,6 +4,7 @@ import re
 import shlex
 import sys
 
+from offhand.project.job_folders import job_dir
 from support.product import call, git, write
 from support.provider import use
 
@@ -65,3 +66,7 @@ def untouched():
 
 def tool_results(provider):
     return [message["content"] for message in provider.requests[1].body["messages"] if message["role"] == "tool"]
+
+
+def report_of(verdict):
+    return (job_dir(job_in(verdict)) / "report.md").read_text()
