@@ -34,8 +34,10 @@ def denied_tools(bases: set[Path]) -> set[str]:
 def _settings_files(bases: set[Path]) -> Iterator[Path]:
     users_folder = os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude"
     yield Path(users_folder, "settings.json")
+    yield Path(users_folder, "remote-settings.json")  # Claude Code's copy of what an organisation's server manages.
     for folder in filter(os.path.isdir, _MANAGED_FOLDERS):
         yield Path(folder, "managed-settings.json")
+        yield from Path(folder).glob("managed-settings.d/[!.]*.json")
     for base in bases:
         yield base / ".claude/settings.json"
         yield base / ".claude/settings.local.json"

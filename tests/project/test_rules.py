@@ -93,6 +93,26 @@ def test_claude_codes_deny_rules_hold(provider, project, tmp_path, rule, where):
     assert "denied by Claude Code" in call("delegate", task="Read", files=["private/pay.csv"]).text
 
 
+@pytest.fixture
+def managed(tmp_path, monkeypatch):
+    monkeypatch.setattr("offhand.project.deny_rules._MANAGED_FOLDERS", [tmp_path / "managed"])
+    write({"pay.csv": "1"})
+
+
+@pytest.mark.parametrize(
+    "where",
+    ["managed/managed-settings.json", "managed/managed-settings.d/20-pay.json", "home/.claude/remote-settings.json"],
+)
+def test_an_organisations_deny_rules_hold(provider, project, tmp_path, managed, where):
+    write({where: json.dumps({"permissions": {"deny": ["Read(pay.csv)"]}})}, tmp_path)
+    assert "denied by Claude Code" in call("delegate", task="Read", files=["pay.csv"]).text
+
+
+def test_a_hidden_file_among_the_managed_settings_is_passed_over(provider, project, tmp_path, managed):
+    write({"managed/managed-settings.d/._20-pay.json": b"\0\5\26\7"}, tmp_path)
+    assert not call("delegate", task="Read", files=["pay.csv"]).failed
+
+
 @pytest.mark.parametrize(
     "name", [".claude/settings.json", ".mcp.json", ".vscode/tasks.json", ".husky/pre-commit", "my-hooks/pre-push"]
 )
