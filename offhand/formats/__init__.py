@@ -10,7 +10,7 @@ from offhand.formats.format import Format
 _FORMATS = [
     ("python", "python.Python", ".py .pyi"),
     ("json", "json_data.Json", ".json .arb .xcstrings .ipynb .webmanifest"),
-    ("jsonc", "json_data.Json", ".jsonc .json5"),
+    ("jsonc", "json_data.Json", ".jsonc"),
     ("yaml", "yaml_data.Yaml", ".yaml .yml"),
     ("toml", "data.Toml", ".toml"),
     ("xml", "data.Xml", ".xml .svg .xlf .xliff .resx .resw .xsd .csproj .plist"),

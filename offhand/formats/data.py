@@ -119,9 +119,9 @@ class AppleStrings(Data):
     comment_pattern = r'"(?:[^"\\]|\\.)*"|(//.*|/\*[\s\S]*?\*/)'
 
     def parse(self, text: str) -> Any:
-        from offhand.formats.catalogues.flat import AppleStringsSyntax
+        from offhand.formats.catalogues.flat import parse_strings
 
-        return {node.key: node.text for node in AppleStringsSyntax().read(text).children}
+        return {node.key: node.text for node in parse_strings(text).children}
 
 
 class Table(Data):

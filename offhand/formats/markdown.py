@@ -164,10 +164,10 @@ class _Reader:
                 yield self._block("markup", number, number + 1, self._labels(number, number + 1))
 
     def _front_matter(self, front: re.Match[str]) -> Iterator[Block]:
-        from offhand.formats.catalogues.yaml_syntax import YamlSyntax
+        from offhand.formats.catalogues import yaml_syntax
 
         try:
-            keys = YamlSyntax().read(front[1]).children
+            keys = yaml_syntax.parse(front[1]).children
         except ValueError:
             return
         for key in keys:

@@ -11,6 +11,7 @@ from typing import Any
 
 from offhand.core.errors import DelegateError
 from offhand.core.storage import replace_file
+from offhand.formats import json_tree
 
 Table = dict[str, Any]
 _BOM = "\ufeff"
@@ -35,7 +36,8 @@ def parse(path: Path, text: str, comments: bool) -> Table:
     try:
         if path.suffix == ".toml":
             return tomllib.loads(text)
-        content = _parse_json(text.rstrip() or "{}", comments)
+        loads = json_tree.loads if comments else json.loads
+        content = loads(text.rstrip() or "{}")
     except ValueError as error:
         raise DelegateError(f"{path} has a syntax error ({_place(error)}). Mend it, then run this again.") from None
     if not isinstance(content, dict):
@@ -47,20 +49,6 @@ def _place(error: ValueError) -> str:
     if isinstance(error, json.JSONDecodeError):
         return f"line {error.lineno}, column {error.colno}"
     return str(error)
-
-
-def _parse_json(text: str, comments: bool) -> Any:
-    try:
-        return json.loads(text)
-    except ValueError:
-        if not comments:
-            raise
-    import json5
-
-    try:
-        return json5.loads(text)
-    except json5.JSON5DecodeError as error:  # Its own message may quote the file, and the file may hold keys.
-        raise json.JSONDecodeError("", text, error.index or len(text)) from None
 
 
 def rewritten(path: Path, text: str, content: Table, comments: bool) -> str:
@@ -87,12 +75,10 @@ def _line_end(text: str) -> str:
 def _rewrite_json(text: str, old: Table, content: Table) -> str:
     if not text:
         return _as_json(content) + "\n"
-    if text.strip() in ("", _as_json(old)):  # As most clients write it. The JSONC parser is slow on a large file.
+    if text.strip() in ("", _as_json(old)):  # As most clients write it.
         trailing_space = text.removeprefix(text.rstrip())
         return _as_json(content) + trailing_space
-    from offhand.setup import jsonc
-
-    return jsonc.rewrite(text, content)
+    return json_tree.rewrite(text, content)
 
 
 def _as_json(content: Table) -> str:

@@ -2,30 +2,25 @@
 
 import re
 
-from offhand.formats.catalogues import xml_syntax
+from offhand.formats.catalogues import backslashes, xml_syntax
 from offhand.formats.catalogues.catalogue import Message
 from offhand.formats.catalogues.keyed import KeyedCatalogue
-from offhand.formats.catalogues.tree import Node, Syntax
+from offhand.formats.catalogues.tree import Node
 from offhand.formats.catalogues.xml_syntax import Element
 
-_ESCAPE = re.compile(r'\\u([0-9a-fA-F]{4})|\\([\s\S])|"')
-_HARMLESS = re.compile(r'\\.|"(?:[^"\\]|\\.)*"|<[^>]*>')
-_CONTROLS = {"n": "\n", "t": "\t"}
-_REFERENCE = re.compile(r"\s*[@?][\w:]+/")
+_HARMLESS = re.compile(r'\\.|"(?:[^"\\]|\\.)*"|<[^>]*>')  # An escape, a quotation or a tag.
 
 
-class AndroidSyntax(Syntax):
-    def read(self, text: str) -> Node:
+class AndroidCatalogue(KeyedCatalogue):
+    def parse(self, text: str) -> Node:
         top = xml_syntax.parse(text)
         return xml_syntax.document(text, top, [_resource(text, element) for element in top.children])
 
     def fill(self, node: Node, text: str, source: Node) -> None:
         content = xml_syntax.encoded(text, source.value, _escaped)
-        node.value = re.sub(r"^ | $|(?<= ) ", r"\\u0020", re.sub(r"^[@?]", r"\\\g<0>", content))
-
-
-class AndroidCatalogue(KeyedCatalogue):
-    syntax = AndroidSyntax()
+        if content.startswith(("@", "?")):  # It would be a reference.
+            content = "\\" + content
+        node.value = re.sub(r"^ | $|(?<= ) ", r"\\u0020", content)  # Android drops these spaces.
 
     @staticmethod
     def holds_messages(text: str) -> bool:
@@ -41,10 +36,11 @@ class AndroidCatalogue(KeyedCatalogue):
         return [f"{name}: an apostrophe must be escaped" for name in names]
 
     def finish(self, root: Node) -> None:
-        """A new message may use a prefix, such as xliff:, that only the source declares."""
-        for declaration, prefix in re.findall(r'(\sxmlns:(\w+)="[^"]*")', self.source.head):
-            if f"xmlns:{prefix}=" not in root.head and re.search(rf"[<\s]{prefix}:\w", root.printed()):
-                root.head = root.head.replace("<resources", f"<resources{declaration}", 1)
+        # A new message may use a prefix, such as xliff:, that only the source declares.
+        for name, address in xml_syntax.parse(self.pair.source).attributes.items():
+            prefix = name.removeprefix("xmlns:")
+            if prefix != name and f"{name}=" not in root.head and f"{prefix}:" in root.printed():
+                root.head = root.head.replace("<resources", f'<resources {name}="{address}"', 1)
 
 
 def _resource(text: str, element: Element) -> Node:
@@ -67,19 +63,12 @@ def _resource(text: str, element: Element) -> Node:
 
 def _string(text: str, key: str, element: Element) -> Node:
     content = element.inner(text).strip(" \t\n")
-    if _REFERENCE.match(content):
+    if content.startswith(("@", "?")) and "/" in content:  # A reference to another resource.
         return xml_syntax.opaque(text, key, element)
     if not content.startswith('"'):
         content = re.sub(r"[ \t\n]+", " ", content)
-    return xml_syntax.holder(text, key, element, element, xml_syntax.decoded(content, _unescaped))
-
-
-def _unescaped(text: str) -> str:
-    def character(escape: re.Match[str]) -> str:
-        return chr(int(escape[1], 16)) if escape[1] else _CONTROLS.get(escape[2], escape[2] or "")
-
-    return _ESCAPE.sub(character, text).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return xml_syntax.holder(text, key, element, element, xml_syntax.decoded(content, backslashes.read))
 
 
 def _escaped(text: str) -> str:
-    return re.sub(r"""[\\'"]""", r"\\\g<0>", text).replace("\n", "\\n").replace("\t", "\\t")
+    return backslashes.escaped(text).replace("'", "\\'")

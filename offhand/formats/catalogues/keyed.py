@@ -1,11 +1,11 @@
 """A catalogue of keys, in any syntax: which messages it has, and how answers are grafted onto the target's tree."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 
-from offhand.formats.catalogues.catalogue import Catalogue, Message, Pair, Text, texts_of
-from offhand.formats.catalogues.tree import Node, Syntax
+from offhand.formats.catalogues.catalogue import Catalogue, Message, Pair, Text
+from offhand.formats.catalogues.tree import Node
 from offhand.formats.languages import CATEGORIES
 
 _FORM = re.compile(rf"(.+[_.]|)({'|'.join(CATEGORIES)})")
@@ -13,18 +13,23 @@ _INDENT = re.compile(r"\n([ \t]*)(?=[^\n]|\Z)")
 
 
 class KeyedCatalogue(Catalogue):
-    syntax: Syntax
-
     def __init__(self, pair: Pair) -> None:
         super().__init__(pair)
-        self.source = self.read_source(pair.source)
-        self.target = self.syntax.read(pair.target) if pair.target.strip() else None
+        self.source = self.parse_source(pair.source)
+        self.target = self.parse(pair.target) if pair.target.strip() else None
         self._leaves: dict[str, Node] = {}
         self._plurals: dict[str, tuple[Node, str]] = {}  # The parent of each one's forms, and their keys' prefix.
         self._collect(self.body(self.source), self.body(self.target) if self.target else None, "")
 
-    def read_source(self, text: str) -> Node:
-        return self.syntax.read(text)
+    def parse(self, text: str) -> Node:
+        raise NotImplementedError
+
+    def parse_source(self, text: str) -> Node:
+        return self.parse(text)
+
+    def fill(self, node: Node, text: str, source: Node) -> None:
+        """Make `text` the value of `node`, which translates `source`."""
+        raise NotImplementedError
 
     def body(self, root: Node) -> Node:
         """The node that holds the messages."""
@@ -100,7 +105,7 @@ class KeyedCatalogue(Catalogue):
         """Turn a part of the source into its translation. A message with no answer is left out, so that the
         application falls back and the next call finds it missing."""
         if node.answer is not None:
-            self.syntax.fill(node, node.answer, replace(node))
+            self.fill(node, node.answer, replace(node))
         if node.children:
             node.children = [child for child in node.children if node.is_list or self._belongs(child)]
         for child in node.children:
@@ -121,7 +126,7 @@ class KeyedCatalogue(Catalogue):
             self._graft_children(source, target)
         elif source.answer is not None and target.text is not None and source.original == target.original:
             if source.answer != target.text or target.outdated:
-                self.syntax.fill(target, source.answer, source)
+                self.fill(target, source.answer, source)
         else:
             self._complete(source)
             _reindent(source, _indent(source.lead), _indent(target.lead))
@@ -156,10 +161,6 @@ class KeyedCatalogue(Catalogue):
         """Where a message goes that has none before it: below a header, if there is one."""
         messages = (at for at, child in enumerate(parent.children) if child.children or child.text is not None)
         return next(messages, len(parent.children))
-
-    def sources(self) -> Iterator[str]:
-        for message in self.messages.values():
-            yield from texts_of(message.source)
 
 
 def language_key(root: Node, pair: Pair) -> Node | None:

@@ -3,21 +3,17 @@
 from offhand.formats.catalogues import xml_syntax
 from offhand.formats.catalogues.catalogue import Message
 from offhand.formats.catalogues.keyed import KeyedCatalogue
-from offhand.formats.catalogues.tree import Node, Syntax
+from offhand.formats.catalogues.tree import Node
 from offhand.formats.catalogues.xml_syntax import Element
 
 
-class ResxSyntax(Syntax):
-    def read(self, text: str) -> Node:
+class ResxCatalogue(KeyedCatalogue):
+    def parse(self, text: str) -> Node:
         top = xml_syntax.parse(text)
         return xml_syntax.document(text, top, [_entry(text, element) for element in top.children])
 
     def fill(self, node: Node, text: str, source: Node) -> None:
         node.value = xml_syntax.encoded(text, like="")
-
-
-class ResxCatalogue(KeyedCatalogue):
-    syntax = ResxSyntax()
 
     def escaped(self, message: Message, text: str) -> str:
         xml_syntax.encoded(text, like="")

@@ -37,6 +37,9 @@ class Node:
     answer: str | None = None
     holds_answers: bool = False
 
+    def child(self, key: str) -> "Node | None":
+        return next((child for child in self.children if child.key == key), None)
+
     def leaves(self) -> Iterator["Node"]:
         if not self.children:
             yield self
@@ -108,14 +111,3 @@ def leaf(source: str, key: str, span: tuple[int, int], value: tuple[int, int], t
     head = source[start:value_start]
     foot = source[value_end:end]
     return Node(key, start, end, head, source[value_start:value_end], foot, text)
-
-
-class Syntax:
-    """How one format's text becomes a tree, and how a message is spelled in it."""
-
-    def read(self, text: str) -> Node:
-        raise NotImplementedError
-
-    def fill(self, node: Node, text: str, source: Node) -> None:
-        """Make `text` the value of `node`, which translates `source`."""
-        raise NotImplementedError

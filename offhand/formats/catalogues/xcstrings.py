@@ -6,9 +6,8 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from offhand.core.loose_json import dig, parse_json
+from offhand.formats import json_tree
 from offhand.formats.catalogues.catalogue import Catalogue, Message, Pair, Text
-from offhand.formats.catalogues.json_syntax import JsonSyntax
-from offhand.formats.catalogues.tree import Node
 
 Route = tuple[str, ...]  # The keys from a localization down to a message.
 _STRUCTURE = ("variations", "substitutions", "plural", "device")
@@ -21,10 +20,10 @@ class StringCatalog(Catalogue):
     def __init__(self, pair: Pair) -> None:
         super().__init__(pair)
         self._text = pair.target or pair.source
-        self._strings = dig(json.loads(self._text), "strings")
+        self._content = json.loads(self._text)
+        self._strings = dig(self._content, "strings")
         if not isinstance(self._strings, dict):
             raise ValueError("it has no `strings`")
-        self._source_code = dig(parse_json(self._text), "sourceLanguage")
         self._places: dict[str, tuple[str, Route]] = {}
         for key, entry in self._strings.items():
             if key.strip() and dig(entry, "shouldTranslate") is not False:
@@ -32,59 +31,48 @@ class StringCatalog(Catalogue):
 
     @staticmethod
     def stated_languages(text: str) -> list[str]:
-        data = parse_json(text)
-        entries = (dig(data, "strings") or {}).values()
+        content = parse_json(text)
+        entries = (dig(content, "strings") or {}).values()
         codes = {code for entry in entries for code in dig(entry, "localizations") or {}}
-        return sorted(codes - {dig(data, "sourceLanguage")})
+        return sorted(codes - {dig(content, "sourceLanguage")})
 
     def written(self, answers: Mapping[str, Text]) -> str:
-        by_key: dict[str, dict[Route, Text]] = {}
         for message_id, answer in answers.items():
             key, route = self._places[message_id]
-            by_key.setdefault(key, {})[route] = answer
-        root = JsonSyntax().read(self._text)
-        entries = {node.key: node for node in _child(root, "strings").children}
-        code = self.pair.language.code
-        for key, texts in by_key.items():
-            localization = self._localization(key, texts)
-            if dig(self._strings[key], "localizations"):
-                _put(_child(entries[key], "localizations"), code, localization)
-            else:
-                _put(_child(root, "strings"), key, self._strings[key] | {"localizations": {code: localization}})
-        return root.printed()
+            _set(dig(self._localization(key), *route), answer, "translated")
+        return json_tree.rewrite(self._text, self._content, colon=" : ")
 
     def _source(self, key: str) -> Any:
-        return dig(self._strings[key], "localizations", self._source_code) or _unit(key)
+        return dig(self._strings[key], "localizations", self._content.get("sourceLanguage")) or _unit(key, "new")
 
     def _collect(self, key: str, entry: Any) -> None:
         target = dig(entry, "localizations", self.pair.language.code)
         for route, source in _messages(self._source(key), ()):
             twin = dig(target, *route)
-            if twin is None and target or twin and "stringUnit" not in twin and isinstance(source, str):
+            is_plural = isinstance(source, dict)
+            if target and (twin is None or not (is_plural or "stringUnit" in twin)):
                 continue  # The translators gave it other variations than the source has.
-            units = [twin] if isinstance(source, str) else list((twin or {}).values())
+            units = twin.values() if twin and is_plural else [twin]
             outdated = any(dig(unit, "stringUnit", "state") in ("new", "needs_review") for unit in units)
-            current = _value(twin) if isinstance(source, str) else _forms(twin)
-            forms = () if isinstance(source, str) else self.pair.language.categories()
+            current = _forms(twin) if is_plural else _value(twin)
+            forms = self.pair.language.categories() if is_plural else ()
             name = ".".join([key, *(step for step in route if step not in _STRUCTURE)])
             message = Message(name, source, current or None, forms, outdated, dig(entry, "comment") or "")
             self._places[self._add(message)] = (key, route)
 
-    def _localization(self, key: str, texts: dict[Route, Text]) -> Any:
-        localization = dig(self._strings[key], "localizations", self.pair.language.code)
-        if not localization:
-            localization = copy.deepcopy(self._source(key))
-            for route, source in _messages(localization, ()):
-                if route not in texts:
-                    _set(localization, route, source, "new")
-                elif not isinstance(source, str):
-                    dig(localization, *route).clear()
-        for route, text in texts.items():
-            _set(localization, route, text, "translated")
-        return localization
+    def _localization(self, key: str) -> Any:
+        """Return a string's entry for the target language. A new one starts as a copy of the source's."""
+        code = self.pair.language.code
+        localizations = self._strings[key].get("localizations", {})
+        if not localizations.get(code):
+            localizations[code] = copy.deepcopy(self._source(key))
+            for route, source in _messages(localizations[code], ()):
+                _set(dig(localizations[code], *route), source, "new")
+            self._strings[key]["localizations"] = dict(sorted(localizations.items()))
+        return localizations[code]
 
 
-def _unit(text: str, state: str = "translated") -> dict[str, Any]:
+def _unit(text: str, state: str) -> dict[str, Any]:
     return {"stringUnit": {"state": state, "value": text}}
 
 
@@ -97,6 +85,7 @@ def _forms(plural: Any) -> dict[str, str]:
 
 
 def _messages(holder: Any, route: Route) -> Iterator[tuple[Route, Text]]:
+    """Yield each text or plural in a localization, with the way to it."""
     if route[-1:] == ("plural",) and "other" in _forms(holder):
         yield route, _forms(holder)
         return
@@ -107,28 +96,9 @@ def _messages(holder: Any, route: Route) -> Iterator[tuple[Route, Text]]:
             yield from _messages(inner, (*route, step))
 
 
-def _set(localization: Any, route: Route, text: Text, state: str) -> None:
-    holder = dig(localization, *route)
+def _set(holder: Any, text: Text, state: str) -> None:
     if isinstance(text, str):
         holder.update(_unit(text, state))
     else:
-        holder.update({category: _unit(form, state) for category, form in text.items()})
-
-
-def _child(parent: Node, key: str) -> Node:
-    return next(child for child in parent.children if child.key == key)
-
-
-def _put(parent: Node, key: str, value: Any) -> None:
-    """Set one member, in Xcode's layout and in its place by name."""
-    spelled = json.dumps(value, indent=2, separators=(",", " : "), sort_keys=True, ensure_ascii=False)
-    spelled = spelled.replace("\n", parent.spacing or "\n")
-    for child in parent.children:
-        if child.key == key:
-            child.head = child.head[: child.head.rindex("{")]
-            child.value = spelled
-            child.children = []
-            child.foot = ""
-            return
-    place = sum(child.key < key for child in parent.children)
-    parent.insert(place, Node(key, 0, 0, f"{json.dumps(key)} : ", spelled))
+        holder.clear()
+        holder.update({category: _unit(text[category], state) for category in sorted(text)})

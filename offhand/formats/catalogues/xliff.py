@@ -10,7 +10,7 @@ from operator import attrgetter
 from offhand.formats.catalogues import xml_syntax
 from offhand.formats.catalogues.catalogue import Message, Pair
 from offhand.formats.catalogues.keyed import KeyedCatalogue, joined
-from offhand.formats.catalogues.tree import Node, Syntax, leaf
+from offhand.formats.catalogues.tree import Node, leaf
 from offhand.formats.catalogues.xml_syntax import Element
 
 _CONTAINERS = ("file", "body", "group", "unit")
@@ -29,11 +29,19 @@ _TRAITS: tuple[Callable[[Node], object], ...] = (
 )
 
 
-class XliffSyntax(Syntax):
-    def __init__(self, language: str) -> None:
-        self.language = language
+class XliffCatalogue(KeyedCatalogue):
+    bilingual = True
 
-    def read(self, text: str) -> Node:
+    def __init__(self, pair: Pair) -> None:
+        self._code = pair.language.code.replace("_", "-")
+        self._displaced: list[str] = []
+        super().__init__(pair)
+
+    @staticmethod
+    def stated_languages(text: str) -> list[str]:
+        return _TARGET_LANGUAGE.findall(text)[:1]
+
+    def parse(self, text: str) -> Node:
         top = xml_syntax.parse(text)
         return xml_syntax.document(text, top, _members(text, top))
 
@@ -42,22 +50,9 @@ class XliffSyntax(Syntax):
         opening = re.match(r"<target\b[^>]*?(?=/?>)", node.value)
         tag = opening[0] if opening else f"{spacing}<target"
         tag = re.sub(r"""\bstate=["'][\w-]*["']""", 'state="translated"', tag)
-        tag = re.sub(r"""\sxml:lang=["'][\w-]*["']""", self.language and f' xml:lang="{self.language}"', tag)
+        tag = re.sub(r"""\sxml:lang=["'][\w-]*["']""", self._code and f' xml:lang="{self._code}"', tag)
         node.head = _UNTRANSLATED.sub('state="translated"', node.head)
         node.value = f"{tag}>{_with_attributes(xml_syntax.encoded(text, content), content)}</target>"
-
-
-class XliffCatalogue(KeyedCatalogue):
-    bilingual = True
-
-    def __init__(self, pair: Pair) -> None:
-        self.syntax = XliffSyntax(pair.language.code.replace("_", "-"))
-        self._displaced: list[str] = []
-        super().__init__(pair)
-
-    @staticmethod
-    def stated_languages(text: str) -> list[str]:
-        return _TARGET_LANGUAGE.findall(text)[:1]
 
     def pair_children(self, source: Node, target: Node, path: str) -> None:
         """Pair units by their resname, then by their source text, and by their id only as history allows."""

@@ -8,7 +8,7 @@ from typing import Any
 import yaml
 
 from offhand.formats.catalogues.keyed import KeyedCatalogue, language_key
-from offhand.formats.catalogues.tree import Node, Syntax
+from offhand.formats.catalogues.tree import Node
 from offhand.formats.yaml_data import LOADER, is_text
 
 _MARKS = re.compile(r"(?:[&!]\S*\s*)*")
@@ -18,30 +18,31 @@ _LITERAL_BLOCK = re.compile(r"\|[-+]?[ \t]*\n+( +)")
 _NULLS = ("", "~", "null")
 
 
-class YamlSyntax(Syntax):
-    def read(self, text: str) -> Node:
-        try:
-            events = yaml.parse(text, LOADER)
-            starts = (event for event in events if isinstance(event, yaml.NodeEvent))
-            documents = [_node(text, "", 0, event, events) for event in starts]
-        except yaml.YAMLError as error:
-            raise ValueError(str(error)) from None
-        if len(documents) > 1:
-            raise ValueError("it holds several YAML documents")
-        if not documents or documents[0].is_empty:
-            return Node("", 0, len(text), "", is_empty=True)
-        root = documents[0]
-        root.foot += text[root.end :]
-        return root
+def parse(text: str) -> Node:
+    """Return the text as a tree that prints as it was. Raises ValueError."""
+    try:
+        events = yaml.parse(text, LOADER)
+        starts = (event for event in events if isinstance(event, yaml.NodeEvent))
+        documents = [_node(text, "", 0, event, events) for event in starts]
+    except yaml.YAMLError as error:
+        raise ValueError(str(error)) from None
+    if len(documents) > 1:
+        raise ValueError("it holds several YAML documents")
+    if not documents or documents[0].is_empty:
+        return Node("", 0, len(text), "", is_empty=True)
+    root = documents[0]
+    root.foot += text[root.end :]
+    return root
+
+
+class YamlCatalogue(KeyedCatalogue):
+    def parse(self, text: str) -> Node:
+        return parse(text)
 
     def fill(self, node: Node, text: str, source: Node) -> None:
         node.value = scalar(text, like='"' if node.in_brackets else node.value)
         if node.head and not node.head[-1].isspace():
             node.head += " "
-
-
-class YamlCatalogue(KeyedCatalogue):
-    syntax = YamlSyntax()
 
     def body(self, root: Node) -> Node:
         return language_key(root, self.pair) or root
