@@ -3,6 +3,7 @@
 import os
 import re
 from enum import Enum, auto
+from functools import lru_cache
 
 from offhand.project.mask_rules import FILES, compiled
 from offhand.project.mask_values import is_random, is_reference, is_sentence
@@ -25,7 +26,13 @@ class Kind(Enum):
 
 
 def is_named(kind: str, name: str) -> bool:
-    return bool(compiled(FILES[kind]).search(name.lower()))
+    return bool(compiled(FILES[kind]).search(_original(name)))
+
+
+@lru_cache(maxsize=8)  # One name is asked about several times in a row.
+def _original(name: str) -> str:
+    """Return the name in lower case, without what marks it as a backup."""
+    return compiled(FILES["backup"]).sub("", name.lower())
 
 
 def is_secret_file(name: str, path: str) -> bool:

@@ -56,6 +56,7 @@ def _rule(row: dict[str, Any]) -> Rule:
 SHAPES = "|".join(_TABLES["shapes"].values())
 LABELS: dict[str, str] = _TABLES["labels"]
 VALUES: dict[str, str] = _TABLES["values"]
+RECORDS: dict[str, str] = _TABLES["records"]
 FILES: dict[str, str] = _TABLES["files"]
 LABELLED = [_rule(row) for row in _TABLES["labelled"]]
 PLACES = [_rule(row) for row in _TABLES["places"]]

@@ -5,10 +5,20 @@ import string
 from collections.abc import Iterator
 
 from offhand.project import mask_rules
-from offhand.project.mask_blocks import kubernetes_secrets, secret_columns
+from offhand.project.mask_blocks import inserted_columns, kubernetes_secrets, table_columns, value_fields
 from offhand.project.mask_files import Kind, is_named, kind_of
 from offhand.project.mask_rules import Bar, Rule, Span, compiled, span_of
-from offhand.project.mask_values import bar_of, clears, decoded, is_mixed, is_name, is_random, is_reference, words
+from offhand.project.mask_values import (
+    bar_of,
+    clears,
+    decoded,
+    is_mixed,
+    is_name,
+    is_random,
+    is_reference,
+    lowered,
+    words,
+)
 
 LOOK_BACK = 320
 _LABEL_CHARACTERS = string.ascii_letters + string.digits + "_.-"
@@ -69,7 +79,9 @@ class _Search:
         yield from self._unlabelled()
         yield from kubernetes_secrets(self.text)
         if self.kind is not Kind.MESSAGES:
-            yield from secret_columns(self.text)
+            yield from inserted_columns(self.text)
+        if self.kind is Kind.TEXT:
+            yield from table_columns(self.text, self.name)
         if is_named("private", self.name) and self.kind is Kind.CODE:
             yield from unlabelled_in(self.text)
 
@@ -120,24 +132,25 @@ class _Search:
         return at - len(head.removeprefix(head.rstrip(_LABEL_CHARACTERS)).lstrip(".-"))
 
     def _labelled(self) -> Iterator[Span]:
-        hints = compiled(rf"(?:{mask_rules.LABELS['hints']})[\wñ-]{{0,80}}+(?![;,)]|\.(?!equals))")
-        lower = self.text.replace("İ", "I").lower()  # The one letter whose lower case is longer.
+        hints = compiled(rf"(?:{mask_rules.LABELS['hints']})[\wñ-]{{0,80}}+(?![;)]|,(?!\ ?value)|\.(?!equals))")
         read_up_to = 0
-        for hint in hints.finditer(lower):
+        for hint in hints.finditer(lowered(self.text)):
             if hint.start() < read_up_to:
                 continue
             label = self._label_start(hint.start()), hint.end()
-            for span in self._under_label(label):
+            bar = bar_of(self.text[slice(*label)])
+            if bar is None:
+                continue
+            if self.kind is Kind.MESSAGES:
+                bar = max(bar, Bar.MIXED)
+            for span in self._under_label(label, bar):
                 read_up_to = span[1]
                 yield span
+            for field in value_fields(self.text, label):
+                yield from self._under_label(field, bar)
 
-    def _under_label(self, label: Span) -> Iterator[Span]:
+    def _under_label(self, label: Span, bar: Bar) -> Iterator[Span]:
         name = self.text[slice(*label)]
-        bar = bar_of(name)
-        if bar is None:
-            return
-        if self.kind is Kind.MESSAGES:
-            bar = max(bar, Bar.MIXED)
         for rule in mask_rules.labelled_from(self.text, label[1]):
             if rule.label and not compiled(rule.label).search(name):
                 continue

@@ -16,6 +16,11 @@ _CHANGE = re.compile(r"(?=[A-Za-z]\d|\d[A-Za-z]|[a-z][A-Z](?![a-z]{2})|\w[!@#%^&
 _BASE64 = re.compile(r"(?:[A-Za-z0-9+/]{4})+(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?")
 
 
+def lowered(text: str) -> str:
+    """Return the text in lower case, with every character in its place."""
+    return text.replace("İ", "I").lower()  # The one letter whose lower case is longer.
+
+
 def words(label: str) -> str:
     return " ".join(_WORD.findall(label)).lower()
 

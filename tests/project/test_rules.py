@@ -12,7 +12,7 @@ from support.product import call, git, write
     "name",
     [".env", "app/.env.local", "prod.env", "ID_RSA", "tls/site.pem", "auth.json", "config/credentials.yml", ".npmrc"]
     + ["secrets/db_password", "terraform.tfstate", ".aws/config", ".git/info/note", ".my.cnf", "terraform.tfvars.json"]
-    + ["secrets.prod.yaml"],
+    + ["secrets.prod.yaml", ".env~", "#.env#", ".env copy", "prod.env.bak", "site.key.orig", "credentials.json.1"],
 )
 def test_secret_files_are_never_read_or_written(provider, project, name):
     write({name: "hunter2", "plain.txt": "plain"})
@@ -24,7 +24,9 @@ def test_secret_files_are_never_read_or_written(provider, project, name):
     assert "hunter2" not in provider.requests[0].text
 
 
-@pytest.mark.parametrize("name", [".env.example", "secrets.py", "credentials/views.py", "app/[id].tsx", "monkey.txt"])
+@pytest.mark.parametrize(
+    "name", [".env.example~", ".env.example", "secrets.py", "credentials/views.py", "app/[id].tsx", "monkey.txt"]
+)
 def test_names_that_only_look_secret_or_like_a_glob_are_read(provider, project, name):
     write({name: "harmless"})
     assert not call("delegate", task="Read", files=[name]).failed
