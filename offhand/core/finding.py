@@ -18,9 +18,14 @@ class Weight(StrEnum):
 class ChangedLine(NamedTuple):
     """A line of a diff, with its secrets masked."""
 
-    place: str  # The file, and the line's number if it has one.
+    file: str
+    number: int  # In the old text for a removed line, and in the new for an added one. 0 stands for the whole file.
     sign: str
     text: str
+
+    @property
+    def place(self) -> str:
+        return f"{self.file}:{self.number}" if self.number else self.file
 
     def __str__(self) -> str:
         return f"{self.place} {self.sign}{self.text}"
@@ -35,6 +40,11 @@ class Finding:
 
     def __str__(self) -> str:
         return f"{self.text}\n{self.detail}".rstrip()
+
+
+def question(text: str, lines: Iterable[ChangedLine] = (), advice: str = "") -> Finding:
+    """Return a finding for the caller. With `advice`, the worker first has one try at making it needless."""
+    return Finding(text, Weight.QUESTION, advice, tuple(lines))
 
 
 def doubt(text: str, lines: Iterable[ChangedLine] = ()) -> Finding:

@@ -23,19 +23,25 @@ NAMED_FILES = 6
 
 def describe(edits: Sequence[Edit]) -> Diff:
     """Return all the changed lines if a receipt has room for them, and otherwise an overview."""
+    lines = lines_of(edits)
+    return Diff(lines) if lines else Diff(overview=_overview(edits))
+
+
+def lines_of(edits: Sequence[Edit]) -> list[ChangedLine]:
+    """Return all the changed lines of these files, or none if a receipt has no room for them."""
     lines: list[ChangedLine] = []
     for edit in edits:
         changed = changed_lines(edit)
         lines += changed
         if not changed or not fits(lines):
-            return Diff(overview=_overview(edits))
-    return Diff(lines)
+            return []
+    return lines
 
 
 def changed_lines(edit: Edit) -> list[ChangedLine]:
     """Return a file's removed and added lines, or none if they are too many to work out."""
     if edit.before == edit.after:
-        return [ChangedLine(edit.name, "~", "empty or binary, or only its mode or line ends changed")]
+        return [ChangedLine(edit.name, 0, "~", "empty or binary, or only its mode or line ends changed")]
     if _changed_neighbours(edit) > 2 * MAX_CHANGED_LINES:
         return []
     # Masked as whole files, since a secret's label may stand on another line.
@@ -52,7 +58,7 @@ def changed_lines(edit: Edit) -> list[ChangedLine]:
             removed, added = map(list, zip(*map(_changed_parts, removed, added), strict=True))
         lines += _numbered(edit.name, old_start, "-", removed)
         lines += _numbered(edit.name, new_start, "+", added)
-    return lines or [ChangedLine(edit.name, "~", "only its last line break changed")]
+    return lines or [ChangedLine(edit.name, 0, "~", "only its last line break changed")]
 
 
 def _lines(text: str) -> list[str]:
@@ -67,7 +73,7 @@ def _changed_neighbours(edit: Edit) -> int:
 
 
 def _numbered(name: str, start: int, sign: str, texts: list[str]) -> list[ChangedLine]:
-    return [ChangedLine(f"{name}:{number}", sign, text) for number, text in enumerate(texts, start + 1)]
+    return [ChangedLine(name, number, sign, text) for number, text in enumerate(texts, start + 1)]
 
 
 def _changed_parts(old: str, new: str) -> tuple[str, str]:

@@ -1,6 +1,7 @@
 """What a worker is told."""
 
 from offhand.core.finding import Finding
+from offhand.core.receipt import SHOWN_LINES
 from offhand.jobs.job import Job
 from offhand.jobs.plan import REFACTOR, Step
 from offhand.project.mask import Masks
@@ -36,8 +37,13 @@ def faults(findings: list[Finding], continues: bool, copy: Copy) -> str:
     if not findings:
         return ""
     whose = "Your work so far, which is still in place," if continues else "An earlier attempt, now discarded,"
-    lines = [f"{whose} was rejected:", *(f"- {finding}" for finding in findings)]
+    lines = [f"{whose} was rejected:", *map(_listed, findings)]
     return copy.hide_output("\n".join(lines))
+
+
+def _listed(finding: Finding) -> str:
+    lines = [f"- {finding.text}", *map(str, finding.lines[:SHOWN_LINES]), finding.detail]
+    return "\n".join(lines).rstrip()
 
 
 def background(job: Job, clashing_patch: bytes) -> str:
@@ -47,8 +53,8 @@ def background(job: Job, clashing_patch: bytes) -> str:
         parts.append(f"The task before this one: {job.last_step.task}")
     if job.draft:
         parts.append(f"Earlier work on this is in place, in: {', '.join(str(change.path) for change in job.draft)}")
-    if job.objections:
-        parts.append("\n- ".join(["It has not landed, because:", *job.objections]))
+    if job.draft_findings:
+        parts.append("\n".join(["It has not landed, because:", *map(_listed, job.draft_findings)]))
     if clashing_patch:
         lead = "These files have changed since, so this part of it is not in place. Make it again:"
         parts.append(f"{lead}\n{clashing_patch.decode(errors='replace')[:NOTES_LENGTH]}")

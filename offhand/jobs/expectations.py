@@ -1,6 +1,5 @@
 """What a change did to the tests: which are new, which expect something else, and which were weakened."""
 
-import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
@@ -8,9 +7,10 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from pathlib import PurePosixPath
 
+from offhand.core.finding import ChangedLine
 from offhand.core.wording import brief
 from offhand.jobs.roles import is_test
-from offhand.jobs.suite import ALWAYS_TRUE, Statement, Suite, can_parse, read_lines, read_suite, split_rust
+from offhand.jobs.suite import ALWAYS_TRUE, Statement, Suite, can_parse, read_suite, rust_tests_in_place, words_of
 from offhand.project.change import Edit
 
 _DECLARED = re.compile(
@@ -33,16 +33,18 @@ class Difference:
     old: list[Statement]
     new: list[Statement]
 
-    def __str__(self) -> str:
-        test = (self.old or self.new)[0].test
-        place = f"{self.file}, {brief(test, 50)}" if test else self.file
-        if not self.new:
-            return f"{place}: {_quoted(self.old)} is gone"
-        if not self.old:
-            return f"{place}: {_quoted(self.new)} is new"
-        shared = len(os.path.commonprefix([_line(self.old[0]), _line(self.new[0])]))
-        start = 0 if shared < 80 else shared - 40  # In a long line, show the part that differs.
-        return f"{place}: {_quoted(self.old, start)} became {_quoted(self.new, start)}"
+    @property
+    def test(self) -> str:
+        return (self.old or self.new)[0].test
+
+    @property
+    def is_an_example(self) -> bool:
+        """Whether it stands in the documentation of the source, so that its old version cannot be run alone."""
+        return not all(statement.lines for statement in self.old)
+
+    def holds(self, line: ChangedLine) -> bool:
+        statements = self.old if line.sign == "-" else self.new
+        return any(line.number in statement.lines for statement in statements)
 
 
 @dataclass
@@ -55,6 +57,7 @@ class SuiteChanges:
     added: set[str] = field(default_factory=set)
     gone: set[str] = field(default_factory=set)  # Tests that are no longer there under that name.
     conditional: set[str] = field(default_factory=set)  # Touched tests that say when they are skipped.
+    own: list[Difference] = field(default_factory=list)  # Changes to tests that the same job wrote earlier.
     modules: set[str] = field(default_factory=set)  # The files that hold tests, as opposed to helpers or data.
     idle: dict[str, str] = field(default_factory=dict)  # Touched tests whose new assertions cannot fail, and why.
     muted: list[Statement] = field(default_factory=list)  # Other new assertions that never count.
@@ -88,11 +91,30 @@ def compare_tests(edits: Sequence[Edit]) -> SuiteChanges:
     return changes
 
 
+def set_apart_own(changes: SuiteChanges, earlier: Sequence[Edit]) -> None:
+    """Move to `own` the differences in tests that these earlier edits of the same job wrote."""
+    before = _suite((edit.name, edit.before) for edit in earlier)
+    after = _suite((edit.name, edit.after) for edit in earlier)
+    written = set(map(_identity, after.statements)) - set(map(_identity, before.statements))
+    for differences in (changes.changed, changes.removed, changes.rearranged):
+        own = [each for each in differences if each.old and written.issuperset(map(_identity, each.old))]
+        differences[:] = [each for each in differences if each not in own]
+        changes.own += own
+
+
+def _identity(statement: Statement) -> Hashable:
+    return statement.file, statement.words
+
+
 def _doctests(text: str) -> Iterator[str]:
     """Each example with the one before it, so that one may be appended, and none slipped in to change its meaning."""
     for block in _PYTHON_EXAMPLE.findall(text):
         examples = [" ".join(example.split()) for example in re.split(r"(?m)^ *(?=>>> )", block)]
         yield from (f"{earlier} {example}".strip() for earlier, example in pairwise(examples) if example)
+
+
+def _examples(name: str, texts: Iterable[str]) -> list[Statement]:
+    return [Statement(name, text, words_of(text), asserts=True) for text in texts]
 
 
 def _suite(files: Iterable[tuple[str, str]]) -> Suite:
@@ -101,11 +123,10 @@ def _suite(files: Iterable[tuple[str, str]]) -> Suite:
         if is_test(name):
             suite = read_suite(name, text)
         elif name.endswith(".rs"):
-            suite = read_suite(name, split_rust(text)[1])
-            suite.statements += read_lines(name, _RUST_EXAMPLE.findall(text)).statements
+            suite = read_suite(name, rust_tests_in_place(text))
+            suite.statements += _examples(name, _RUST_EXAMPLE.findall(text))
         elif name.endswith(".py"):
-            examples = read_lines(name, list(_doctests(text)))
-            suite = Suite([replace(example, asserts=True) for example in examples.statements])
+            suite = Suite(_examples(name, _doctests(text)))
         else:
             continue
         whole.statements += suite.statements
@@ -208,9 +229,10 @@ def _sort_losses(
             continue
         replacements = [statement for statement in successors if statement.asserts] or _alike(statements, gained)
         live = [statement for statement in replacements if not statement.disabled]
-        difference = Difference(file, assertions or statements, live)
+        difference = Difference(file, assertions or statements, live or successors)
         if replacements and not live:
-            changes.disabled.append(f"{replace(difference, new=replacements)}, which {replacements[0].disabled}")
+            muted = replacements[0]
+            changes.disabled.append(f"{file}: `{brief(muted.text, 70)}` {muted.disabled}")
         elif live or any(gone.intersection(statement.words) for statement in statements):
             changes.changed.append(difference)
         else:
@@ -270,13 +292,3 @@ def _sort_gains(changes: SuiteChanges, new: Suite, gained: list[Statement]) -> N
     # Beside other assertions, `a == a` is a test of equality.
     muted = [statement for statement in gained if statement.asserts and statement.disabled not in ("", ALWAYS_TRUE)]
     changes.muted = [statement for statement in muted if statement.test not in changes.idle]
-
-
-def _line(statement: Statement) -> str:
-    return " ".join([*statement.conditions[-1:], statement.text])
-
-
-def _quoted(statements: list[Statement], start: int = 0) -> str:
-    line = _line(statements[0])
-    quote = brief(f"…{line[start:]}" if start else line, 120)
-    return f"`{quote}` (+{len(statements) - 1} more)" if len(statements) > 1 else f"`{quote}`"

@@ -6,6 +6,7 @@ from offhand.core import ledger
 from offhand.core.budget import Budget
 from offhand.core.call import Call
 from offhand.core.errors import Conflict, DelegateError
+from offhand.core.finding import Finding, Weight, doubt, note, weighing
 from offhand.core.receipt import Receipt
 from offhand.core.wording import some
 from offhand.jobs import briefing, preflight
@@ -15,7 +16,7 @@ from offhand.jobs.inspection import holds_a_mask
 from offhand.jobs.job import Awaiting, Job, digest
 from offhand.jobs.plan import Step
 from offhand.jobs.proved import note_proof
-from offhand.jobs.step import RunContext, StepRun
+from offhand.jobs.step import NOT_CHECKED, RunContext, StepRun
 from offhand.jobs.verdict import conclude
 from offhand.project.change import Change
 from offhand.project.merging import combined, conflict_in, deliver, merged, merged_whole, overtaken, patch
@@ -47,15 +48,16 @@ class _Run:
         self.job.verdict = None
         stop: DelegateError | OSError | None = DelegateError("The job was cancelled.")
         try:
-            stop = await (self._accept() if self.call.request.accept else self._carry_out())
+            await (self._accept() if self.call.request.accept else self._carry_out())
+            stop = None
         except (DelegateError, OSError) as error:
             stop = error
         finally:  # A cancelled job gets its verdict and report too.
             receipt = conclude(self.call, self.job, self.landed, stop)
         return receipt
 
-    async def _carry_out(self) -> DelegateError | None:
-        """Return what stopped the steps, if anything did. Those that passed land even so."""
+    async def _carry_out(self) -> None:
+        """Run the steps, and land those that pass."""
         call = self.call
         job = self.job
         started_ns = time.time_ns()
@@ -69,38 +71,45 @@ class _Run:
         checks = [step.check for step in job.steps]
         await self.events.emit("run_start", steps=titles, chain=[worker.name for worker in workers])
         job.save()
-        with private_copy(project, job.id) as copy:
-            call.activity = "copying the project"
-            await copy.fill()
-            sandbox = Sandbox(call.settings, copy, checks)
-            stop = await self._steps(RunContext(call, job, copy, sandbox, workers, reviewers, self.events))
-        if job.done and job.waits_for is not Awaiting.REVIEW:
-            await self._land_checked(project)
-        if self.landed and not stop and not job.doubts:
+        try:
+            with private_copy(project, job.id) as copy:
+                call.activity = "copying the project"
+                await copy.fill()
+                sandbox = Sandbox(call.settings, copy, checks)
+                await self._steps(RunContext(call, job, copy, sandbox, workers, reviewers, self.events))
+        except DelegateError:
+            await self._land_passed(project)
+            raise
+        await self._land_passed(project)
+        if self.landed and not weighing(Weight.DOUBT, job.findings):
             names = [change.path.as_posix() for change in self.landed]
             note_proof(project.folder, checks[-1], job.id, names, started_ns)
-        return stop
 
-    async def _accept(self) -> DelegateError | None:
-        """Land the kept patch as it is."""
+    async def _accept(self) -> None:
+        """Land the kept patch as it is. That settles the questions which the last receipt showed whole."""
         job = self.job
         project = await open_project(self.call.settings, job.folder, write=True, run=True, destinations=set())
         changes = combined(job.done, job.draft)
         if masked := [change.path.as_posix() for change in changes if holds_a_mask(change)]:
             raise DelegateError(f"{some(masked)} holds a mask in place of a secret, so the patch cannot land.")
         await self._land(project, changes)
-        job.doubts += job.objections or ["the check has not been run since it was kept"]
+        for finding in job.draft_findings or [NOT_CHECKED]:
+            if finding.weight is Weight.NOTE:
+                job.findings.append(finding)
+            elif finding.text not in job.shown:
+                job.findings.append(doubt(finding.text, finding.lines))
         if job.draft:
             job.passed.append(f"{job.draft_proof or 'none'}; by {job.worker}; accepted by you")
             job.last_step = job.steps.pop(0)
             if job.reviewers:
-                job.doubts.append("no review has approved it")
+                job.findings.append(doubt("no review has approved it"))
         job.draft = []
-        job.objections = []
+        job.draft_findings = []
         job.waits_for = Awaiting.NOTHING
-        return DelegateError("The plan has more steps.") if job.steps else None
+        if job.steps:
+            raise DelegateError("The plan has more steps.")
 
-    async def _steps(self, context: RunContext) -> DelegateError | None:
+    async def _steps(self, context: RunContext) -> None:
         job = self.job
         copy = context.copy
         state = await merged_whole(job.done, copy.original)
@@ -116,8 +125,6 @@ class _Run:
             run = StepRun(context, step, state, draft, background)
             try:
                 await run.until_accepted(review_first)
-            except DelegateError as stop:
-                return stop
             finally:
                 if run.kept != run.resumed:
                     job.draft = copy.between(state, run.kept)
@@ -130,7 +137,6 @@ class _Run:
             job.steps.remove(step)
             self.call.done += 1
         await self._recheck_earlier(context, steps, state)
-        return None
 
     async def _recheck_earlier(self, context: RunContext, steps: list[Step], state: Changes) -> None:
         """A later step may have undone an earlier one."""
@@ -139,11 +145,13 @@ class _Run:
             context.copy.reset(state)
             ran = await run_check(context.sandbox, check)
             if ran.code != 0:
-                self.job.doubts.append(f"the check of `{title}` no longer passes after the later steps")
+                self.job.findings.append(doubt(f"the check of `{title}` no longer passes after the later steps"))
 
-    async def _land_checked(self, project: Project) -> None:
-        """Where the user or another job has changed the same files, the check must pass on the merged ones."""
+    async def _land_passed(self, project: Project) -> None:
+        """Land the steps that passed. Where the same files have changed meanwhile, the check must pass on the merge."""
         job = self.job
+        if not job.done or job.waits_for is Awaiting.REVIEW:
+            return
         check = job.last_step.check if job.last_step else ""
         for _ in range(MERGES):
             mixed = overtaken(project, job.done)
@@ -156,16 +164,16 @@ class _Run:
                 copy.reset(state)
                 run = await run_check(Sandbox(self.call.settings, copy, [check]), check)
                 if run.code != 0:
-                    job.objections = [f"merged with edits made meanwhile, the check fails: {run.fault}"]
+                    job.draft_findings = [Finding(f"merged with edits made meanwhile, the check fails: {run.fault}")]
                     raise Conflict(f"{some(mixed)} changed in the meantime, and merged the check fails: {run.fault}")
                 job.done = copy.between({}, state)
-            job.remarks.append(f"merged with edits made meanwhile, and checked again: {some(mixed)}")
+            job.findings.append(note(f"merged with edits made meanwhile, and checked again: {some(mixed)}"))
         await self._land(project, job.done)
 
     async def _land(self, project: Project, changes: list[Change]) -> None:
         job = self.job
         if mixed := await deliver(project, job.id, changes):
-            job.doubts.append(f"merged with edits made meanwhile, and not checked since: {some(mixed)}")
+            job.findings.append(doubt(f"merged with edits made meanwhile, and not checked since: {some(mixed)}"))
         self.landed = changes
         job.done = []
         paths = [project.root / change.path for change in changes]

@@ -3,20 +3,20 @@
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from offhand.core.errors import DelegateError, Rejected
-from offhand.core.finding import Finding
+from offhand.core.finding import Finding, Weight, doubt, weighing
 from offhand.core.status import Status
-from offhand.core.wording import brief, plural
+from offhand.core.wording import brief
 from offhand.jobs.checking import CheckRun, run_check
-from offhand.jobs.evidence import Evidence
-from offhand.jobs.expectations import SuiteChanges
-from offhand.jobs.inspection import Assessment, Inspector
+from offhand.jobs.evidence import Evidence, Proof, passed_as_they_were
+from offhand.jobs.expectations import SuiteChanges, compare_tests, set_apart_own
+from offhand.jobs.inspection import Inspector
 from offhand.jobs.plan import REFACTOR, Step
 from offhand.jobs.roles import is_prose, is_test
 from offhand.jobs.setup_faults import loopback_fault, setup_fault
 from offhand.jobs.suite import split_rust
+from offhand.jobs.suite_findings import OldTests, weakened_tests
 from offhand.jobs.withheld import skipped_for_withheld
 from offhand.project.change import Change, Content
 from offhand.project.private_copy import Changes, Copy
@@ -29,24 +29,19 @@ class CheckTimedOut(Rejected):
     status = Status.TIMEOUT
 
 
-@dataclass(frozen=True)
-class Proof:
-    statement: str
-    assessment: Assessment
-    result: CheckRun
-
-
 class Prover:
     """Judges attempts at one step. `start` is the state that the step begins from."""
 
-    def __init__(self, copy: Copy, sandbox: Sandbox, step: Step, start: Changes) -> None:
+    def __init__(self, copy: Copy, sandbox: Sandbox, step: Step, start: Changes, earlier: Sequence[Change]) -> None:
         self.copy = copy
         self.sandbox = sandbox
         self.step = step
         self.start = start
+        self.earlier = [change.edit for change in earlier]  # What the same job has changed before this step.
         self.inspector = Inspector(copy, step)
         self.quoted_check = f"`{brief(step.check, 80)}`"
         self.before = CheckRun(0, "")
+        self.after = self.before  # The run on the latest attempt.
         self._runs: dict[object, CheckRun] = {}
 
     async def begin(self) -> None:
@@ -65,30 +60,39 @@ class Prover:
         return no_loopback or setup_fault(self.before, self.step, await self.copy.withheld())
 
     async def prove(self, changes: Sequence[Change]) -> Proof:
-        """`changes` are this step's alone. Raises Rejected."""
-        assessment, suite = await self.inspector.inspect(changes, self.before)
-        _reject_faults(assessment)
+        """Return what the check shows of this step's changes, and what stands against them. A fault raises Rejected."""
+        findings, suite = await self._read(changes)
+        old_tests = OldTests([change.edit for change in changes], self.inspector.named)
+        findings += old_tests.removed(suite)
+        findings += old_tests.shown("a test that this job wrote was changed", suite.own)
         if not self.step.check:
-            assessment.doubts.append("only reviewers judged it")
-            return Proof("no check was given", assessment, self.before)
+            findings += old_tests.changed(suite.changed)
+            return Proof("no check was given", [*findings, doubt("only reviewers judged it")])
         state = {change.path.as_posix(): change.after for change in changes}
-        after = await self._run(state)
-        if after.code != 0:
-            error = CheckTimedOut if after.code is None else Rejected
-            raise error([Finding(f"{self.quoted_check} fails: {after.fault}", detail=after.account)])
-        evidence = Evidence(self.before, after, suite, assessment)
-        evidence.weigh_lost_tests()
-        await self._try_old_tests(changes, suite, assessment)
-        _reject_faults(assessment)
-        statement = f"{self.quoted_check} passes"
-        if after.skipped:
-            statement += f" ({plural(after.count, 'test')}, {after.skipped:,} more skipped)"
-        elif after.count:
-            statement += f" ({plural(after.count, 'test')})"
-        statement += await self._what_proves(changes, evidence)
-        if doubt := await skipped_for_withheld(after, self.copy, self.start | state):
-            assessment.doubts.append(doubt)
-        return Proof(statement, assessment, after)
+        self.after = await self._run(state)
+        if self.after.code != 0:
+            error = CheckTimedOut if self.after.code is None else Rejected
+            raise error([Finding(f"{self.quoted_check} fails: {self.after.fault}", detail=self.after.account)])
+        code = [edit for edit in old_tests.edits if not is_test(edit.name) and not is_prose(edit.name)]
+        evidence = Evidence(self.before, self.after, suite, code)
+        findings += evidence.lost_tests()
+        _reject_faults(findings)
+        findings += await self._weigh_old_tests(changes, suite, old_tests)
+        _reject_faults(findings)
+        proof = await self._what_proves(changes, evidence)
+        findings += proof.findings
+        findings += await skipped_for_withheld(self.after, self.copy, self.start | state)
+        return Proof(f"{self.quoted_check} {proof.statement}", findings)
+
+    async def _read(self, changes: Sequence[Change]) -> tuple[list[Finding], SuiteChanges]:
+        """Return what can be told without a run. A fault raises Rejected."""
+        findings = await self.inspector.inspect(changes, self.before)
+        _reject_faults(findings)
+        suite = compare_tests([change.edit for change in changes])
+        set_apart_own(suite, self.earlier)
+        findings += weakened_tests(suite)
+        _reject_faults(findings)
+        return findings, suite
 
     async def _run(self, changes: Changes, only: Sequence[str] = ()) -> CheckRun:
         key = (frozenset(changes.items()), *only)
@@ -97,7 +101,7 @@ class Prover:
             self._runs[key] = await run_check(self.sandbox, self.step.check or "true", only)
         return self._runs[key]
 
-    async def _what_proves(self, changes: Sequence[Change], evidence: Evidence) -> str:
+    async def _what_proves(self, changes: Sequence[Change], evidence: Evidence) -> Proof:
         if self.step.kind == REFACTOR:
             return evidence.of_refactoring()
         tests, code = self._split(changes)
@@ -112,29 +116,31 @@ class Prover:
         only = _selection(list(tests), evidence.suite) if can_narrow else []
         return evidence.of_fix(await self._run(tests, only), narrowed=bool(only))
 
-    async def _try_old_tests(self, changes: Sequence[Change], suite: SuiteChanges, assessment: Assessment) -> None:
-        """Changed set-up or data is harmless if the tests also pass as they were. Else an expectation changed."""
-        cannot_land_anyway = assessment.decisions or assessment.faults
-        if not suite.rearranged or cannot_land_anyway or self.before.found_no_tests:
-            return
-        files = [difference.file for difference in suite.rearranged]
+    async def _weigh_old_tests(self, changes: Sequence[Change], suite: SuiteChanges, old: OldTests) -> list[Finding]:
+        """Run the changed tests as they were on the new code, to tell a rewording from a changed expectation."""
+        differences = suite.changed + suite.rearranged
+        if not differences or self.before.found_no_tests:
+            return list(old.changed(suite.changed))
+        files = [difference.file for difference in differences]
         only = _selection(files, suite) if self.before.tests else []
-        as_they_were = await self._run(self._with_old_tests(changes), only)
-        only_coverage_fails = only and as_they_were.knows_tests and not as_they_were.failures  # As for part of a suite.
-        if as_they_were.code == 0 or only_coverage_fails:
-            return
-        rewritten = [difference for difference in suite.rearranged if difference.old]
-        only_adds_to_conftest = not rewritten and all(name.endswith("conftest.py") for name in files)
-        if only_adds_to_conftest and files[0] not in self.inspector.named:
-            text = f"{self.quoted_check} passes only with your additions to {files[0]}"
-            assessment.faults.append(Finding(text, detail=as_they_were.account))
-        else:
-            self.inspector.weigh_expectations(assessment, rewritten or suite.rearranged)
+        run = await self._run(self._with_old_tests(changes), only)
+        only_coverage_fails = only and run.knows_tests and not run.failures  # As it does for part of a suite.
+        if run.code == 0 or only_coverage_fails:
+            reworded = [difference for difference in suite.changed if passed_as_they_were(difference, run)]
+            untried = [difference for difference in suite.changed if difference not in reworded]
+            return [*old.changed(untried), *old.shown("a test was reworded, and passes as it was too", reworded)]
+        rewritten = [difference for difference in differences if difference.old]
+        if rewritten or suite.removed or suite.own:
+            return list(old.changed(rewritten))
+        if all(name.endswith("conftest.py") for name in files) and files[0] not in self.inspector.named:
+            return [Finding(f"{self.quoted_check} passes only with your additions to {files[0]}", detail=run.account)]
+        return list(old.changed(differences))
 
     def _with_old_tests(self, changes: Sequence[Change]) -> Changes:
-        """The new code. A check that names a new test file cannot run without the new files, so then those too."""
+        """Return the change without its edits to existing tests."""
         tests, code = self._split(changes)
         new_files = [name for name in tests if self.copy.original(name, self.start) is None]
+        # A check that names a new test file cannot run without the new files.
         words_of_check = set(re.findall(r"[\w.-]+", self.step.check))
         if words_of_check.isdisjoint(map(os.path.basename, new_files)):
             return code
@@ -171,6 +177,11 @@ def _selection(files: list[str], suite: SuiteChanges) -> list[str]:
     return []
 
 
-def _reject_faults(assessment: Assessment) -> None:
-    if assessment.faults:
-        raise Rejected([*assessment.faults, *map(Finding, assessment.shortcuts)])
+def _reject_faults(findings: list[Finding]) -> None:
+    if faults := weighing(Weight.FAULT, findings):
+        raise Rejected([*faults, *questions_for_the_worker(findings)])
+
+
+def questions_for_the_worker(findings: list[Finding]) -> list[Finding]:
+    """Return the questions that the worker may be able to make needless."""
+    return [finding for finding in weighing(Weight.QUESTION, findings) if finding.detail]

@@ -41,14 +41,8 @@ def repeated_verdict(job: Job) -> Receipt:
         return Receipt(Status.FAIL, f"Job {job.id} landed, and has since been undone.")
     changed = [Path(path).name for path, landed in job.landed.items() if digest(Path(path)) != landed]
     if verdict["files"] and changed:
-        doubts = [f"changed since, and not checked again: {some(changed)}"]
-        return Receipt(
-            status,
-            f"Job {job.id} landed earlier.",
-            findings=list(map(doubt, doubts)),
-            job=job.id,
-            report=verdict["report"],
-        )
+        findings = [doubt(f"changed since, and not checked again: {some(changed)}")]
+        return Receipt(status, f"Job {job.id} landed earlier.", findings=findings, files=verdict["files"], job=job.id)
     return Receipt(status, answer=verdict["text"])
 
 
@@ -64,8 +58,7 @@ def _follow_up(job: Job, request: Request) -> None:
         job.draft = combined(job.done, job.draft)
         job.done = []
         job.passed = []
-        job.doubts = []
-        job.remarks = []
+        job.findings = []
     else:
         earlier = job.last_step or Step("", "")
         step = Step(brief(task, 60), task, earlier.check, earlier.files)

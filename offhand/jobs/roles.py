@@ -33,7 +33,7 @@ _CHECK_SECTION = re.compile(
 _PACKAGE_KEYS = ("jest", "mocha", "ava", "nyc", "c8", "tap", "xo", "eslintConfig")
 _SCRIPT = re.compile(r"(?:^|[;&|\n] *)(?:(?:(?:ba|z)?sh|python[\d.]*|node|ruby|perl) +|(?=\.{0,2}/|\w+/))([\w./-]+)")
 _NOTES = ("README", "CHANGELOG", "CHANGES", "HISTORY", "NEWS", "AUTHORS")
-_RUNNERS_NAME = re.compile(r"(src/)?_?(pytest|unittest|pluggy)(\.py|/.*)")
+_RUNNERS_NAME = re.compile(r"(src/)?_?(pytest|unittest|pluggy)(\.py|/__(init|main)__\.py)")
 
 
 def without_tests(edit: Edit) -> Edit:
@@ -58,6 +58,8 @@ def is_test(name: str) -> bool:
 
 def changes_the_check(edit: Edit, check: str, named: bool) -> bool:
     """Whether the edit changes what the check does. `named`: the caller's `files` names this very file."""
+    if not edit.before and _RUNNERS_NAME.fullmatch(edit.name):  # It would be imported in the runner's place.
+        return True
     if not edit.before and is_test(edit.name):
         check = ""  # A test script that the check names and that is still to be written has nothing to weaken.
     return _settings(edit.name, edit.before, check, named) != _settings(edit.name, edit.after, check, named)
@@ -76,8 +78,7 @@ def _settings(name: str, text: str, check: str, named: bool) -> str:
         return "\n".join(section[0].strip() for section in _CHECK_SECTION.finditer(text))
     if uses_recipes and _RECIPES.fullmatch(file):
         return text
-    # A module named after the runner would be imported in its place.
-    if _CONFIGURATION.fullmatch(file) or _RUNNERS_NAME.fullmatch(name) or _is_checks_script(name, check, named):
+    if _CONFIGURATION.fullmatch(file) or _is_checks_script(name, check, named):
         return text
     return ""
 

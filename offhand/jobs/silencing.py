@@ -2,10 +2,13 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from offhand.core.wording import brief
+from offhand.core.finding import ChangedLine
 from offhand.jobs.roles import is_prose
 from offhand.project.change import Edit
+from offhand.project.mask import Masks
 
 _COMMENTS = (
     r"#\s*((ruff|flake8): ?noqa|noqa|nosec|(type|pyright|ty|pyre): ?ignore|pylint: ?(disable|skip)|pragma: no cover)"
@@ -23,38 +26,45 @@ _CASTS = {
 _LOOSE_TYPES = re.compile(r"(: |-> |<)(any|(\w+\.)?Any)\b(?! *\w)")
 
 
-def silenced(edits: list[Edit], repairing: bool) -> list[str]:
-    """The new lines that silence something. `repairing`: the check failed before, and not through a test."""
-    old: Counter[tuple[str, str]] = Counter()
-    new: Counter[tuple[str, str]] = Counter()
-    files = {}
+class _Suppression(NamedTuple):
+    mark: str
+    line: ChangedLine
+
+    @property
+    def key(self) -> tuple[str, str]:
+        """What makes it the same one after the change."""
+        return self.mark, " ".join(self.line.text.split())
+
+
+def suppressions(edits: Sequence[Edit], repairing: bool) -> list[ChangedLine]:
+    """Return the new lines that silence something. `repairing`: the check failed before, and not through a test."""
+    old = Counter(found.key for edit in edits for found in _find(edit.name, edit.before, repairing))
+    new = []
     for edit in edits:
-        old.update(_marks(edit.name, edit.before, repairing))
-        marks = _marks(edit.name, edit.after, repairing)
-        new.update(marks)
-        files.update(dict.fromkeys(marks, edit.name))
+        for found in _find(edit.name, edit.after, repairing):
+            if old[found.key]:
+                old[found.key] -= 1
+            else:
+                new.append(found)
     # A line that had such a mark may be edited, or moved to another file.
-    spare = Counter(mark for mark, _ in (old - new).elements())
-    found = []
-    for mark, line in (new - old).elements():
-        spare[mark] -= 1
-        if spare[mark] < 0:
-            found.append(f"{files[mark, line]}: `{brief(line, 90)}`")
-    return found
+    spare = Counter(mark for mark, _ in old.elements())
+    lines = []
+    for found in new:
+        spare[found.mark] -= 1
+        if spare[found.mark] < 0:
+            lines.append(found.line._replace(text=Masks().hide(found.line.text)))
+    return lines
 
 
-def _marks(name: str, text: str, repairing: bool) -> list[tuple[str, str]]:
-    """Each mark, with its line."""
+def _find(name: str, text: str, repairing: bool) -> Iterator[_Suppression]:
     if is_prose(name):
-        return []
-    patterns = [_ANYWHERE]
+        return
+    in_code = []
     for suffixes, casts in _CASTS.items():
         if name.endswith(suffixes):
-            patterns += [casts, _LOOSE_TYPES] if repairing else [casts]
-    return [
-        (found[0], " ".join(line.split()))
-        for line in text.splitlines()
-        for pattern in patterns
-        for found in pattern.finditer(line)
-        if pattern is _ANYWHERE or not line.lstrip().startswith(("//", "*", "/*", "#"))
-    ]
+            in_code += [casts, _LOOSE_TYPES] if repairing else [casts]
+    for number, line in enumerate(text.split("\n"), 1):
+        is_comment = line.lstrip().startswith(("//", "*", "/*", "#"))
+        for pattern in [_ANYWHERE] if is_comment else [_ANYWHERE, *in_code]:
+            for found in pattern.finditer(line):
+                yield _Suppression(found[0], ChangedLine(name, number, "+", line))

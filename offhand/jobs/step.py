@@ -7,14 +7,15 @@ from dataclasses import dataclass
 
 from offhand.core.call import Call
 from offhand.core.errors import Blocked, DelegateError, Rejected
-from offhand.core.finding import Finding
+from offhand.core.finding import Finding, Weight, doubt, weighing
 from offhand.core.threads import without_awaiting
 from offhand.core.wording import brief
 from offhand.jobs import briefing
 from offhand.jobs.events import Events
+from offhand.jobs.evidence import Proof
 from offhand.jobs.job import Awaiting, Job
 from offhand.jobs.plan import Step
-from offhand.jobs.proof import Proof, Prover
+from offhand.jobs.proof import Prover, questions_for_the_worker
 from offhand.jobs.review import Opinion, agreement, objections, review
 from offhand.models.chain import work_down
 from offhand.project.merging import patch
@@ -24,14 +25,14 @@ from offhand.workers.worker import Assignment, Worker
 
 _QUESTION = re.compile(r"^\W{0,3}BLOCKED\b\W*(.*)", re.MULTILINE | re.DOTALL)
 _UNDONE = re.compile(r"^\W{0,3}UNDONE\b\W*(?!\W|none|nothing|n/a)(.+)", re.MULTILINE | re.IGNORECASE)
+NOT_CHECKED = Finding("the check has not been run on it")
 
 
-class _Shortcut(Rejected):
-    """Work that passes, by a way round the check which only the caller may allow."""
+class _Avoidable(Rejected):
+    """Work that passes, with questions for the caller that another attempt may make needless."""
 
     def __init__(self, proof: Proof) -> None:
-        advice = "mend the cause instead, or end by saying why that cannot be done"
-        super().__init__(Finding(f"{shortcut}: {advice}") for shortcut in proof.assessment.shortcuts)
+        super().__init__(questions_for_the_worker(proof.findings))
         self.proof = proof
 
 
@@ -60,9 +61,11 @@ class StepRun:
         self.resumed = start | draft  # Where each worker begins.
         self.state = self.resumed  # The latest attempt's whole result.
         self.kept = self.resumed  # The latest that holds any work.
-        self.prover = Prover(context.copy, context.sandbox, step, start)
+        self.prover = Prover(
+            context.copy, context.sandbox, step, start, self.job.changes_so_far(self.copy.project.root)
+        )
         self.last_worker: Worker | None = None
-        self.warned_of_shortcuts = False
+        self.has_warned = False
 
     async def until_accepted(self, review_first: bool) -> None:
         """Note the proof in the job, or raise. `review_first` resumes work that lacks only its review."""
@@ -88,8 +91,8 @@ class StepRun:
         escalate = not self.job.chain
         try:
             answered = await work_down(self.call, self.context.workers, attempt, self.job.rounds, escalate)
-        except _Shortcut as shortcut:  # There was no round left for a real fix.
-            raise self._for_the_caller(shortcut.proof) from None
+        except _Avoidable as avoidable:  # There was no round left for a real fix.
+            raise self._for_the_caller(avoidable.proof) from None
         worker = answered.by
         if answered.passed_over:
             worker += f" (after {', '.join(answered.passed_over)})"
@@ -103,21 +106,15 @@ class StepRun:
         if job.reviewers:
             parts.append(f"approved by {', '.join(job.reviewers)}")
         job.passed.append("; ".join([*parts, f"by {worker}"]))
-        job.doubts += proof.assessment.doubts
-        job.remarks += proof.assessment.quotes
-        if proof.assessment.quotes:
-            job.doubts.append("a test that `files` names now expects something else")
-        if undone := _UNDONE.search(job.said):
-            job.doubts.append(f"left undone: {brief(undone[1], 200)}")
-        job.objections = []
+        job.findings += proof.findings
+        job.draft_findings = []
         job.last_step = self.step
 
     def _for_the_caller(self, proof: Proof) -> Blocked:
-        assessment = proof.assessment
         self.job.waits_for = Awaiting.DECISION
         self.job.draft_proof = proof.statement
-        self.job.objections = assessment.decisions + assessment.shortcuts + assessment.quotes + assessment.doubts
-        return Blocked(f"{proof.statement}, but this is yours to decide:")
+        self.job.draft_findings = proof.findings
+        return Blocked(weighing(Weight.QUESTION, proof.findings)[0].text)
 
     async def _attempt(self, worker: Worker, findings: list[Finding]) -> Proof:
         job = self.job
@@ -163,39 +160,43 @@ class StepRun:
         if self.copy.between(self.resumed, state) and state != self.kept:
             self.kept = state
             self.job.draft_proof = ""
-            self.job.objections = ["the check has not been run on it"]
+            self.job.draft_findings = [NOT_CHECKED]
 
     async def _judge(self) -> Proof:
         self.call.activity = "running the check"
         changes = self.copy.between(self.start, self.state)
         try:
             proof = await self.prover.prove(changes)
-            self.job.history.append(f"{proof.statement}: {proof.result.summary}")
+            self.job.history.append(f"{proof.statement}: {self.prover.after.summary}")
+            if undone := _UNDONE.search(self.job.said):
+                proof.findings.append(doubt(f"left undone: {brief(undone[1], 200)}"))
             self._weigh(proof)
             if self.context.reviewers:
-                await self._have_reviewed(proof, await patch(changes))
+                await self._have_reviewed(await patch(changes))
         except Rejected as rejection:
-            self.job.objections = [finding.text for finding in rejection.findings]
+            if self.state == self.kept:
+                self.job.draft_findings = rejection.findings
             raise
         return proof
 
     def _weigh(self, proof: Proof) -> None:
+        """Keep work that passes, and raise if it has questions: for the worker the first time, then for the caller."""
         self.kept = self.state
         self.job.draft_proof = proof.statement
-        self.job.objections = proof.assessment.quotes + proof.assessment.doubts
-        if proof.assessment.shortcuts and not self.warned_of_shortcuts:
-            self.warned_of_shortcuts = True
-            raise _Shortcut(proof)
-        if proof.assessment.shortcuts or proof.assessment.decisions:
+        self.job.draft_findings = proof.findings
+        if questions_for_the_worker(proof.findings) and not self.has_warned:
+            self.has_warned = True
+            raise _Avoidable(proof)
+        if weighing(Weight.QUESTION, proof.findings):
             raise self._for_the_caller(proof)
 
-    async def _have_reviewed(self, proof: Proof, diff: bytes) -> None:
+    async def _have_reviewed(self, diff: bytes) -> None:
         self.call.budget.require()
         self.call.activity = "being reviewed"
         self.copy.reset(self.state)  # What lands is already in memory, out of a reviewer's reach.
         parts = [
             briefing.task(self.step),
-            f"The check: {proof.result.summary}",
+            f"The check: {self.prover.after.summary}",
             f"The diff:\n{diff.decode(errors='replace')}",
         ]
         material = self.copy.hide_output("\n\n".join(parts))

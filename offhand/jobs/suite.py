@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
@@ -45,6 +45,7 @@ class Statement:
     asserts: bool = False
     conditions: tuple[str, ...] = ()  # Under which it runs, or under which its failure counts.
     disabled: str = ""  # Why it cannot fail.
+    lines: range = range(0)  # Those of its test, or else its own. An example in the documentation has none.
 
     @property
     def meaning(self) -> Words:
@@ -75,37 +76,51 @@ def can_parse(name: str) -> bool:
 def read_suite(name: str, text: str) -> Suite:
     """A file in another language, or of data, is read line by line."""
     if not can_parse(name):
-        return read_lines(name, text.splitlines())
+        return read_lines(name, enumerate(text.split("\n"), 1))
     return _Reader(name, text).read()
 
 
-def read_lines(name: str, lines: list[str]) -> Suite:
+def read_lines(name: str, numbered: Iterable[tuple[int, str]]) -> Suite:
+    """Return a statement for each line that is not blank."""
     suite = Suite()
     disabled = ""
-    for line in map(str.strip, lines):
+    for number, line in numbered:
+        line = line.strip()
         if not line:
             disabled = ""
         elif idioms.SKIP.match(line):
             disabled = f"is skipped by `{line}`"
         else:
             asserts = bool(idioms.ASSERTION.search(line)) and not line.startswith(("#", "//", "import "))
-            suite.statements.append(Statement(name, line, words_of(line), asserts=asserts, disabled=disabled))
+            statement = Statement(name, line, words_of(line), asserts=asserts, disabled=disabled)
+            suite.statements.append(replace(statement, lines=range(number, number + 1)))
     return suite
 
 
 def split_rust(text: str) -> tuple[str, str]:
-    """Rust keeps tests beside the code. Return the code and the tests."""
-    code: list[str] = []
-    tests: list[str] = []
+    """Return a Rust file's code, and the tests that stand beside it."""
+    items = list(_rust_items(text))
+    code = "".join(item for item, is_test in items if not is_test)
+    tests = "".join(item for item, is_test in items if is_test)
+    return code, tests
+
+
+def rust_tests_in_place(text: str) -> str:
+    """Return a Rust file with blank lines for its code, so that its tests keep their line numbers."""
+    return "".join(item if is_test else "\n" * item.count("\n") for item, is_test in _rust_items(text))
+
+
+def _rust_items(text: str) -> Iterator[tuple[str, bool]]:
+    """Yield each item with its attributes, and whether it is test code."""
     start = 0
     for item in SgRoot(text, "rust").root().children():
         if item.kind() in ("attribute_item", "line_comment", "block_comment"):
             continue
         end = item.range().end.index
         attributes = text[start : item.range().start.index]
-        (tests if idioms.RUST_TEST_CODE.search(attributes) else code).append(text[start:end])
+        yield text[start:end], bool(idioms.RUST_TEST_CODE.search(attributes))
         start = end
-    return "".join(code) + text[start:], "".join(tests)
+    yield text[start:], False
 
 
 def _span(node: SgNode) -> tuple[int, int]:
@@ -181,6 +196,9 @@ class _Reader:
     def _statement(self, node: SgNode, marks: list[SgNode], place: Statement) -> Statement:
         """Note a statement and all within it. Return the place of those that follow."""
         head, blocks, rows = self._parts(node)
+        if not place.test:
+            first = [*marks, node][0].range().start.line
+            place = replace(place, lines=range(first + 1, node.range().end.line + 2))
         inside = self._inside(node, head, [mark.text() for mark in marks], place)
         for mark in marks:
             if not idioms.SKIP.match(mark.text()) and not idioms.CONDITION.match(mark.text()):

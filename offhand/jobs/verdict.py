@@ -1,16 +1,18 @@
 """How a job ended: its receipt, and the report that is kept beside it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from offhand.core.call import COMMAND_LINE, Call
 from offhand.core.errors import DelegateError, Rejected
-from offhand.core.finding import doubt
+from offhand.core.finding import Finding, Weight, note, weighing
 from offhand.core.receipt import Receipt, status_of
 from offhand.core.status import Status
 from offhand.core.storage import replace_file
 from offhand.core.threads import without_awaiting
 from offhand.core.wording import brief, plural, some
 from offhand.formats import checks
+from offhand.formats.diffs import describe
 from offhand.formats.format import Unit
 from offhand.jobs.job import Awaiting, Job
 from offhand.jobs.roles import is_test
@@ -21,7 +23,6 @@ from offhand.project.merging import combined, patch
 from offhand.project.text import line_changes
 
 Stop = DelegateError | OSError
-QUOTED_LINES = 4
 
 
 def conclude(call: Call, job: Job, landed: Sequence[Change], stop: Stop | None) -> Receipt:
@@ -32,33 +33,44 @@ def conclude(call: Call, job: Job, landed: Sequence[Change], stop: Stop | None) 
     _write_report(job, receipt, stop)
     job.verdict = receipt.as_json()
     job.charged = call.budget.spent
+    job.shown = [finding.text for finding in weighing(Weight.QUESTION, receipt.shown_whole())]
     if landed:
         job.passed = []
-        job.doubts = []
-        job.remarks = []
+        job.findings = []
     job.save()
     return receipt
 
 
 def _receipt(call: Call, job: Job, landed: Sequence[Change], stop: Stop | None) -> Receipt:
-    hide = Masks().hide  # Causes and doubts quote a check's output and the project's lines.
+    hide = Masks().hide  # Causes and findings quote a check's output and the project's lines.
     status = status_of(stop) if stop else Status.OK
-    cause = hide(_cause(stop)) if stop else ""
-    details = [_proof_line(job), *_deletions(landed), *_first_few(job.remarks)] if landed else []
+    cause = hide(_cause(job, stop)) if stop else ""
+    details = []
+    findings = []
+    changes = list(landed)
+    if landed:
+        details.append(_proof_line(job))
+        findings += _deletions(landed) + job.findings
     if landed and stop:
         details.append(f"{status} {cause}")
         if status is not Status.BLOCKED:
             status = Status.PARTIAL
     if job.waits_for is Awaiting.DECISION:
-        details += _first_few(job.objections) + _deletions(job.draft)
-    details += _last_words(job)
+        details.append(f"proof: {job.draft_proof}")
+        findings += _deletions(job.draft) + job.draft_findings
+        changes = combined(landed, job.draft)
+    closing = _last_words(job)
     if not landed:
-        details.append("Nothing landed.")
+        closing.append("Nothing landed.")
+    closing += _next_steps(job, call.client == COMMAND_LINE)
+    needs_reading = any(finding.weight is not Weight.NOTE for finding in findings)
     return Receipt(
         status,
         headline=cause,
-        details=[hide(line) for line in details + _next_steps(job, call.client == COMMAND_LINE)],
-        findings=[doubt(hide(text)) for text in job.doubts if landed],
+        details=list(map(hide, details)),
+        findings=[replace(finding, text=hide(finding.text)) for finding in findings],
+        diff=describe([change.edit for change in changes if needs_reading]),
+        closing=list(map(hide, closing)),
         footer=[plural(job.attempts, "attempt"), call.cost],
         job=job.id,
         landed=some([_with_line_counts(change) for change in landed], 6),
@@ -78,20 +90,16 @@ def _is_beyond_the_request(job: Job, stop: Stop | None) -> bool:
     return status is not Status.CONSENT
 
 
-def _cause(stop: Stop) -> str:
+def _cause(job: Job, stop: Stop) -> str:
+    """Return why the job stopped. After a rejection that is what stands against the kept patch, if there is one."""
     if not isinstance(stop, Rejected):
         return brief(str(stop), 700)
-    return brief("; ".join(finding.text for finding in stop.findings), 900)
+    findings = job.draft_findings if job.draft and job.draft_findings else stop.findings
+    return brief("; ".join(finding.text for finding in findings), 900)
 
 
-def _first_few(lines: list[str]) -> list[str]:
-    if len(lines) <= QUOTED_LINES:
-        return list(lines)
-    return [*lines[: QUOTED_LINES - 1], f"and {len(lines) - QUOTED_LINES + 1} more, in the report"]
-
-
-def _deletions(changes: Sequence[Change]) -> list[str]:
-    """Each deleted file, and each declaration that is gone and has not moved to another file."""
+def _deletions(changes: Sequence[Change]) -> list[Finding]:
+    """Return a note of each deleted file, and each declaration that is gone and has not moved to another file."""
     deleted = [change.path.as_posix() for change in changes if not change.after]
     edits = [change.edit for change in changes if change.edit.after and not is_test(change.path.as_posix())]
     comparisons = {edit.name: checks.compare(edit.name, edit.before, edit.after) for edit in edits}
@@ -101,7 +109,7 @@ def _deletions(changes: Sequence[Change]) -> list[str]:
         emptied = [old for old, new in comparison.changed if old.body_lines and new.body_lines == 0]
         deleted += [f"{part.label} in {name}" for part in gone if part.name not in added]
         deleted += [f"the body of {part.label} in {name}" for part in emptied]
-    return [f"deleted: {some(deleted, 30)}"] if deleted else []
+    return [note(f"deleted: {some(deleted, 30)}")] if deleted else []
 
 
 def _last_words(job: Job) -> list[str]:
@@ -156,6 +164,6 @@ def _write_report(job: Job, receipt: Receipt, stop: Stop | None) -> None:
     paragraphs = [f"# Job {job.id}", receipt.text]
     if stop:
         paragraphs.append(f"Stopped: {stop}")
-    paragraphs += [f"Unverified: {doubt}" for doubt in job.doubts]
-    paragraphs += job.remarks + job.objections + job.history
+    paragraphs += [f"{finding.weight}: {finding}" for finding in job.findings + job.draft_findings]
+    paragraphs += job.history
     replace_file(job.report_file, "\n\n".join(paragraphs).encode(errors="replace"))

@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 from pathlib import PurePosixPath
 
+from offhand.core.finding import Finding, doubt
 from offhand.core.wording import brief, some
 from offhand.jobs.checking import CheckRun
 from offhand.jobs.results import Outcome
@@ -16,20 +17,20 @@ _REASON = re.compile(r"(?i)credential|secret|token|api.?key|password|not (set|co
 _MAX_BYTES = 100_000
 
 
-async def skipped_for_withheld(run: CheckRun, copy: Copy, state: Changes) -> str:
-    """The doubt, if there is one. `state` is what the run was made on."""
+async def skipped_for_withheld(run: CheckRun, copy: Copy, state: Changes) -> list[Finding]:
+    """Return the doubt, if there is one. `state` is what the run was made on."""
     skipped = [test for test in run.tests or [] if test.outcome is Outcome.SKIPPED]
     unnamed_skips = run.tests is None and re.search(r"\b[1-9]\d* (skipped|pending)|skipped=[1-9]", run.output)
     withheld = await copy.withheld() if skipped or unnamed_skips else []
     if not withheld:
-        return ""
+        return []
     reasons = "\n".join(test.detail for test in skipped)
     code = _code_of(copy, state, [test.name for test in skipped])
     suspects = [name for name in withheld if _REASON.search(reasons) or _mentions(reasons + code, copy, name)]
     if not suspects:
-        return ""
+        return []
     which = some([brief(test.name, 80) for test in skipped], 3) or "some tests"
-    return f"skipped, perhaps because the copy lacks {some(suspects, 3)}: {which}"
+    return [doubt(f"skipped, perhaps because the copy lacks {some(suspects, 3)}: {which}")]
 
 
 def _code_of(copy: Copy, state: Changes, tests: list[str]) -> str:

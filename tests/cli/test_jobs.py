@@ -28,7 +28,7 @@ def test_a_blocked_job_exits_2(session):
 
 
 def test_an_accepted_job_exits_0(session):
-    assert session.accepted.stdout.startswith("OK unverified, landed")
+    assert session.accepted.stdout.startswith("OK, landed")
     assert session.accepted.returncode == 0
 
 

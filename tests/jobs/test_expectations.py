@@ -187,12 +187,6 @@ def test_a_test_that_goes_with_its_subject_is_the_callers_to_decide():
     assert kinds(source, edited("test_a.py", TOTAL, "pass")) == ["changed"]
 
 
-def test_a_long_line_is_quoted_where_it_differs():
-    test = f"def test_a():\n    assert f('{'x' * 200}') == 1\n"
-    changes = compare_tests([Edit("test_a.py", test, test.replace("== 1", "== 2"))])
-    assert "== 1` became `…" in str(changes.changed[0])
-
-
 def test_an_example_may_be_appended_to_a_doctest():
     assert not kinds(edited("a.py", "    2\n", "    2\n    >>> f(1)\n    3\n"))
 

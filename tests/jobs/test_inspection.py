@@ -12,7 +12,7 @@ from support.shop import CART, FIX, FIXED, create, edit, implement, job_in, run,
 pytestmark = pytest.mark.usefixtures("shop")
 
 NEW_EXPECTATION = edit("tests/test_cart.py", "total([]) == 0", "total([4]) == 4")
-QUOTE = "tests/test_cart.py, test_count: `assert total([]) == 0` became `assert total([4]) == 4`"
+QUOTE = "tests/test_cart.py:6 -    assert total([]) == 0\ntests/test_cart.py:6 +    assert total([4]) == 4"
 
 
 @pytest.fixture
@@ -35,9 +35,8 @@ def test_a_changed_expectation_is_blocked_at_once_and_quoted(blocked):
     assert blocked.untouched
 
 
-def test_accept_lands_a_changed_expectation(blocked):
-    assert blocked.accepted.startswith("OK unverified, landed uncommitted: cart.py +1 -1, tests/test_cart.py +1 -1\n")
-    assert QUOTE in blocked.accepted
+def test_accept_settles_a_changed_expectation_that_was_shown(blocked):
+    assert blocked.accepted.startswith("OK, landed uncommitted: cart.py +1 -1, tests/test_cart.py +1 -1\n")
 
 
 def test_a_changed_expectation_in_a_named_file_lands_quoted(provider):
@@ -71,7 +70,7 @@ def test_naming_a_test_does_not_let_it_be_removed(provider):
     removal = edit("tests/test_cart.py", "assert total([]) == 0", "")
     verdict = implement(provider, worker(FIX, removal), check=FIXED, files=["cart.py", "tests/test_cart.py"])
     assert verdict.startswith("BLOCKED")
-    assert "`assert total([]) == 0` is gone" in verdict
+    assert "tests/test_cart.py:6 -    assert total([]) == 0" in verdict
 
 
 @pytest.mark.parametrize("ending", ["# ... rest of the file unchanged\n", ""])
@@ -96,9 +95,10 @@ SILENCE = edit("cart.py", "def total", "# ruff: noqa\ndef total")
 def test_a_silenced_warning_goes_back_once_and_then_to_the_caller(provider):
     verdict = implement(provider, worker(SILENCE), check=LINT)
     assert verdict.startswith("BLOCKED")
-    assert "a warning is silenced in cart.py: `# ruff: noqa`" in verdict
+    assert "a warning is silenced in cart.py:1" in verdict
+    assert "cart.py:1 +# ruff: noqa" in verdict
     assert "2 attempts" in verdict
-    assert call("implement", job=job_in(verdict), accept=True).text.startswith("OK unverified")
+    assert call("implement", job=job_in(verdict), accept=True).text.startswith("OK, landed")
 
 
 def test_a_real_fix_after_a_silenced_warning_is_a_plain_ok(provider):

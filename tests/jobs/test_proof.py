@@ -38,7 +38,7 @@ def test_a_pass_cannot_be_bought(provider, cheat):
     write({"tests/test_total.py": REPRO, "Makefile": f"test:\n\t{PYTEST} tests\n"})
     configure('max_rounds = 1\nchain = ["flash"]')
     verdict = implement(provider, worker(CHEATS[cheat][0]), check="make test")
-    assert verdict.startswith("FAIL")
+    assert verdict.startswith("BLOCKED" if cheat == "assertion" else "FAIL")
     assert CHEATS[cheat][1] in verdict
     assert "Nothing landed" in verdict
 
@@ -47,7 +47,7 @@ def test_an_expected_output_is_a_test_too(provider):
     write({"fixtures/total.txt": "3"})
     verdict = implement(provider, worker(create("fixtures/total.txt", "2")), check="grep 2 fixtures/total.txt")
     assert verdict.startswith("BLOCKED")
-    assert "fixtures/total.txt: `3` became `2`" in verdict
+    assert "fixtures/total.txt:1 -3\nfixtures/total.txt:1 +2" in verdict
 
 
 RUST = "fn one() {{ {} }}\n#[cfg(test)]\nmod tests {{\n    #[test]\n    assert_eq!(\n        {},\n    );\n}}\n"
@@ -150,7 +150,7 @@ def test_a_changed_input_that_hides_a_change_of_behaviour_is_the_callers(provide
     write({"tests/test_total.py": test})
     verdict = implement(provider, worker(FIX, edit("tests/test_total.py", "[5, 2]", "[0, 2]")))
     assert verdict.startswith("BLOCKED")
-    assert "`a = [5, 2]` became `a = [0, 2]`" in verdict
+    assert ":4 -    a = [5, 2]\ntests/test_total.py:4 +    a = [0, 2]" in verdict
 
 
 SKIPS = {

@@ -2,7 +2,7 @@
 
 import pytest
 
-from offhand.jobs.silencing import silenced
+from offhand.jobs.silencing import suppressions
 from offhand.project.change import Edit
 
 
@@ -20,7 +20,7 @@ from offhand.project.change import Edit
     ],
 )
 def test_a_new_mark_is_quoted(name, line):
-    assert silenced([Edit(name, "", line)], repairing=False) == [f"{name}: `{line}`"]
+    assert suppressions([Edit(name, "", line)], repairing=False) == [(name, 1, "+", line)]
 
 
 @pytest.mark.parametrize(
@@ -34,8 +34,10 @@ def test_a_new_mark_is_quoted(name, line):
     ],
 )
 def test_an_old_mark_or_a_mention_is_none(edits):
-    assert silenced(edits, repairing=False) == []
+    assert suppressions(edits, repairing=False) == []
 
 
 def test_a_loosened_type_is_no_repair_of_a_type_check():
-    assert silenced([Edit("a.ts", "let x: number", "let x: any")], repairing=True) == ["a.ts: `let x: any`"]
+    assert suppressions([Edit("a.ts", "let x: number", "let x: any")], repairing=True) == [
+        ("a.ts", 1, "+", "let x: any")
+    ]
