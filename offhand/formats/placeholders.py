@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -37,7 +37,7 @@ _CHOICE = re.compile(r"\{\s*\w+\s*,\s*(?:plural|selectordinal|select)\s*,")
 _ATTRIBUTE = re.compile(r"""([\w:-]+)=("[^"]*"|'[^']*'|\{[^{}]*\})""")
 _TRANSLATED_ATTRIBUTES = {"title", "alt", "label", "aria-label", "placeholder", "description", "text", "example", "dir"}
 _DATE_FIELD = re.compile(r"%[-_0^]?([a-zA-Z])(?![a-z]{2})")
-_DATE_FIELDS = {"year": "YyFD", "month": "mBbhFD", "day": "deFD", "hour": "HIklRT", "minute": "MRT", "weekday": "aA"}
+_DATE_FIELDS = {"year": "YyFD", "month": "mBbhFD", "day": "deFD", "hour": "HIklRT", "minute": "MRT"}
 
 
 class Choice(NamedTuple):
@@ -68,25 +68,23 @@ def is_icu(text: str) -> bool:
 
 @lru_cache(maxsize=512)
 def marks_of(text: str, markdown: bool = False) -> Marks:
-    """Raises ValueError for an ICU message that does not parse."""
+    """Return a message's placeholders, tags and choices, and the wording that is left without them."""
     named: set[str] = set()
     choices: list[Choice] = []
     if markdown:
         named.update(_normalised(mark[0]) for mark in _MARKDOWN_MARK.finditer(text))
-        text = _MARKDOWN_MARK.sub(" ", text)
+        text = _MARKDOWN_MARK.sub(" ", _BADGE_TEXT.sub("", text))
     elif is_icu(text):
-        text = _flattened(_parse_icu(text), choices)
-    variants: list[list[str]] = [[]]  # The printf conversions of each, where | parts a message's plural forms.
-    has_variants = bool(_REPEATED_CONVERSION.search(text))
-    at = 0
+        from pyicumessageformat import Parser
+
+        with suppress(SyntaxError):  # Its braces are then left in the wording, where they count as strays.
+            text = _flattened(Parser({"require_other": False}).parse(text.replace("'", "’")), choices)
+    conversions = []
     tags = []
     counted: Counter[str] = Counter()
     for mark in _MARK.finditer(text):
-        if has_variants and "|" in text[at : mark.start()]:
-            variants.append([])
-        at = mark.end()
         if mark["printf"] and not markdown:
-            variants[-1].append(mark[0])
+            conversions.append(mark[0])
         elif mark["tag"]:
             attributes = _ATTRIBUTE.findall(mark["attributes"] or "")
             fixed = sorted(f"{name}={value[1:-1]}" for name, value in attributes if name not in _TRANSLATED_ATTRIBUTES)
@@ -98,31 +96,25 @@ def marks_of(text: str, markdown: bool = False) -> Marks:
             named.add(f"{{{mark['argument']}}}")
         elif not mark["percent"]:
             named.add(re.sub(r"\s|(?<=[\s?:])'[^']*'", "", mark[0]))  # An expression may hold text to translate.
-    conversions = max(variants, key=len)
+    if _REPEATED_CONVERSION.search(text):  # Each variant takes the same arguments.
+        conversions = max((re.findall(_PRINTF, variant) for variant in text.split("|")), key=len)
     mixes_numbering = len({"$" in conversion for conversion in conversions}) > 1
     wording = _MARK.sub(" ", text)
     return Marks(frozenset(named), _by_argument(conversions), counted, choices, wording, _nest(tags), mixes_numbering)
 
 
-def without_badges(markdown: str) -> str:
-    return _BADGE_TEXT.sub("", markdown)
-
-
 def has_printf(text: str) -> bool:
-    return any(mark["printf"] for mark in _MARK.finditer(text))
-
-
-def appear_in(task: str) -> bool:
-    return bool(_MARK.search(re.sub(_URL, "", task)))
+    return bool(marks_of(text).positional)
 
 
 def literals(source: str) -> list[str]:
+    """Return the pieces of a source text that its translation must have too."""
     return _LITERAL.findall(source)
 
 
 def date_fields(text: str) -> set[str]:
-    """What a strftime pattern shows."""
-    letters = set(re.findall(r"%[-_0^]?([a-zA-Z])", text))
+    """Return what a strftime pattern shows."""
+    letters = {field.lstrip("-_0^")[:1] for field in text.split("%")[1:]}
     return {field for field, codes in _DATE_FIELDS.items() if letters.intersection(codes)}
 
 
@@ -136,7 +128,7 @@ def _normalised(markdown_mark: str) -> str:
 
 
 def _by_argument(conversions: list[str]) -> dict[int, str]:
-    """Numbering them is how a translation reorders."""
+    """Return printf's conversions by the argument that each takes, whether or not they are numbered."""
     found: dict[int, str] = {}
     unnumbered = 0
     for conversion in conversions:
@@ -151,7 +143,7 @@ def _by_argument(conversions: list[str]) -> dict[int, str]:
 
 
 def _nest(tags: list[str]) -> bool:
-    """Each is `<b` or `</b`. One that is never closed, such as `<br`, is passed over."""
+    """Return whether tags, each given as `<b` or `</b`, nest. One that is never closed, as `<br`, is passed over."""
     closed = {tag.replace("</", "<") for tag in tags if tag.startswith("</")}
     open_tags = [""]
     for tag in tags:
@@ -162,27 +154,16 @@ def _nest(tags: list[str]) -> bool:
     return len(open_tags) == 1
 
 
-def _parse_icu(text: str) -> list[Any]:
-    from pyicumessageformat import Parser
-
-    try:
-        parsed: list[Any] = Parser({"require_other": False}).parse(text.replace("'", "’"))
-    except SyntaxError as error:
-        raise ValueError(f"not a valid ICU message: {error}") from None
-    return parsed
-
-
 def _flattened(nodes: list[Any], choices: list[Choice]) -> str:
-    return "".join(_pieces(nodes, choices))
-
-
-def _pieces(nodes: list[Any], choices: list[Choice]) -> Iterator[str]:
+    """Return a parsed ICU message with all its branches in a row, and add its choices to the list."""
+    pieces = []
     for node in nodes:
         if isinstance(node, str):
-            yield node
+            pieces.append(node)
         elif "options" in node:
             branches = {key: _flattened(inner, choices) for key, inner in node["options"].items()}
             choices.append(Choice(node["name"], node["type"], branches))
-            yield " ".join(branches.values())
+            pieces.append(" ".join(branches.values()))
         else:
-            yield f"{{{node['name']}}}"
+            pieces.append(f"{{{node['name']}}}")
+    return "".join(pieces)

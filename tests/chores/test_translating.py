@@ -303,10 +303,26 @@ def test_a_passage_that_the_source_has_deleted_is_removed_and_named(provider):
 
 
 def test_a_spare_passage_with_no_history_is_named_and_not_called_up_to_date(provider):
-    write({"a.md": "# Hello there\n", "a.de.md": "# Hallo\n\nBis dann\n"})
+    write({"a.md": "# Hello there\n\n    run\n", "a.de.md": "# Hallo\n\n    run\n\nBis dann\n"})
     receipt = translate("a.md", "a.de.md").text
     assert "kept what the source does not have: “Bis dann”" in receipt
     assert "up to date" not in receipt
+
+
+def test_a_page_that_is_out_of_step_and_has_no_history_is_left_alone(provider):
+    write({"a.md": "# Hello there\n\nGoodbye for now\n", "a.de.md": "# Servus\n"})
+    assert "from line 1 (the source's 1) it is ambiguous" in translate("a.md", "a.de.md").text
+    assert Path("a.de.md").read_text("utf-8") == "# Servus\n"
+
+
+def test_a_page_that_was_in_step_some_commits_ago_gains_its_new_passage(provider):
+    write({"a.md": "# Hello there\n\n- One\n", "a.de.md": "# Servus\n\n- Eins\n"})
+    commit_all(".")
+    write({"a.md": "# Hello there\n\nGoodbye for now\n\n- One\n", "a.de.md": "# Servus\n\n- Eins\n\n<!-- Mine -->\n"})
+    commit_all(".")
+    provider.play(german)
+    translate("a.md", "a.de.md")
+    assert Path("a.de.md").read_text("utf-8") == "# Servus\n\nBis dann\n\n- Eins\n\n<!-- Mine -->\n"
 
 
 def test_a_page_whose_lines_end_in_cr_is_not_taken_for_one_line(provider):
@@ -358,3 +374,10 @@ def test_a_latin_1_properties_file_stays_one(provider, existing):
     assert verdict(translate("m.properties", "m_de.properties")) == "OK"
     first_line = existing or b"a=Caf\xe9\n"
     assert Path("m_de.properties").read_bytes() == first_line + b"b=Gr\xfc\xdf dich \\u2013 \\ud83d\\ude00\n"
+
+
+def test_placeholders_in_the_task_excuse_no_edit_that_loses_one(provider):
+    save(de={"sum": "Du schuldest {total}"})
+    provider.play('{\n  "sum": "Sie schulden etwas"\n}')
+    assert "it lost {total}" in translate("de.json", "de.json", task="More formal; keep {total}", kind="edit").text
+    assert load("de") == {"sum": "Du schuldest {total}"}

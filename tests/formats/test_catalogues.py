@@ -284,12 +284,13 @@ def test_of_two_unnumbered_counts_neither_may_go():
         written("a.json", source, {"a": {"one": "eine Datei in %d Ordnern", "other": "%d Dateien in %d Ordnern"}})
 
 
-@pytest.mark.parametrize(("rule", "stays"), [("nplurals=2; plural=n!=1;", True), ("nplurals=2; plural=n>1;", False)])
-@pytest.mark.parametrize("exists", [True, False])
-def test_a_plural_rule_is_rewritten_only_if_it_picks_other_forms(rule, stays, exists):
-    source = TEMPLATE.replace("nplurals=INTEGER; plural=EXPRESSION;", rule).replace("Language: ", "Language: en")
-    text = written("a.po", source, {"Open %s\n": "Öffne %s"}, source if exists else "")
-    assert (rule in text) == stays
+@pytest.mark.parametrize(("language", "stays"), [("de", True), ("en", False)])
+def test_a_plural_rule_stays_only_in_a_header_of_the_targets_language(language, stays):
+    rule = "nplurals=2; plural=n>1;"
+    target = TEMPLATE.replace("nplurals=INTEGER; plural=EXPRESSION;", rule).replace(
+        "Language: ", f"Language: {language}"
+    )
+    assert (rule in written("a.po", TEMPLATE, {"Open %s\n": "Öffne %s"}, target)) == stays
 
 
 def test_a_fuzzy_entry_is_outdated_and_loses_its_flag():

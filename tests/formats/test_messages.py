@@ -39,6 +39,8 @@ GOOD_AND_BAD = [
     ("pl", "Go <0>up</0>", "Idź <0>wyżej</0>", "Idź </0>wyżej<0>"),
     ("pl", "100% sure <b>now</b>", "100%ige <b>teraz</b>", "100% pewne teraz"),
     ("de", "%B %d", "%e. %B", "%B"),
+    ("fr", "%H:%M", "%Hh %Mmin", "%Hh"),
+    ("de", "From 36 to 220 (default 220)", "36 bis 220 (sonst 220)", "36 bis 220 (sonst 280)"),
     ("de", "Wait 30 days", "Warte 30 Tage", "Warte 60 Tage"),
     ("ja", ICU, "{owner} の {n} 件", "{owner} の件"),
     ("ja", ICU, "{n, plural, other {{owner} の #}}", "{n, plural, other {{owner} の #}"),

@@ -73,21 +73,16 @@ def test_a_short_reference_link_keeps_its_label():
 
 
 def test_a_translators_own_markup_stays():
-    source = "# Tea\n\nCake\n\n- Milk\n"
-    target = '<div dir="rtl">\n\n# شاي\n\nكعك\n\n</div>\n'
-    page = read(source, target, code="ar")
-    assert catalogues.write(page, {"3": "حليب"}) == target.replace("كعك\n", "كعك\n\n- حليب\n")
-
-
-def test_an_answer_may_set_its_direction():
-    page = read("Tea\n", code="ar")
-    assert messages.accepted(page, page.messages["1"], '<div dir="rtl">شاي</div>')
+    target = '<div dir="rtl">\n\n# شاي\n\nCake\n\n</div>\n'
+    page = read("# Tea\n\nCake\n", target, code="ar")
+    assert catalogues.write(page, {"2": "كعك"}) == target.replace("Cake", "كعك")
 
 
 def test_a_new_section_is_put_in_its_place():
     target = "# Grüntee\n\nEins.\n\n### Torte\n"
-    source = "# Tea\n\nOne.\n\n## Milk\n\n```\nrun\n```\n\n### Cake\n"
-    assert translated(source, target) == "# Grüntee\n\nEins.\n\n## Milch\n\n```\nrun\n```\n\n### Torte\n"
+    origins = history("# Tea\n\nOne.\n\n### Cake\n", target)
+    page = translated("# Tea\n\nOne.\n\n## Milk\n\n```\nrun\n```\n\n### Cake\n", target, origins=origins)
+    assert page == "# Grüntee\n\nEins.\n\n## Milch\n\n```\nrun\n```\n\n### Torte\n"
 
 
 def test_an_ambiguous_page_is_named_as_such():

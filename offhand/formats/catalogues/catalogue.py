@@ -12,6 +12,10 @@ Text = str | dict[str, str]  # A plural is its forms by CLDR category.
 _MASK_NUMBER = re.compile(r"(?<=OFFHAND_MASK_)\d+")  # It differs from call to call.
 
 
+class Refused(ValueError):
+    """Says what is wrong with one message, to the model and in the receipt."""
+
+
 class Message(NamedTuple):
     id: str
     source: Text
@@ -71,6 +75,10 @@ class Pair:
     origins: Origins = field(default_factory=Origins)
     linked: frozenset[str] = frozenset()  # The fragments that other pages link to.
 
+    @property
+    def changes_language(self) -> bool:
+        return not self.language.code or self.language.base != self.source_language.base
+
 
 class Catalogue:
     """Reading raises ValueError for a text that is not of this format."""
@@ -79,7 +87,6 @@ class Catalogue:
     multilingual = False  # It holds every language.
     fixed_forms = False  # A plural has a fixed number of forms, so that there is no place for another.
     markdown = False
-    reads_by_line = False
 
     def __init__(self, pair: Pair) -> None:
         self.pair = pair
@@ -95,7 +102,7 @@ class Catalogue:
         return []
 
     def escaped(self, message: Message, text: str) -> str:
-        """An answer as it should read back from the file. Raises ValueError for one that cannot stand there."""
+        """Return an answer as it should read back from the file. Raises Refused for one that cannot stand there."""
         return text
 
     def written(self, answers: Mapping[str, Text]) -> str:

@@ -7,11 +7,10 @@ from operator import itemgetter
 from offhand import formats
 from offhand.core.wording import brief
 from offhand.formats.catalogues import anchors
-from offhand.formats.catalogues.alignment import Ambiguous, Sign, align
-from offhand.formats.catalogues.catalogue import Catalogue, Message, Pair, Text, digest
+from offhand.formats.catalogues.alignment import Fingerprint, align
+from offhand.formats.catalogues.catalogue import Catalogue, Message, Pair, Refused, Text, digest
 from offhand.formats.markdown import Block, Setting, Span, blocks, parser
 
-_MARKS = re.compile(r"`[^`]+`|(?<=\]\()[^)#\s]+|\d+")
 _DEFINITION = re.compile(r"^ {0,3}\[([^\]^\n]+)\]:", re.M)
 _SHORT_LINK = re.compile(r"`[^`]*`|(?<!\])\[([^\[\]]+)\](?:\[\]|(?![\[(:]))")
 _LOOKS_LIKE_A_LIST = re.compile(r"(?m)^(\d+)(?=[.)] )")
@@ -19,16 +18,19 @@ _LOOKS_LIKE_A_LIST = re.compile(r"(?m)^(\d+)(?=[.)] )")
 
 class Page(Catalogue):
     markdown = True
-    reads_by_line = True
 
     def __init__(self, pair: Pair) -> None:
         super().__init__(pair)
+        if any("\r" in text and "\n" not in text.rstrip() for text in (pair.source, pair.target)):
+            raise ValueError("its lines end in CR alone. Save it with LF or CRLF")
         self._dialect = formats.of(pair.name).name
         self._source = blocks(pair.source, self._dialect)
         self._target = blocks(pair.target, self._dialect)
         self._labels = {label.casefold() for label in _DEFINITION.findall(pair.source)}
         self._known_sources = set(pair.origins.known.values())
-        self._partners = self._aligned()
+        self._partners = align(
+            self._fingerprints(pair.source, self._source), self._fingerprints(pair.target, self._target)
+        )
         self._deleted = self._deleted_in_the_source()
         self._spans: dict[str, Span] = {}
         for at, block in enumerate(self._source):
@@ -48,7 +50,7 @@ class Page(Catalogue):
             text = span.text[0] + text[1:]
         text = _LOOKS_LIKE_A_LIST.sub(r"\1\\", re.sub(r"\n[ \t]+", "\n", text))
         if "\n\n" in text or _shape(text) != _shape(span.text):
-            raise ValueError("it must stay one passage, with no heading, list or blank line added")
+            raise Refused("it must stay one passage, with no heading, list or blank line added")
         return text
 
     def written(self, answers: Mapping[str, Text]) -> str:
@@ -149,22 +151,19 @@ class Page(Catalogue):
         neighbours = [near for near in (at - 1, at + 1) if 0 <= near < len(self._source)]
         return block.shape == "code" or any(near not in self._partners for near in neighbours)
 
-    def _aligned(self) -> dict[int, int]:
-        source = [_sign(self.pair.source, at, block) for at, block in enumerate(self._source)]
-        target = []
-        for at, block in enumerate(self._target):
-            sign = _sign(self.pair.target, at, block)
-            origin = self._origin_of(block)
-            target.append(sign._replace(identity=origin, has_history=True) if origin else sign)
-        try:
-            return align(source, target)
-        except Ambiguous as gap:
-            source_line = self.pair.source.count("\n", 0, self._source[gap.source_block].start) + 1
-            target_line = self.pair.target.count("\n", 0, self._target[gap.target_block].start) + 1
-            raise ValueError(
-                f"from line {target_line} (the source's {source_line}) it "
-                'is ambiguous which block translates which. Use kind="edit", or delete the page to translate it anew'
-            ) from None
+    def _fingerprints(self, page: str, its_blocks: list[Block]) -> list[Fingerprint]:
+        found = []
+        line = 1
+        counted = 0
+        for at, block in enumerate(its_blocks):
+            line += page.count("\n", counted, block.start)
+            counted = block.start
+            origin = self._origin_of(block) if its_blocks is self._target else None
+            is_markup = block.shape == "markup" and not block.spans
+            found.append(
+                Fingerprint(at, line, block.shape, is_markup, origin or digest(_words(page, block)), bool(origin))
+            )
+        return found
 
     def _collect(self, at: int, block: Block) -> None:
         twin = self._twin(at)
@@ -233,12 +232,6 @@ def _words(page: str, block: Block) -> str:
     """A block's text, apart from how it is wrapped and which headings its links lead to."""
     raw = page[block.start : block.end]
     return " ".join(re.sub(r'\(#[^)]*\)|<a id="[^"]*"></a>', "", raw).split()) if block.spans else raw
-
-
-def _sign(page: str, place: int, block: Block) -> Sign:
-    words = _words(page, block)
-    marks = frozenset(_MARKS.findall(words))
-    return Sign(place, digest(words), block.shape, marks, bool(block.spans), block.is_heading)
 
 
 def _shape(passage: str) -> list[str]:

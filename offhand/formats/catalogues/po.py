@@ -10,21 +10,13 @@ from functools import cached_property
 import polib
 
 from offhand.core.wording import brief
-from offhand.formats.catalogues.catalogue import Catalogue, Message, Pair, Text
-from offhand.formats.placeholder_checks import require_every_argument, require_no_gap, require_unnumbered
+from offhand.formats import placeholders
+from offhand.formats.catalogues.catalogue import Catalogue, Message, Pair, Refused, Text
 
 _TRANSLATION = re.compile(r'^[ \t]*msgstr.*(?:\n[ \t]*(?:msgstr|").*)*', re.M)
 _OBSOLETE = re.compile(r"(?:^#[^~\n].*\n)*(?:^#~.*\n?)+\n?", re.M)
 _RULE = re.compile(r"nplurals\s*=\s*(\d+)\s*;\s*plural\s*=\s*([^;]+)")
 _EMPTY_HEADER = 'msgid ""\nmsgstr ""\n\n'
-# What `msgfmt --check-format` demands under each flag, beyond what any message must keep.
-_DEMANDS = {
-    "python-format": (require_every_argument, require_unnumbered),
-    "lua-format": (require_every_argument, require_unnumbered),
-    "ruby-format": (require_every_argument,),
-    "c-format": (require_no_gap,),
-    "objc-format": (require_no_gap,),
-}
 
 
 def parse(text: str) -> polib.POFile:
@@ -96,7 +88,6 @@ class _File:
 class PoCatalogue(Catalogue):
     bilingual = True
     fixed_forms = True
-    reads_by_line = True
 
     def __init__(self, pair: Pair) -> None:
         super().__init__(pair)
@@ -118,10 +109,7 @@ class PoCatalogue(Catalogue):
     def escaped(self, message: Message, text: str) -> str:
         key = self._keys[message.id]
         entries = [file.entries[key] for file in (self._source, self._target) if key in file.entries]
-        flags = [flag for entry in entries for flag in entry.parsed.flags]
-        for flag in flags:
-            for demand in _DEMANDS.get(flag, ()):
-                demand(message.general_source, text)
+        _check_format(message.general_source, text, {flag for entry in entries for flag in entry.parsed.flags})
         return text
 
     def written(self, answers: Mapping[str, Text]) -> str:
@@ -146,10 +134,7 @@ class PoCatalogue(Catalogue):
     @cached_property
     def _rule(self) -> str:
         stated = self._target.metadata.get("Plural-Forms", "")
-        if self._is_own_header and _RULE.search(stated):
-            return stated
-        standard = self.pair.language.gettext_rule()
-        return stated if _choices(stated) == _choices(standard) else standard
+        return stated if self._is_own_header and _RULE.search(stated) else self.pair.language.gettext_rule()
 
     @cached_property
     def _slots(self) -> list[str]:
@@ -197,14 +182,19 @@ class PoCatalogue(Catalogue):
             file.set_field("Content-Type", "text/plain; charset=UTF-8")
 
 
-def _choices(rule: str) -> list[int]:
-    """How many forms a rule has, and which it picks for each number. Nothing for one that cannot be read."""
-    try:
-        count, expression = _RULE.findall(rule)[0]
-        slot_of = gettext.c2py(expression.strip())
-        return [int(count), *map(slot_of, [*range(1000), 1_000_000])]
-    except (IndexError, ValueError, ZeroDivisionError):
-        return []
+def _check_format(source: str, text: str, flags: set[str]) -> None:
+    """Raise Refused for what `msgfmt --check-format` refuses under these flags, though other programs take it."""
+    if flags & {"python-format", "lua-format"} and "1$" in text and "1$" not in source:
+        raise Refused("this program cannot number its % placeholders, so they must keep their order")
+    kept = placeholders.marks_of(text).positional
+    lost = placeholders.marks_of(source).positional.keys() - kept.keys()
+    if not lost or placeholders.is_date_pattern(source):
+        return
+    # Python's `%` raises for an argument that is left over. C's printf finds one only by the types of those before it.
+    needs_all = flags & {"python-format", "lua-format", "ruby-format"}
+    has_a_gap = flags & {"c-format", "objc-format"} and min(lost) < max(kept, default=0)
+    if needs_all or has_a_gap:
+        raise Refused(f"it lost placeholder no. {min(lost)}, which this program needs even in a form for one number")
 
 
 def _field(name: str, text: str) -> str:

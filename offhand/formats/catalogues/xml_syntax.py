@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from xml.parsers import expat
 
+from offhand.formats.catalogues.catalogue import Refused
 from offhand.formats.catalogues.tree import Node, leaf
 
 _TAG = r"""</?([\w:.-]+)(?:"[^"]*"|'[^']*'|[^<>"'])*+>"""
@@ -120,7 +121,7 @@ def encoded(text: str, like: str, escape: Convert = str) -> str:
     try:
         expat.ParserCreate().Parse(f"<message>{content}</message>", True)
     except expat.ExpatError as error:
-        raise ValueError(f"its tags do not nest, or XML cannot hold it ({expat.ErrorString(error.code)})") from None
+        raise Refused(f"its tags do not nest, or XML cannot hold it ({expat.ErrorString(error.code)})") from None
     for entity in _OWN_ENTITY.findall(like):
         content = content.replace(f"&amp;{entity[1:]}", entity)
     return content
