@@ -4,7 +4,6 @@ from offhand.core.finding import Finding
 from offhand.core.receipt import SHOWN_LINES
 from offhand.jobs.job import Job
 from offhand.jobs.plan import REFACTOR, Step
-from offhand.project.mask import Masks
 from offhand.project.private_copy import Copy
 
 NOTES_LENGTH = 16_000
@@ -46,7 +45,7 @@ def _listed(finding: Finding) -> str:
     return "\n".join(lines).rstrip()
 
 
-def background(job: Job, clashing_patch: bytes) -> str:
+def background(job: Job, clashing_patch: bytes, copy: Copy) -> str:
     """For a follow-up: where the job stands, and what its worker had learnt."""
     parts = []
     if job.last_step and not job.draft:
@@ -60,7 +59,7 @@ def background(job: Job, clashing_patch: bytes) -> str:
         parts.append(f"{lead}\n{clashing_patch.decode(errors='replace')[:NOTES_LENGTH]}")
     if job.learnt or job.said:
         parts.append(f"Notes of the worker before you. Files may have changed since.\n{job.learnt or job.said}")
-    return Masks().hide("\n\n".join(parts))
+    return copy.hide_output("\n\n".join(parts)) if parts else ""
 
 
 def with_notes(learnt: str, notes: list[str]) -> str:

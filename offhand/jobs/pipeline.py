@@ -117,7 +117,7 @@ class _Run:
         review_first = job.waits_for is Awaiting.REVIEW
         if clashes and review_first:
             raise conflict_in(clashes)
-        background = briefing.background(job, await patch(clashes) if clashes else b"")
+        background = briefing.background(job, await patch(clashes) if clashes else b"", copy)
         job.waits_for = Awaiting.NOTHING
         steps = list(job.steps)
         self.call.total = len(steps)

@@ -8,9 +8,10 @@ from offhand.core.errors import Rejected
 from offhand.core.finding import Finding
 from offhand.project import colours
 from offhand.project.mask_files import is_named
+from offhand.project.mask_known import KnownValues, telling_values
 from offhand.project.mask_rules import Span
 from offhand.project.mask_search import secrets_in, unlabelled_in
-from offhand.project.mask_values import is_mixed
+from offhand.project.mask_values import is_distinctive
 
 STAND_IN = "withheld-by-offhand"
 MAX_REMEMBERED = 100  # Each costs a pass over every text, and a log may hold thousands of tokens.
@@ -27,12 +28,25 @@ class Masks:
         self._masks: dict[str, str] = {}
         self._remembered: set[str] = set()  # Secrets that are masked wherever they turn up again.
         self._literal: set[str] = set()  # Text that only looks like a mask, and was in a file already.
+        self._known = KnownValues()
 
     def hide(self, text: str, name: str = "") -> str:
         """Mask a whole file, given its path in the project, or any other text, such as a diff or a log."""
-        spans = colours.found_beneath(text, partial(secrets_in, name=name))
+        return self._hide(text, partial(secrets_in, name=name))
+
+    def learn(self, files: Iterable[tuple[str, str]]) -> None:
+        """Note the secrets of these files, each a name and a text, for `hide_output`."""
+        shown = "\n".join(f"{name}\n{self.hide(text, name)}" for name, text in files)
+        self._known = telling_values(list(self._masks), shown)
+
+    def hide_output(self, text: str) -> str:
+        """Mask what a command printed, which may be a value without its label."""
+        return self._hide(text, lambda plain: [*secrets_in(plain, ""), *self._known.spans(plain)])
+
+    def _hide(self, text: str, find: Callable[[str], list[Span]]) -> str:
+        spans = colours.found_beneath(text, find)
         for start, end in spans:
-            if len(self._remembered) < MAX_REMEMBERED and end - start >= 8 and is_mixed(text[start:end]):
+            if len(self._remembered) < MAX_REMEMBERED and is_distinctive(text[start:end]):
                 self._remembered.add(text[start:end])
         for secret in tuple(self._remembered):
             spans += _occurrences(text, secret)

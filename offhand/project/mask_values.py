@@ -91,6 +91,11 @@ def is_mixed(value: str) -> bool:
     return is_random(value) or (has_letters and bool(re.search(r"[\d!@#%^&*]", value)))
 
 
+def is_distinctive(value: str) -> bool:
+    """Whether a secret is unlikely to stand anywhere by chance."""
+    return len(value) >= 8 and is_mixed(value)
+
+
 @lru_cache(maxsize=64)
 def is_random(value: str) -> bool:
     """Letters, digits and cases change far more often in a generated key than in any name."""

@@ -33,8 +33,7 @@ Stamp = tuple[int, int, int, int]
 PLAIN = 0o644
 EXECUTABLE = 0o755
 IGNORE_FILE = ".ignore"
-SETTINGS_BYTES = 50_000
-SETTINGS_COUNT = 100
+LEARNT_BYTES = 10_000_000  # Looking for secrets takes about a fifth of a second for each MB.
 MAX_COPY_BYTES = 2_000_000_000
 
 
@@ -149,12 +148,18 @@ class Copy:
         """A command may print a setting's value without its label, so the masks first learn those values."""
         if not self._knows_secrets:
             self._knows_secrets = True
-            small = [name for name, first in self._first.items() if first.size <= SETTINGS_BYTES]
-            settings = [name for name in small if is_named("loaded", name) and not is_named("messages", name)]
-            for name in sorted(settings, key=lambda name: name.count("/"))[:SETTINGS_COUNT]:
-                if content := self.original(name):
-                    self.masks.hide(content.data.decode(errors="replace"), name)
-        return self.masks.hide(text)
+            self.masks.learn(self._texts_to_learn())
+        return self.masks.hide_output(text)
+
+    def _texts_to_learn(self) -> Iterator[tuple[str, str]]:
+        """Yield names and first texts, up to a limit: settings before the rest, and small files before large."""
+        read = 0
+        for name in sorted(self._first, key=lambda name: (not is_named("loaded", name), self._first[name].size)):
+            fits = read + self._first[name].size <= LEARNT_BYTES
+            content = self.original(name) if fits and not is_named("messages", name) else None
+            if content and b"\0" not in content.data:
+                read += len(content.data)
+                yield name, content.data.decode(errors="replace")
 
     def original(self, name: str, changes: Changes | None = None) -> Content | None:
         """A file as first copied, or as these changes leave it."""

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 from support.chores import shown
-from support.product import call, git, offhand, write
-from support.shop import FIX, FIXED, create, implement, tool_results, worker
+from support.product import call, configure, git, offhand, write
+from support.shop import FIX, FIXED, create, implement, job_in, run, tool_results, worker
 
 from offhand.core.errors import Rejected
 from offhand.project.mask import Masks
@@ -105,6 +105,44 @@ def test_a_settings_value_that_a_command_prints_bare_is_masked(provider, shop):
     command = ("run", {"command": "python -c 'import settings; print(settings.DB_PASSWORD)'"})
     implement(provider, worker(command, FIX), check=FIXED)
     assert tool_results(provider)[0] == "exit 0\nOFFHAND_MASK_1_"
+
+
+MANY = "".join(f"user{number}.password=Madeup{number}pw\n" for number in range(150))
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "command", "secret"),
+    [
+        ("app.properties", "db.password=§\n", "cut -d= -f2", "marmalade"),
+        ("app.properties", "db.password=§\n", "grep --color=always -o 'm.*'", "marmalade"),
+        ("app.properties", "db.password=§==\n", "cut -d= -f2", "q8Zr2LmX0vT7bNc4Yw1KdJ"),
+        ("app.properties", MANY + "#\n" * 30_000 + "db.password=§\n", "tail -1 | cut -d= -f2", "Tr0ub4dor!x"),
+        ("deploy/vars.sh", "export DB_PASSWORD=§\n", "cut -d= -f2", "hunter2"),
+        ("db.json", '{"password": "§"}\n', "cut -d: -f2", "48151623"),
+        ("src/mail.py", 'password = "§"\n', "cut -d= -f2", "correct horse battery"),
+        ("staff.csv", "password,user\n§,ann\n", "tail -1", "marmalade"),
+    ],
+    ids=["a word", "in colour", "cut short", "among many", "a script", "a number", "code", "a row"],
+)
+def test_a_value_is_masked_where_a_command_drops_its_label(provider, shop, name, text, command, secret):
+    write({name: text.replace("§", secret)})
+    implement(provider, worker(run(f"cat {name} | {command}"), FIX), check=FIXED)
+    assert "OFFHAND_MASK" in tool_results(provider)[0]
+    assert secret not in tool_results(provider)[0]
+
+
+def test_a_word_that_the_project_shows_anyway_stays_in_a_commands_output(provider, shop):
+    write({"compose.yml": "image: postgres\nPOSTGRES_PASSWORD: postgres\n"})
+    implement(provider, worker(run("echo cannot reach postgres"), FIX), check=FIXED)
+    assert tool_results(provider)[0] == "exit 0\ncannot reach postgres"
+
+
+def test_a_value_that_a_check_prints_bare_reaches_no_worker_now_or_in_a_follow_up(provider, shop):
+    write({"app.properties": "db.password=marmalade\n"})
+    configure('max_rounds = 2\nchain = ["flash"]')
+    verdict = implement(provider, worker(FIX), check="cut -d= -f2 app.properties; false")
+    call("implement", job=job_in(verdict), task="Try again.")
+    assert not any("marmalade" in request.text for request in provider.requests)
 
 
 def test_a_diff_on_standard_input_is_masked(provider):
