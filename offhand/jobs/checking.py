@@ -8,7 +8,7 @@ import shutil
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
 from offhand.core.config import MAX_INPUT_BYTES
@@ -18,6 +18,7 @@ from offhand.jobs import results
 from offhand.jobs.pipes import with_true_status
 from offhand.jobs.results import Outcome, Result
 from offhand.project.build_caches import Layer
+from offhand.project.private_copy import Changes
 from offhand.project.sandbox import Ran, Sandbox
 
 REPORTERS = Path(__file__).with_name("reporters")
@@ -37,6 +38,8 @@ _CAUSE = re.compile(r"(?i)error|assert|expected|\.go:\d+: |panic:")
 @dataclass(frozen=True)
 class CheckRun(Ran):
     tests: list[Result] | None = None  # None where they cannot be known.
+    touched: set[str] = field(default_factory=set)  # The files that it added, changed or removed.
+    rewritten: Changes = field(default_factory=dict)  # Those of them that are the project's own, as it left them.
 
     @property
     def knows_tests(self) -> bool:
@@ -92,10 +95,12 @@ async def run_check(sandbox: Sandbox, check: str, only: Sequence[str] = ()) -> C
     remove(sandbox.reports)
     shutil.copytree(REPORTERS, sandbox.reports, ignore=shutil.ignore_patterns("__pycache__"))
     ran = await sandbox.run(_asking_for_names(sandbox, check, only), Layer.DECIDING)
-    run = CheckRun(ran.code, _NOISE.sub("", ran.output), _results(sandbox, ran.output))
+    touched = sandbox.copy.touched()
+    tests = _results(sandbox, ran.output, touched)
+    run = CheckRun(ran.code, _NOISE.sub("", ran.output), tests, touched, sandbox.copy.rewritten(touched))
     last_lines = "\n".join(run.output.splitlines()[-8:])
     if run.code == 0 and (run.failures or (run.tests is None and _FAILED.search(last_lines))):
-        return CheckRun(1, run.output, run.tests)  # As after `pytest; echo done`.
+        return replace(run, code=1)  # As after `pytest; echo done`.
     return run
 
 
@@ -126,11 +131,11 @@ def _asking_for_names(sandbox: Sandbox, check: str, only: Sequence[str]) -> str:
     return f"export {' '.join(settings)}\n{with_true_status(check)}"
 
 
-def _results(sandbox: Sandbox, output: str) -> list[Result] | None:
+def _results(sandbox: Sandbox, output: str, touched: set[str]) -> list[Result] | None:
     asked_for = [path for path in sorted(sandbox.reports.iterdir()) if path.name != "pytest-nested.xml"]
     reports = [results.from_go(output), results.from_cargo(output), *map(_read, asked_for)]
     if not any(reports):  # Otherwise they would be counted twice.
-        left_behind = sorted(name for name in sandbox.copy.touched() if name.endswith(".xml"))
+        left_behind = sorted(name for name in touched if name.endswith(".xml"))
         reports += [_read(sandbox.copy.root / name) for name in left_behind]
     known = [report for report in reports if report is not None]
     return [result for report in known for result in report] if known else None

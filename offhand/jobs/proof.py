@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from offhand.core.errors import DelegateError, Rejected
 from offhand.core.finding import Finding, Weight, doubt, weighing
 from offhand.core.status import Status
-from offhand.core.wording import brief
+from offhand.core.wording import brief, some
+from offhand.formats.diffs import lines_of
 from offhand.jobs.checking import CheckRun, run_check
 from offhand.jobs.evidence import Evidence, Proof, passed_as_they_were
 from offhand.jobs.expectations import SuiteChanges, compare_tests, set_apart_own
@@ -47,7 +48,8 @@ class Prover:
     async def begin(self) -> None:
         """Run the check before any spend. A set-up that is broken is no worker's fault."""
         self.before = await self._run({})
-        self.copy.byproducts = (self.copy.byproducts | self.copy.created()) - set(self.inspector.named)
+        byproducts = self.before.touched - self.copy.selection.unignored - self.start.keys()
+        self.copy.byproducts = (self.copy.byproducts | byproducts) - set(self.inspector.named)
         if self.before.code and (fault := await self._setup_fault()):
             raise DelegateError(f"The set-up is broken: {self.quoted_check} cannot work in the sandbox: {fault}")
         if self.before.code != 0 and self.step.kind == REFACTOR:
@@ -59,30 +61,54 @@ class Prover:
         no_loopback = loopback_fault(self.before, self.sandbox.isolation)
         return no_loopback or setup_fault(self.before, self.step, await self.copy.withheld())
 
-    async def prove(self, changes: Sequence[Change]) -> Proof:
-        """Return what the check shows of this step's changes, and what stands against them. A fault raises Rejected."""
+    async def prove(self, state: Changes) -> tuple[Changes, Proof]:
+        """Return an attempt's state as the check leaves it, and what the check shows. A fault raises Rejected."""
+        changes = self.copy.between(self.start, state)
         findings, suite = await self._read(changes)
-        old_tests = OldTests([change.edit for change in changes], self.inspector.named)
-        findings += old_tests.removed(suite)
-        findings += old_tests.shown("a test that this job wrote was changed", suite.own)
         if not self.step.check:
-            findings += old_tests.changed(suite.changed)
-            return Proof("no check was given", [*findings, doubt("only reviewers judged it")])
-        state = {change.path.as_posix(): change.after for change in changes}
-        self.after = await self._run(state)
+            findings += self._old_tests(changes).changed(suite.changed)
+            return state, Proof("no check was given", [*findings, doubt("only reviewers judged it")])
+        self.after = await self._run({change.path.as_posix(): change.after for change in changes})
         if self.after.code != 0:
             error = CheckTimedOut if self.after.code is None else Rejected
             raise error([Finding(f"{self.quoted_check} fails: {self.after.fault}", detail=self.after.account)])
+        final = self._with_check_output(state)
+        if self.copy.between(state, final):
+            changes = self.copy.between(self.start, final)
+            findings, suite = await self._read(changes)
+        if not changes:
+            raise Rejected([Finding("nothing was changed, besides what the check writes by itself")])
+        if generated := [change.edit for change in changes if change.path.as_posix() in self.after.rewritten]:
+            names = some([edit.name for edit in generated])
+            findings.append(doubt(f"the check itself wrote {names}", lines_of(generated)))
+        findings += await skipped_for_withheld(self.after, self.copy, final)
+        proof = await self._weigh_runs(changes, suite, findings)
+        return final, Proof(f"{self.quoted_check} {proof.statement}", proof.findings)
+
+    def _with_check_output(self, state: Changes) -> Changes:
+        """Return the state with what the check wrote into the project's files, less what it wrote before the work."""
+        final = state | self.after.rewritten
+        for name, content in self.before.rewritten.items():
+            # Bringing such a file up to date may be the task itself.
+            may_be_wanted = name in self.inspector.named or (name in state and self.before.code != 0)
+            if self.copy.original(name, final) == content and not may_be_wanted:
+                final[name] = self.copy.original(name, self.start)
+        return final
+
+    async def _weigh_runs(self, changes: Sequence[Change], suite: SuiteChanges, so_far: list[Finding]) -> Proof:
+        """Return what proves a change that passes, after any further runs that it needs."""
+        old_tests = self._old_tests(changes)
         code = [edit for edit in old_tests.edits if not is_test(edit.name) and not is_prose(edit.name)]
         evidence = Evidence(self.before, self.after, suite, code)
-        findings += evidence.lost_tests()
+        findings = [*so_far, *evidence.lost_tests()]
         _reject_faults(findings)
         findings += await self._weigh_old_tests(changes, suite, old_tests)
         _reject_faults(findings)
         proof = await self._what_proves(changes, evidence)
-        findings += proof.findings
-        findings += await skipped_for_withheld(self.after, self.copy, self.start | state)
-        return Proof(f"{self.quoted_check} {proof.statement}", findings)
+        return Proof(proof.statement, findings + proof.findings)
+
+    def _old_tests(self, changes: Sequence[Change]) -> OldTests:
+        return OldTests([change.edit for change in changes], self.inspector.named)
 
     async def _read(self, changes: Sequence[Change]) -> tuple[list[Finding], SuiteChanges]:
         """Return what can be told without a run. A fault raises Rejected."""
@@ -91,6 +117,9 @@ class Prover:
         suite = compare_tests([change.edit for change in changes])
         set_apart_own(suite, self.earlier)
         findings += weakened_tests(suite)
+        old_tests = self._old_tests(changes)
+        findings += old_tests.removed(suite)
+        findings += old_tests.shown("a test that this job wrote was changed", suite.own)
         _reject_faults(findings)
         return findings, suite
 

@@ -164,15 +164,14 @@ class StepRun:
 
     async def _judge(self) -> Proof:
         self.call.activity = "running the check"
-        changes = self.copy.between(self.start, self.state)
         try:
-            proof = await self.prover.prove(changes)
+            self.state, proof = await self.prover.prove(self.state)
             self.job.history.append(f"{proof.statement}: {self.prover.after.summary}")
             if undone := _UNDONE.search(self.job.said):
                 proof.findings.append(doubt(f"left undone: {brief(undone[1], 200)}"))
             self._weigh(proof)
             if self.context.reviewers:
-                await self._have_reviewed(await patch(changes))
+                await self._have_reviewed(await patch(self.copy.between(self.start, self.state)))
         except Rejected as rejection:
             if self.state == self.kept:
                 self.job.draft_findings = rejection.findings

@@ -224,10 +224,11 @@ class Copy:
             return False
         return name in self.byproducts or self.selection.is_built(name)
 
-    def created(self) -> set[str]:
-        """The files that commands have added since the last reset."""
-        differing, _ = self._survey()
-        return differing - self.names.keys()
+    def rewritten(self, touched: set[str]) -> Changes:
+        """Return the new content of the project's own files among these, which commands have touched."""
+        own = [name for name in touched if name in self.selection.unignored or name in self._applied]
+        found = {name: self.content_now(name) for name in own if self._can_land(name)}
+        return {name: content for name, content in found.items() if content != self.original(name, self._applied)}
 
     def touched(self) -> set[str]:
         """The files that commands have added, changed or removed since the last reset."""
