@@ -3,9 +3,10 @@
 What is alive is told by a held lock. A process id means nothing to a container that shares the home.
 """
 
+import asyncio
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import AsyncIterator, Iterator
+from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
 from pathlib import Path
 
 from offhand.core.errors import DelegateError
@@ -29,6 +30,18 @@ def lock(name: str, wait_seconds: float = 30) -> Iterator[None]:
     with held:
         os.utime(path)
         _LOCKS.prune()
+        yield
+
+
+@asynccontextmanager
+async def turn(name: str) -> AsyncIterator[None]:
+    """Hold this name against every other process and call, waiting for as long as it takes."""
+    with ExitStack() as held:
+        while True:
+            with suppress(DelegateError):
+                held.enter_context(lock(name, wait_seconds=0))
+                break
+            await asyncio.sleep(0.02)
         yield
 
 

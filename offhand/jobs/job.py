@@ -56,6 +56,7 @@ class Job:
     draft_proof: str = ""  # What the check showed of the draft,
     draft_findings: list[Finding] = field(default_factory=list)  # and what stands against it.
     shown: list[str] = field(default_factory=list)  # The questions that the last receipt showed whole.
+    fingerprint: str = ""  # Of the project that the check last ran on.
     said: str = ""  # The worker's last words.
     learnt: str = ""  # What it read and ran.
     landed: dict[str, str] = field(default_factory=dict)  # The last landing's files, each with its digest.

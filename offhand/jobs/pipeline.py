@@ -5,27 +5,26 @@ import time
 from offhand.core import ledger
 from offhand.core.budget import Budget
 from offhand.core.call import Call
-from offhand.core.errors import Conflict, DelegateError
-from offhand.core.finding import Finding, Weight, doubt, note, weighing
+from offhand.core.errors import DelegateError
+from offhand.core.finding import Weight, doubt, weighing
 from offhand.core.receipt import Receipt
 from offhand.core.wording import some
 from offhand.jobs import briefing, preflight
 from offhand.jobs.checking import run_check
+from offhand.jobs.delivery import fingerprint, land_checked
 from offhand.jobs.events import Events
 from offhand.jobs.inspection import holds_a_mask
-from offhand.jobs.job import Awaiting, Job, digest
+from offhand.jobs.job import Awaiting, Job
 from offhand.jobs.plan import Step
 from offhand.jobs.proved import note_proof
 from offhand.jobs.step import NOT_CHECKED, RunContext, StepRun
 from offhand.jobs.verdict import conclude
 from offhand.project.change import Change
-from offhand.project.merging import combined, conflict_in, deliver, merged, merged_whole, overtaken, patch
+from offhand.project.merging import combined, conflict_in, merged, merged_whole, patch
 from offhand.project.private_copy import Changes, private_copy
 from offhand.project.rules import Project, open_project
 from offhand.project.sandbox import Sandbox
 from offhand.workers.roster import default_workers, workers_named
-
-MERGES = 4  # Others may land while the merged files are checked. After this many tries, they land unverified.
 
 
 async def run_job(call: Call, job: Job, on_event: str = "") -> Receipt:
@@ -70,6 +69,7 @@ class _Run:
         titles = [step.title for step in job.steps]
         checks = [step.check for step in job.steps]
         await self.events.emit("run_start", steps=titles, chain=[worker.name for worker in workers])
+        job.fingerprint = await fingerprint(project)
         job.save()
         try:
             with private_copy(project, job.id) as copy:
@@ -92,8 +92,13 @@ class _Run:
         changes = combined(job.done, job.draft)
         if masked := [change.path.as_posix() for change in changes if holds_a_mask(change)]:
             raise DelegateError(f"{some(masked)} holds a mask in place of a secret, so the patch cannot land.")
-        await self._land(project, changes)
-        for finding in job.draft_findings or [NOT_CHECKED]:
+        if job.draft and not job.draft_proof and not job.draft_findings:  # Release 0.1.0 stored neither.
+            job.draft_findings = [NOT_CHECKED]
+        step = job.steps[0] if job.draft else job.last_step
+        # A patch that is known to fail lands as it is, and says so.
+        check = step.check if step and not weighing(Weight.FAULT, job.draft_findings) else ""
+        self.landed = await land_checked(self.call, job, project, changes, check)
+        for finding in job.draft_findings:
             if finding.weight is Weight.NOTE:
                 job.findings.append(finding)
             elif finding.text not in job.shown:
@@ -148,35 +153,7 @@ class _Run:
                 self.job.findings.append(doubt(f"the check of `{title}` no longer passes after the later steps"))
 
     async def _land_passed(self, project: Project) -> None:
-        """Land the steps that passed. Where the same files have changed meanwhile, the check must pass on the merge."""
         job = self.job
-        if not job.done or job.waits_for is Awaiting.REVIEW:
-            return
-        check = job.last_step.check if job.last_step else ""
-        for _ in range(MERGES):
-            mixed = overtaken(project, job.done)
-            if not mixed or not check:
-                break
-            self.call.activity = "checking the merged files"
-            with private_copy(project, job.id) as copy:
-                await copy.fill()
-                state = await merged_whole(job.done, copy.original)
-                copy.reset(state)
-                run = await run_check(Sandbox(self.call.settings, copy, [check]), check)
-                if run.code != 0:
-                    job.draft_findings = [Finding(f"merged with edits made meanwhile, the check fails: {run.fault}")]
-                    raise Conflict(f"{some(mixed)} changed in the meantime, and merged the check fails: {run.fault}")
-                job.done = copy.between({}, state)
-            job.findings.append(note(f"merged with edits made meanwhile, and checked again: {some(mixed)}"))
-        await self._land(project, job.done)
-
-    async def _land(self, project: Project, changes: list[Change]) -> None:
-        job = self.job
-        if mixed := await deliver(project, job.id, changes):
-            job.findings.append(doubt(f"merged with edits made meanwhile, and not checked since: {some(mixed)}"))
-        self.landed = changes
-        job.done = []
-        paths = [project.root / change.path for change in changes]
-        job.landed = {str(path): digest(path) for path in paths}
-        for change in changes:
-            self.call.credit_change(*change.texts)
+        if job.done and job.waits_for is not Awaiting.REVIEW:
+            check = job.last_step.check if job.last_step else ""
+            self.landed = await land_checked(self.call, job, project, job.done, check)

@@ -55,13 +55,6 @@ def combined(first: Sequence[Change], then: Sequence[Change]) -> list[Change]:
     return [change for change in by_path.values() if change.before != change.after]
 
 
-def overtaken(project: Project, changes: Sequence[Change]) -> list[str]:
-    """The files that somebody else has changed since the job read them."""
-    current = _current(project, changes)
-    expected = {change.path.as_posix(): (data_of(change.before), data_of(change.after)) for change in changes}
-    return [name for name, content in current.items() if data_of(content) not in expected[name]]
-
-
 async def deliver(project: Project, job: str, changes: Sequence[Change]) -> list[str]:
     """Land a job's changes, all or nothing. Return the files in which they were merged with the user's edits."""
     by_name = {change.path.as_posix(): change for change in changes}
