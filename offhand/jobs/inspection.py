@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from offhand.core.errors import DelegateError
-from offhand.core.finding import Finding, Weight, doubt, question, weighing
+from offhand.core.finding import Finding, Weight, doubt, note, question, weighing
 from offhand.core.wording import some
 from offhand.formats import checks
 from offhand.formats.diffs import lines_of
@@ -44,6 +44,7 @@ class Inspector:
         edits = [change.edit for change in changes]
         findings += self._changed_configuration(edits, before)
         findings += _ways_round(edits, before)
+        findings += self._ignored_files()
         if stray := self._stray_files(changes, before):
             names = some([edit.name for edit in stray])
             findings.append(doubt(f"new, and perhaps only the worker's scratch: {names}", lines_of(stray)))
@@ -103,6 +104,14 @@ class Inspector:
                 if not any(map(mention.search, [named, *others])):
                     stray.append(new.edit)
         return stray
+
+    def _ignored_files(self) -> Iterator[Finding]:
+        """Yield a finding for the files that the worker changed and git ignores, which do not land."""
+        wanted = [name for name in sorted(self.copy.left_out) if self.named and self._in_scope(name)]
+        existing = [name for name in sorted(self.copy.left_out) if self.copy.original(name)]
+        if names := wanted or existing:  # Any other new one is taken for the output of a build.
+            text = f"not landed, as git ignores it and `files` does not name it exactly: {some(names)}"
+            yield doubt(text) if wanted else note(text)
 
     def _changed_configuration(self, edits: Sequence[Edit], before: CheckRun) -> Iterator[Finding]:
         for edit in filter(self.changes_the_check, edits):

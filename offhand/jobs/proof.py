@@ -49,7 +49,8 @@ class Prover:
         """Run the check before any spend. A set-up that is broken is no worker's fault."""
         self.before = await self._run({})
         byproducts = self.before.touched - self.copy.selection.unignored - self.start.keys()
-        self.copy.byproducts = (self.copy.byproducts | byproducts) - set(self.inspector.named)
+        self.copy.byproducts |= byproducts
+        self.copy.named = set(self.inspector.named)
         if self.before.code and (fault := await self._setup_fault()):
             raise DelegateError(f"The set-up is broken: {self.quoted_check} cannot work in the sandbox: {fault}")
         if self.before.code != 0 and self.step.kind == REFACTOR:

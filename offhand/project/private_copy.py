@@ -64,6 +64,8 @@ class Copy:
         self.selection = Selection(project)
         self.names: dict[str, Stamp] = {}  # What is there now, as far as offhand put it there.
         self.byproducts: set[str] = set()  # What a check writes by itself, and so is no worker's change.
+        self.named: set[str] = set()  # The caller's `files`, whose changes count even where git ignores them.
+        self.left_out: set[str] = set()  # Other ignored files that a worker has changed.
         self.masks = Masks()  # One for the whole job, so that a mask means the same to every worker.
         self._knows_secrets = False
         self._originals = originals  # All first contents in one file, which is far quicker than a second tree.
@@ -199,7 +201,9 @@ class Copy:
         """All that differs from the first copy, less what the user's own ignore rules cover."""
         differing, _ = self._survey()
         touched = {name for name in differing if not self._is_scratch(name)}
-        touched -= await ignored_among(self.project.root, sorted(touched - self.selection.unignored))
+        ignored = await ignored_among(self.project.root, sorted(touched - self.selection.unignored - self.named))
+        self.left_out |= ignored
+        touched -= ignored
         if odd := sorted(name for name in touched if not self._can_land(name)):
             raise Rejected([Finding(f"links, special files and files over 10 MB cannot be landed: {some(odd)}")])
         found = self._applied | {name: self.content_now(name) for name in sorted(touched)}
@@ -220,7 +224,7 @@ class Copy:
         return Content(path.read_bytes(), plain_mode(path.stat().st_mode))
 
     def _is_scratch(self, name: str) -> bool:
-        if name in self.selection.unignored:
+        if name in self.selection.unignored or name in self.named:
             return False
         return name in self.byproducts or self.selection.is_built(name)
 

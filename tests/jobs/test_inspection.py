@@ -140,3 +140,28 @@ def test_a_new_module_that_the_change_imports_is_not_doubted(provider):
     importing = edit("cart.py", "def total", "import money\n\n\ndef total")
     verdict = implement(provider, worker(create("money.py", "CENTS = 100\n"), importing, FIX), check=FIXED)
     assert verdict.startswith("OK, landed")
+
+
+RAISE_VERSION = edit("_version.py", "1", "2")
+
+
+def test_an_ignored_file_that_files_names_lands(provider):
+    write({"_version.py": "V = 1\n"})
+    implement(provider, worker(FIX, RAISE_VERSION), check=FIXED, files=["cart.py", "_version.py"])
+    assert Path("_version.py").read_text() == "V = 2\n"
+
+
+def test_an_ignored_settings_file_lands_with_its_own_secrets(provider):
+    settings = 'PASSWORD = "Zq8vLm3kVe2Wi"\n\n\nDEBUG = 1\n'
+    write({"local_settings.py": settings, ".git/info/exclude": "local_settings.py"})
+    calls = FIX, edit("local_settings.py", "DEBUG = 1", "DEBUG = 0")
+    implement(provider, worker(*calls), check=FIXED, files=["cart.py", "local_settings.py"])
+    assert Path("local_settings.py").read_text() == settings.replace("= 1", "= 0")
+
+
+@pytest.mark.parametrize(("files", "start"), [(["*.py"], "OK unverified"), ([], "OK, landed")])
+def test_any_other_edit_of_an_ignored_file_is_said_not_to_land(provider, files, start):
+    write({"_version.py": "V = 1\n"})
+    verdict = implement(provider, worker(FIX, RAISE_VERSION), check=FIXED, files=files)
+    assert verdict.startswith(start)
+    assert "not landed, as git ignores it and `files` does not name it exactly: _version.py" in verdict
