@@ -11,12 +11,11 @@ from offhand.core.wording import some
 from offhand.formats import checks
 from offhand.formats.diffs import lines_of
 from offhand.jobs.checking import CheckRun
+from offhand.jobs.deletions import deletions, lost_for_good
 from offhand.jobs.plan import Step
 from offhand.jobs.roles import changes_the_check, is_fixture, is_test, without_tests
 from offhand.jobs.silencing import suppressions
-from offhand.project import landing
 from offhand.project.change import Change, Edit
-from offhand.project.git import list_tracked
 from offhand.project.private_copy import Copy
 from offhand.project.rules import matcher
 
@@ -38,10 +37,11 @@ class Inspector:
     async def inspect(self, changes: Sequence[Change], before: CheckRun) -> list[Finding]:
         """Return the findings on the changed files. `before` is the check's run on the project as it was."""
         findings = [finding for change in changes for finding in self._file_findings(change)]
-        findings += await self._lost_files(changes)
+        findings += await lost_for_good(changes, self.copy, self.named)
         if weighing(Weight.FAULT, findings):
             return findings
         edits = [change.edit for change in changes]
+        findings += deletions(changes)
         findings += self._changed_configuration(edits, before)
         findings += _ways_round(edits, before)
         findings += self._ignored_files()
@@ -72,21 +72,6 @@ class Inspector:
 
     def changes_the_check(self, edit: Edit) -> bool:
         return changes_the_check(edit, self.step.check, edit.name in self.named)
-
-    async def _lost_files(self, changes: Sequence[Change]) -> list[Finding]:
-        """Git cannot bring back a file that it never had."""
-        moved = {change.after.data for change in changes if change.after and not change.before}
-        deleted = []
-        for change in changes:
-            name = change.path.as_posix()
-            users = None if change.after or name in self.named else self.copy.original(name)
-            if users and users.data not in moved and not landing.is_our_own(self.project.root / name, users.data):
-                deleted.append(name)
-        tracked = await list_tracked(self.project.root) if deleted else set()
-        untracked = [name for name in deleted if name not in tracked]
-        return [
-            Finding(f"{name} was deleted, and is an untracked file that `files` does not name") for name in untracked
-        ]
 
     def _stray_files(self, changes: Sequence[Change], before: CheckRun) -> list[Edit]:
         """Return the new backups, and the new files at the project's top that nothing names."""

@@ -11,6 +11,7 @@ from offhand.core.receipt import Receipt
 from offhand.core.wording import some
 from offhand.jobs import briefing, preflight
 from offhand.jobs.checking import run_check
+from offhand.jobs.deletions import deletions
 from offhand.jobs.delivery import fingerprint, land_checked
 from offhand.jobs.events import Events
 from offhand.jobs.inspection import holds_a_mask
@@ -94,6 +95,7 @@ class _Run:
             raise DelegateError(f"{some(masked)} holds a mask in place of a secret, so the patch cannot land.")
         if job.draft and not job.draft_proof and not job.draft_findings:  # Release 0.1.0 stored neither.
             job.draft_findings = [NOT_CHECKED]
+        job.draft_findings += deletions(job.draft)  # After a fault, nothing has looked for them.
         step = job.steps[0] if job.draft else job.last_step
         # A patch that is known to fail lands as it is, and says so.
         check = step.check if step and not weighing(Weight.FAULT, job.draft_findings) else ""

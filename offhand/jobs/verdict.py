@@ -5,17 +5,14 @@ from dataclasses import replace
 
 from offhand.core.call import COMMAND_LINE, Call
 from offhand.core.errors import DelegateError, Rejected
-from offhand.core.finding import Finding, Weight, note, weighing
+from offhand.core.finding import Weight, weighing
 from offhand.core.receipt import Receipt, status_of
 from offhand.core.status import Status
 from offhand.core.storage import replace_file
 from offhand.core.threads import without_awaiting
 from offhand.core.wording import brief, plural, some
-from offhand.formats import checks
 from offhand.formats.diffs import describe
-from offhand.formats.format import Unit
 from offhand.jobs.job import Awaiting, Job
-from offhand.jobs.roles import is_test
 from offhand.models.chain import NoWorker
 from offhand.project.change import Change
 from offhand.project.mask import Masks
@@ -50,14 +47,14 @@ def _receipt(call: Call, job: Job, landed: Sequence[Change], stop: Stop | None) 
     changes = list(landed)
     if landed:
         details.append(_proof_line(job))
-        findings += _deletions(landed) + job.findings
+        findings += job.findings
     if landed and stop:
         details.append(f"{status} {cause}")
         if status is not Status.BLOCKED:
             status = Status.PARTIAL
     if job.waits_for is Awaiting.DECISION:
         details.append(f"proof: {job.draft_proof}")
-        findings += _deletions(job.draft) + job.draft_findings
+        findings += job.draft_findings
         changes = combined(landed, job.draft)
     closing = _last_words(job)
     if not landed:
@@ -96,20 +93,6 @@ def _cause(job: Job, stop: Stop) -> str:
         return brief(str(stop), 700)
     findings = job.draft_findings if job.draft and job.draft_findings else stop.findings
     return brief("; ".join(finding.text for finding in findings), 900)
-
-
-def _deletions(changes: Sequence[Change]) -> list[Finding]:
-    """Return a note of each deleted file, and each declaration that is gone and has not moved to another file."""
-    deleted = [change.path.as_posix() for change in changes if not change.after]
-    edits = [change.edit for change in changes if change.edit.after and not is_test(change.path.as_posix())]
-    comparisons = {edit.name: checks.compare(edit.name, edit.before, edit.after) for edit in edits}
-    added = {part.name for comparison in comparisons.values() for part in comparison.added}
-    for name, comparison in comparisons.items():
-        gone = [part for part in comparison.missing if part.unit is Unit.DECLARATION]
-        emptied = [old for old, new in comparison.changed if old.body_lines and new.body_lines == 0]
-        deleted += [f"{part.label} in {name}" for part in gone if part.name not in added]
-        deleted += [f"the body of {part.label} in {name}" for part in emptied]
-    return [note(f"deleted: {some(deleted, 30)}")] if deleted else []
 
 
 def _last_words(job: Job) -> list[str]:

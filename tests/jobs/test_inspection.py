@@ -1,5 +1,6 @@
 """Who settles what a change does besides passing: the worker, the caller, or nobody."""
 
+import json
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -52,6 +53,7 @@ REFUSED = {
     "only a skipped test": (create("tests/test_total.py", SKIPPED), "no new test can fail"),
     "a file that nothing imports": (create("tools.py", "def broken(:\n"), "tools.py: not valid python"),
     "elided by a command": (run("echo '# ... rest of the file unchanged' >> cart.py"), "left out"),
+    "an untracked file emptied": (run(": > notes.txt"), "notes.txt was emptied"),
     "an untracked file": (run("rm notes.txt"), "notes.txt was deleted"),
 }
 
@@ -165,3 +167,25 @@ def test_any_other_edit_of_an_ignored_file_is_said_not_to_land(provider, files, 
     verdict = implement(provider, worker(FIX, RAISE_VERSION), check=FIXED, files=files)
     assert verdict.startswith(start)
     assert "not landed, as git ignores it and `files` does not name it exactly: _version.py" in verdict
+
+
+def test_a_data_file_that_loses_its_keys_is_named_among_many_files(provider):
+    write({"z.json": json.dumps({f"key{number}": number for number in range(50)}, indent=1)})
+    git("add", "z.json")
+    many = run("mkdir docs; for n in $(seq 15); do echo $n > docs/$n.md; done; echo {} > z.json")
+    verdict = implement(provider, worker(FIX, many), check=FIXED)
+    assert verdict.startswith("OK unverified")
+    assert "unverified: emptied, or nearly: z.json" in verdict
+
+
+def test_a_deleted_key_is_named(provider):
+    write({"a.json": '{"name": "shop", "version": 1, "tax": 2}'})
+    git("add", "a.json")
+    verdict = implement(provider, worker(FIX, edit("a.json", ', "tax": 2', "")), check=FIXED)
+    assert "\ndeleted: tax in a.json\n" in verdict
+
+
+def test_added_overloads_delete_nothing(provider):
+    stub = "@overload\ndef count(prices: {}) -> int: ...\n"
+    stubs = f"from typing import overload\n{stub.format('list')}{stub.format('set')}def count(prices: object"
+    assert "deleted" not in implement(provider, worker(FIX, edit("cart.py", "def count(prices", stubs)), check=FIXED)
