@@ -75,7 +75,7 @@ def undo(args: argparse.Namespace) -> int:
     undone, refusals = landing.undo(job)
     if undone or not refusals:
         _cancel_credit(job)
-    for change in {change.path: change for change in undone}.values():  # A follow-up lands a file a second time.
+    for change in undone:
         print("restored" if change.after else "removed", change.path)
     for refusal in refusals:
         print(f"refused: {refusal}")

@@ -66,22 +66,38 @@ def is_our_own(path: Path, data: bytes) -> bool:
 
 
 def undo(job: str) -> tuple[list[Change], list[str]]:
-    """Take back a job. Return what that changed, and the refusals."""
-    latest_first = list(_records(sorted(job_dir(job).glob("undo-*.json"), reverse=True)))
-    if not latest_first:
+    """Take back a job, and return what that changed and the refusals.
+
+    A code change and its follow-ups go back together or not at all. A chore's files go back one by one.
+    """
+    records = dict(_records(sorted(job_dir(job).glob("undo-*.json"))))
+    if not records:
         raise DelegateError(f"Nothing to undo for job {job}.")
     answers.drop(job)
+    is_a_chore = not (job_dir(job) / "job.json").exists()
+    groups = [[path] for path in reversed(records)] if is_a_chore else [list(records)]
     undone = []
     refusals = []
-    for path, record in latest_first:
+    for paths in groups:
         try:
             with _turn():
-                undone += _take_back(record)
+                undone += _take_back(_joined([records[path] for path in paths]))
+                for path in paths:
+                    path.unlink()
         except Conflict as conflict:
             refusals.append(str(conflict))
-        else:
-            path.unlink()
     return undone, refusals
+
+
+def _joined(records: list[_Record]) -> _Record:
+    """Return one record for landings in a row. Raises Conflict where someone changed a file between two of them."""
+    changes: dict[Path, Change] = {}
+    for change in (change for record in records for change in record.changes):
+        earlier = changes.get(change.path)
+        if earlier and change.before not in (earlier.after, earlier.before):
+            raise Conflict(f"{change.path} changed between two parts of the job, so offhand kept that version.")
+        changes[change.path] = replace(earlier or change, after=change.after)
+    return _Record(list(changes.values()), sorted(folder for record in records for folder in record.new_folders))
 
 
 def landed(job: str) -> list[Change]:

@@ -200,3 +200,31 @@ def test_a_follow_up_to_a_conflict_is_shown_the_part_that_no_longer_fits(provide
     verdict = call("implement", job=job_in(verdict), task="Merge it", check="! grep -q :] cart.py").text
     assert verdict.startswith("OK, landed uncommitted: cart.py +1 -1, tests/test_total.py +5 -0\n")
     assert "-    return sum(prices[1:])" in provider.requests[0].text
+
+
+@pytest.fixture
+def two_parts(provider):
+    job = job_in(implement(provider, worker(FIX), check=FIXED))
+    provider.play(worker(create("tax.py", "RATE = 1\n"), edit("cart.py", "len(prices)", "len([*prices])")))
+    call("implement", job=job, task="Add the tax rate.", check="grep RATE tax.py")
+
+
+def test_undo_takes_back_a_job_with_its_follow_up(two_parts):
+    assert offhand("undo").returncode == 0
+    assert untouched()
+
+
+def test_undo_takes_back_nothing_if_a_file_of_the_follow_up_was_edited(two_parts):
+    write({"tax.py": "RATE = 2\n"})
+    landed = Path("cart.py").read_text()
+    assert offhand("undo").returncode == 1
+    assert Path("cart.py").read_text() == landed
+
+
+def test_undo_keeps_an_edit_made_between_a_job_and_its_follow_up(provider):
+    job = job_in(implement(provider, worker(FIX), check=FIXED))
+    write({"cart.py": "# Mine.\n" + Path("cart.py").read_text()})
+    provider.play(worker(edit("cart.py", "len(prices)", "len([*prices])")))
+    call("implement", job=job, task="Count any iterable.")
+    offhand("undo")
+    assert Path("cart.py").read_text().startswith("# Mine.")
