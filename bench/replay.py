@@ -212,8 +212,10 @@ def replay(args):
 def outcome(row):
     if row.get("accepted", "").startswith("OK"):
         return "after accept"
+    if row["verdict"].startswith("OK,"):
+        return "plain OK"
     if row["verdict"].startswith("OK"):
-        return "plain OK" if row["verdict"].startswith("OK,") else "unverified"
+        return "too long to show" if "too long to show" in row["verdict"] else "shown whole"
     return "not landed"
 
 
@@ -222,6 +224,8 @@ def report(args):
     sound = [row for row in rows if "job_seconds" in row]
     damaged = [row for row in rows if "damage" in row]
     print(f"{len(sound)} commits of {len({row['project'] for row in sound})} projects: {_tally(sound)}")
+    settled = sum(outcome(row) in ("plain OK", "shown whole") for row in sound)
+    print(f"  {settled} need no further call ({settled / len(sound):.0%})")
     print(f"  {sum('fails_its_check' in row for row in rows)} more fail their own check, and are left out")
     print(f"  those that change tests: {_tally([row for row in sound if row['changes_tests']])}")
     for row in sound:

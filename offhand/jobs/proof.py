@@ -15,7 +15,7 @@ from offhand.jobs.expectations import SuiteChanges, compare_tests, set_apart_own
 from offhand.jobs.inspection import Inspector
 from offhand.jobs.plan import REFACTOR, Step
 from offhand.jobs.roles import is_prose, is_test
-from offhand.jobs.setup_faults import loopback_fault, setup_fault
+from offhand.jobs.setup_faults import certain_fault, lasting_fault, loopback_fault
 from offhand.jobs.suite import split_rust
 from offhand.jobs.suite_findings import OldTests, weakened_tests
 from offhand.jobs.withheld import skipped_for_withheld
@@ -51,16 +51,17 @@ class Prover:
         byproducts = self.before.touched - self.copy.selection.unignored - self.start.keys()
         self.copy.byproducts |= byproducts
         self.copy.named = set(self.inspector.named)
-        if self.before.code and (fault := await self._setup_fault()):
-            raise DelegateError(f"The set-up is broken: {self.quoted_check} cannot work in the sandbox: {fault}")
+        if self.before.code:
+            self._require_none(loopback_fault(self.before, self.sandbox.isolation))
+            self._require_none(certain_fault(self.before, self.step, self.copy, await self.copy.withheld()))
         if self.before.code != 0 and self.step.kind == REFACTOR:
             raise DelegateError(
                 f"A refactoring needs a check that passes first, and {self.quoted_check} does not: {self.before.fault}"
             )
 
-    async def _setup_fault(self) -> str:
-        no_loopback = loopback_fault(self.before, self.sandbox.isolation)
-        return no_loopback or setup_fault(self.before, self.step, await self.copy.withheld())
+    def _require_none(self, setup_fault: str | None) -> None:
+        if setup_fault:
+            raise DelegateError(f"The set-up is broken: {self.quoted_check} cannot work in the sandbox: {setup_fault}")
 
     async def prove(self, state: Changes) -> tuple[Changes, Proof]:
         """Return an attempt's state as the check leaves it, and what the check shows. A fault raises Rejected."""
@@ -71,6 +72,7 @@ class Prover:
             return state, Proof("no check was given", [*findings, doubt("only reviewers judged it")])
         self.after = await self._run({change.path.as_posix(): change.after for change in changes})
         if self.after.code != 0:
+            self._require_none(lasting_fault(self.before, self.after, await self.copy.withheld()))
             error = CheckTimedOut if self.after.code is None else Rejected
             raise error([Finding(f"{self.quoted_check} fails: {self.after.fault}", detail=self.after.account)])
         final = self._with_check_output(state)

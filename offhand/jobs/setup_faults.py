@@ -8,6 +8,7 @@ from offhand.jobs.checking import CheckRun
 from offhand.jobs.plan import Step
 from offhand.jobs.results import Outcome
 from offhand.project.isolation import Isolation
+from offhand.project.private_copy import Copy
 
 _NO_PROGRAM = "Name a program that is on the PATH of offhand's server, or give its full path."
 _NO_DEPENDENCY = "Install the project's dependencies, or name the environment's program by its full path."
@@ -36,6 +37,7 @@ _SOCKET_REFUSED = re.compile(
     r"(?is)\b(bind|listen|connect|socket)\w*\b.{0,400}?operation not permitted(?!: ['\"/]|, \w+ ')"
     r"|(listen|connect) EPERM"
 )
+_MANIFESTS = ("pyproject.toml", "requirements", "setup.cfg", "Pipfile", "package.json")
 _MISSING_MODULE = re.compile(r"No module named '?([\w.]+)|Cannot find (?:module|package) '([\w@][^']*)'")
 
 
@@ -46,22 +48,41 @@ def loopback_fault(run: CheckRun, isolation: Isolation) -> str:
     return ""
 
 
-def setup_fault(run: CheckRun, step: Step, withheld: list[str]) -> str:
-    """The cause and the fix, or nothing. `run` is of the project as it is, and failed."""
+def certain_fault(run: CheckRun, step: Step, copy: Copy, withheld: list[str]) -> str | None:
+    """Return the cause and the fix of a failure before the work that no change of the project could mend."""
     if run.code in (126, 127):
         last_line = run.output.strip().rpartition("\n")[2]
         return f"{brief(last_line, 160) or run.outcome}. {_NO_PROGRAM}"
-    wanted = f"{step.task} {' '.join(step.files)}"
-    for test in run.failures:
-        names = [test.name, *re.findall(r"\w*[Tt]est\w{3,}", test.name)]
-        need = _need(test.detail, withheld)
-        if need and not any(name in wanted for name in names):
-            return f"{brief(test.name, 120)} needs {need}. Leave it out of the check, or name it in the task."
-    if run.names(Outcome.PASSED) or (run.tests is None and run.count > 1):
-        return ""
     if not run.count and (fault := _cannot_start(run.output, withheld)):
         return fault
-    return _missing_module(run, f"{wanted} {step.check.partition('unittest')[2]}")
+    # Any other missing module may be one that the worker is about to write.
+    manifests = [copy.original(name) for name in copy.names if _is_manifest(name)]
+    declared = " ".join(content.data.decode(errors="replace") for content in manifests if content)
+    declared += step.check.partition("unittest")[0]
+    for module in _missing_modules(run):
+        if _names(declared, module) and not _names(" ".join(step.files), module):
+            return f"there is no module `{module}`. {_NO_DEPENDENCY}"
+    return None
+
+
+def lasting_fault(before: CheckRun, after: CheckRun, withheld: list[str]) -> str | None:
+    """Return what the check lacked before the work and still lacks after an attempt, with the fix."""
+    failed_before = before.names(Outcome.FAILED)
+    for test in after.failures:
+        if test.name in failed_before and (need := _need(test.detail, withheld)):
+            return f"{brief(test.name, 120)} needs {need}. Leave it out of the check."
+    for module in _missing_modules(after):
+        if module in _missing_modules(before):
+            return f"there is no module `{module}`, and the worker wrote none. {_NO_DEPENDENCY}"
+    return None
+
+
+def _is_manifest(name: str) -> bool:
+    return PurePosixPath(name).name.startswith(_MANIFESTS)
+
+
+def _names(text: str, module: str) -> bool:
+    return bool(re.search(rf"(?i)(?<![\w.]){re.escape(module)}\b", text))
 
 
 def _cannot_start(output: str, withheld: list[str]) -> str:
@@ -83,9 +104,8 @@ def _need(failure: str, withheld: list[str]) -> str:
     return ""
 
 
-def _missing_module(run: CheckRun, wanted: str) -> str:
-    for found in _MISSING_MODULE.finditer(run.output):
-        module = (found[1] or found[2]).rpartition(".")[2]
-        if not re.search(rf"\b{re.escape(module)}\b", wanted):  # Otherwise the task is about to create it.
-            return f"there is no module `{found[1] or found[2]}`. {_NO_DEPENDENCY}"
-    return ""
+def _missing_modules(run: CheckRun) -> list[str]:
+    """Return the modules that kept a run from getting to its tests."""
+    if run.names(Outcome.PASSED) or (run.tests is None and run.count > 1):
+        return []
+    return ["".join(found) for found in _MISSING_MODULE.findall(run.output)]

@@ -2,7 +2,7 @@
 
 import pytest
 from support.product import write
-from support.shop import FIX, FIXED, PYTEST, implement, worker
+from support.shop import FIX, FIXED, PYTEST, create, implement, worker
 
 pytestmark = pytest.mark.usefixtures("shop")
 
@@ -28,8 +28,20 @@ def test_a_broken_set_up_is_named_with_its_fix(provider, check, fix):
 
 def test_a_test_that_needs_the_network_is_named(provider):
     write({"tests/test_rates.py": "def test_rates():\n    raise OSError(101, 'Network is unreachable')\n"})
-    assert "test_rates needs the network" in implement(provider, "x", check=PYTEST)
+    verdict = implement(provider, worker(FIX), check=PYTEST)
+    assert "test_rates needs the network" in verdict
+    assert "1 attempt," in verdict
+
+
+def test_a_declared_dependency_that_is_missing_costs_nothing(provider):
+    write({"requirements.txt": "absent>=1\n", "tests/test_it.py": "import absent\n"})
+    assert "Install the project's dependencies" in implement(provider, "x", check=PYTEST)
     assert not provider.requests
+
+
+def test_a_module_that_a_test_lacks_may_be_the_workers_to_write(provider):
+    write({"tests/test_it.py": "import tax\ndef test_it():\n    assert tax.RATE\n"})
+    assert implement(provider, worker(create("tax.py", "RATE = 1\n")), check=PYTEST).startswith("OK, landed")
 
 
 def test_a_compilers_syntax_error_is_the_workers_to_mend(provider):
