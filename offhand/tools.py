@@ -1,5 +1,7 @@
 """From a request to the code that does it, for the server and the command line alike. Each part loads on first use."""
 
+from dataclasses import replace
+
 from offhand.core import ledger
 from offhand.core.call import Call
 from offhand.core.errors import not_installed
@@ -39,5 +41,8 @@ async def _delegate(call: Call) -> Receipt:
 
         return await run_chore(call)
     from offhand.models.asking import ask
+    from offhand.project.mask import Masks
 
-    return await ask(call)
+    masks = Masks()
+    receipt = await ask(call, masks.hide_task(call.request.task))
+    return replace(receipt, answer=masks.reveal_given(receipt.answer))

@@ -47,10 +47,10 @@ async def all_of(work: Iterable[Awaitable[T]]) -> list[T]:
 
 
 class Asker:
-    def __init__(self, call: Call, models: Sequence[Model]) -> None:
+    def __init__(self, call: Call, task: str, models: Sequence[Model]) -> None:
         request = call.request
         self.call = call
-        self.task = request.task
+        self.task = task
         self.capacity = max(model.capacity for model in models)
         self.signatures: dict[str, None] = {}  # Who answered and why, in order.
         who = [call.settings.url, request.model, [model.real for model in models], request.max_tokens]
@@ -58,8 +58,8 @@ class Asker:
         self._slots = asyncio.Semaphore(call.settings.parallel)
 
     @staticmethod
-    async def for_call(call: Call) -> "Asker":
-        return Asker(call, await models_for(call, lane_for(call.request)))
+    async def for_call(call: Call, task: str) -> "Asker":
+        return Asker(call, task, await models_for(call, lane_for(call.request)))
 
     async def estimate(self, names: Sequence[str], requests: Sequence[int], written_chars: int) -> float:
         """In dollars, for requests of so many characters."""

@@ -42,7 +42,7 @@ def _folder(request: Request, first: Path) -> Path:
 
 
 async def _answer(call: Call, inputs: Inputs) -> Receipt:
-    asker = await Asker.for_call(call)
+    asker = await Asker.for_call(call, inputs.task)
     files = inputs.read.values()
     names = [file.name for file in files]
     material = "".join(file.block for file in files)
@@ -54,6 +54,7 @@ async def _answer(call: Call, inputs: Inputs) -> Receipt:
     if inputs.unreadable:
         notes.append(f"not read: {some(list(inputs.unreadable.values()), 3)}")
     answer, doubts = checked_against(answer, {file.name: file.shown for file in files}, asker.task)
+    answer = inputs.masks.reveal_given(answer)
     if inputs.withheld:
         return Receipt(
             Status.PARTIAL, inputs.withheld_note, answer=answer, findings=list(map(doubt, doubts)), footer=notes

@@ -44,6 +44,7 @@ class Inputs:
     read: dict[Path, Input] = field(default_factory=dict)  # The content, of `files` and `context` alike.
     unreadable: dict[Path, str] = field(default_factory=dict)  # Each with the reason.
     masks: Masks = field(default_factory=Masks)
+    task: str = ""  # With its secrets masked.
 
     def __getitem__(self, path: Path) -> Input:
         if path in self.unreadable:
@@ -66,6 +67,7 @@ class Inputs:
 async def read_inputs(project: Project | None, request: Request) -> Inputs:
     """Standard input alone needs no project."""
     inputs = Inputs()
+    inputs.task = inputs.masks.hide_task(request.task)
     if project:
         named = [entry for entry in request.files if entry != "-" or request.stdin is None]
         files, inputs.withheld = await expand(project, named)

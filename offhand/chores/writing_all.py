@@ -21,7 +21,7 @@ from offhand.project.rules import Project
 
 
 async def write_all(call: Call, project: Project, inputs: Inputs) -> Receipt:
-    chore = Chore(new_job_id(), Task(call.request.task), project, inputs, await Asker.for_call(call))
+    chore = Chore(new_job_id(), Task(inputs.task), project, inputs, await Asker.for_call(call, inputs.task))
     outcome = Outcome(chore)
     credited: set[Path] = set()
 

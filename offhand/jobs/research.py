@@ -65,7 +65,7 @@ async def research(call: Call) -> Receipt:
     if answer.found_nothing or not answer.is_backed:
         call.forfeit()
         doubts.append(f"no citation; {_effort(reader)}")
-    text = "\n".join(answer.lines[:MAX_LINES])
+    text = reader.masks.reveal_given("\n".join(answer.lines[:MAX_LINES]))
     if answer.limit:
         return Receipt(
             Status.PARTIAL,
@@ -98,6 +98,7 @@ class _Inquiry:
     def __init__(self, call: Call, reader: Reader) -> None:
         self.call = call
         self.reader = reader
+        self.question = reader.masks.hide_task(call.request.task)
         self.names = {reader.show(name): name for name in reader.names}
         self.deadline = call.clock() + call.settings.research_timeout
         self.first_tries: dict[str, tuple[Conversation, _Answer]] = {}  # By model.
@@ -106,7 +107,7 @@ class _Inquiry:
         if model.name in self.first_tries:
             return await self._mend(*self.first_tries[model.name], findings)
         conversation = Conversation(self.call, model, _SYSTEM + self.reader.overview(), self.reader.tools())
-        outcome = await conversation.work(self.call.request.task, self.call.settings.research_turns, self._time_left())
+        outcome = await conversation.work(self.question, self.call.settings.research_turns, self._time_left())
         if outcome.limit:
             order = "A limit is reached. Answer now with what you have, and say what is missing."
             return self._checked(await conversation.answer_without_tools(order), conversation, outcome.limit)
@@ -128,7 +129,7 @@ class _Inquiry:
         found_nothing = bool(_NOT_FOUND.match(text))
         shown = list(conversation.toolbox.results)
         if found_nothing:  # Then it is right to name what was asked for and is absent.
-            shown += [self.call.request.task, *self.reader.searched]
+            shown += [self.question, *self.reader.searched]
         evidence = Evidence(self.names, lambda shown_name: self.reader.lines(self.names[shown_name]), shown)
         start = "\n".join(text.split("\n")[: MAX_LINES * 4])
         parts = citations.check(_LINK.sub(_without_link, start), evidence)

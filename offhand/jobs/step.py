@@ -129,7 +129,7 @@ class StepRun:
         job.said = ""
         job.history.append(f"### Attempt {job.attempts}: {worker.name}")
         await self.context.events.emit("attempt", step=self.step.title, worker=worker.name, number=job.attempts)
-        task = f"{briefing.task(self.step)}\n\n{self.background}".strip()
+        task = f"{self.copy.masks.hide_task(briefing.task(self.step))}\n\n{self.background}".strip()
         faults = briefing.faults(findings, continues, self.copy)
         said = await self._work(
             worker, Assignment(briefing.rules(self.step), task, faults, continues, self.copy, self.context.sandbox)

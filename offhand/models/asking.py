@@ -11,14 +11,14 @@ from offhand.models.lanes import models_for
 from offhand.models.routing import lane_for
 
 
-async def ask(call: Call) -> Receipt:
+async def ask(call: Call, task: str) -> Receipt:
     request = call.request
 
     async def attempt(model: Model, _: list[Finding]) -> str:
-        completion = await complete(call, model, [{"role": "user", "content": request.task}], request.max_tokens)
+        completion = await complete(call, model, [{"role": "user", "content": task}], request.max_tokens)
         return completion.text
 
     lane = lane_for(request)
-    models = await models_for(call, lane, tokens(request.task))
+    models = await models_for(call, lane, tokens(task))
     answered = await work_down(call, models, attempt)
     return Receipt(Status.OK, answer=answered.value, footer=[lane.signature(answered)])

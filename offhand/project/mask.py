@@ -10,7 +10,7 @@ from offhand.project import colours
 from offhand.project.mask_files import is_named
 from offhand.project.mask_known import KnownValues, telling_values
 from offhand.project.mask_rules import Span
-from offhand.project.mask_search import secrets_in, unlabelled_in
+from offhand.project.mask_search import certain_secrets_in, secrets_in, unlabelled_in
 from offhand.project.mask_values import is_distinctive
 
 STAND_IN = "withheld-by-offhand"
@@ -29,10 +29,23 @@ class Masks:
         self._remembered: set[str] = set()  # Secrets that are masked wherever they turn up again.
         self._literal: set[str] = set()  # Text that only looks like a mask, and was in a file already.
         self._known = KnownValues()
+        self._given: set[str] = set()  # The masks of the task's secrets, which may go into any file.
 
     def hide(self, text: str, name: str = "") -> str:
         """Mask a whole file, given its path in the project, or any other text, such as a diff or a log."""
         return self._hide(text, partial(secrets_in, name=name))
+
+    def hide_task(self, task: str) -> str:
+        """Mask the caller's own words. An example in them, such as a URL with a password, is left to be understood."""
+        hidden = self._hide(task, certain_secrets_in)
+        self._given |= masks_in(hidden)
+        return hidden
+
+    def reveal_given(self, text: str, before: str = "") -> str:
+        """Put back the task's secrets and no others. What looked like a mask `before` the work stays."""
+        given = self._given - masks_in(before)
+        secrets = self.secrets() if given else {}
+        return _MASK.sub(lambda mask: secrets[mask[0]] if mask[0] in given else mask[0], text)
 
     def learn(self, files: Iterable[tuple[str, str]]) -> None:
         """Note the secrets of these files, each a name and a text, for `hide_output`."""
@@ -63,14 +76,14 @@ class Masks:
         return {mask: secret for secret, mask in self._masks.items()}
 
     def reveal(self, text: str, origin: str, required: str = "") -> str:
-        """Put back the secrets of `origin`, the masked text of the file being written. No other's may go there.
+        """Put back the task's secrets and those of `origin`, the masked text of the file being written. No others.
 
         Those that `required` holds too must all have survived.
         """
         own = set(_MASK.findall(origin))
         secrets = self.secrets()
         used = set(_MASK.findall(text))
-        if foreign := sorted(used & secrets.keys() - own):
+        if foreign := sorted(used & secrets.keys() - own - self._given):
             raise Rejected([Finding(f"{foreign[0]} is another file's secret: write a placeholder such as TOKEN")])
         lost = sorted(own.intersection(_MASK.findall(required)) - used)
         revealed = _MASK.sub(lambda mask: secrets.get(mask[0], mask[0]), text)
@@ -80,7 +93,7 @@ class Masks:
         if lost:
             raise Rejected([_lost(lost[0])])
         for mask, _ in sorted(_quoting(text) - _quoting(origin)):
-            if _DEPENDS_ON_QUOTES.search(secrets.get(mask, "")):
+            if mask in own and _DEPENDS_ON_QUOTES.search(secrets.get(mask, "")):
                 raise Rejected([Finding(f"other quotes would change what {mask} stands for: keep them as they were")])
         return revealed
 

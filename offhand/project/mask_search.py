@@ -2,7 +2,7 @@
 
 import re
 import string
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from offhand.project import mask_rules
 from offhand.project.mask_blocks import inserted_columns, kubernetes_secrets, table_columns, value_fields
@@ -55,6 +55,16 @@ def secrets_in(text: str, name: str) -> list[Span]:
     return spans
 
 
+def certain_secrets_in(text: str) -> list[Span]:
+    """Return the secrets that are no examples: makers' tokens, private keys, and generated keys under a label."""
+    search = _Search(text, "")
+    keys = search.places(rule for rule in mask_rules.PLACES if rule.bar is Bar.ANY)
+    generated = [span for span in search.spans() if is_random(text[slice(*span)])]
+    spans = [*search.shapes(), *keys, *generated]
+    # A sentence's punctuation must not go into a file as a part of the secret.
+    return [(start, start + len(text[start:end].rstrip(".,;:!?)"))) for start, end in spans]
+
+
 def unlabelled_in(text: str) -> Iterator[Span]:
     """For a person's own settings: every quoted value that looks like a password."""
     for found in _ASSIGNED_LITERAL.finditer(text):
@@ -73,8 +83,8 @@ class _Search:
         if self.kind is Kind.SECRET:
             yield from map(span_of, _ANY_VALUE.finditer(self.text))
             return
-        yield from self._shapes()
-        yield from self._places()
+        yield from self.shapes()
+        yield from self.places(mask_rules.PLACES)
         yield from self._labelled()
         yield from self._unlabelled()
         yield from kubernetes_secrets(self.text)
@@ -85,14 +95,14 @@ class _Search:
         if is_named("private", self.name) and self.kind is Kind.CODE:
             yield from unlabelled_in(self.text)
 
-    def _shapes(self) -> Iterator[Span]:
+    def shapes(self) -> Iterator[Span]:
         shapes = compiled(rf"(?:(?<![A-Za-z0-9])|(?<=\\[nt])|(?<=%[23][0DA]))(?:{mask_rules.SHAPES})")
         for word in _LONG_WORD.finditer(self.ascii.translate(_AS_X)):
             if _UNLIKE_A_NAME.search(self.text, *word.span()):
                 yield from (found.span() for found in shapes.finditer(self.text, *word.span()))
 
-    def _places(self) -> Iterator[Span]:
-        for rule in mask_rules.PLACES:
+    def places(self, rules: Iterable[Rule]) -> Iterator[Span]:
+        for rule in rules:
             for hint in rule.at:
                 at = self.ascii.find(hint)
                 while at >= 0:

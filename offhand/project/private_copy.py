@@ -21,7 +21,7 @@ from offhand.core.finding import Finding
 from offhand.core.paths import is_executable
 from offhand.core.storage import is_link, remove
 from offhand.core.wording import some
-from offhand.project.change import Change, Content
+from offhand.project.change import Change, Content, data_of
 from offhand.project.copy_selection import Selection
 from offhand.project.git import ignored_among, list_files
 from offhand.project.mask import Masks, without_secrets
@@ -221,7 +221,13 @@ class Copy:
         path = self.root / name
         if not path.is_file():
             return None
-        return Content(path.read_bytes(), plain_mode(path.stat().st_mode))
+        return Content(self._with_given_secrets(name, path.read_bytes()), plain_mode(path.stat().st_mode))
+
+    def _with_given_secrets(self, name: str, data: bytes) -> bytes:
+        """A command or a program writes a secret of the task as the mask that it was shown."""
+        before = data_of(self.original(name)) or b""
+        revealed = self.masks.reveal_given(data.decode(errors="surrogateescape"), before.decode(errors="replace"))
+        return revealed.encode(errors="surrogateescape")
 
     def _is_scratch(self, name: str) -> bool:
         if name in self.selection.unignored or name in self.named:
