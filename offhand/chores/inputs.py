@@ -70,8 +70,8 @@ async def read_inputs(project: Project | None, request: Request) -> Inputs:
     inputs.task = inputs.masks.hide_task(request.task)
     if project:
         named = [entry for entry in request.files if entry != "-" or request.stdin is None]
-        files, inputs.withheld = await expand(project, named)
-        inputs.context, withheld = await expand(project, request.context)
+        files, inputs.withheld = await expand(project, named, MAX_FILES)
+        inputs.context, withheld = await expand(project, request.context, MAX_FILES)
         inputs.withheld += withheld
         inputs.files = [path for path in files if path not in inputs.context]
         await in_thread(lambda: _read_all(project, inputs))

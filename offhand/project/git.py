@@ -10,6 +10,7 @@ from offhand.core import process, programs
 from offhand.core.errors import DelegateError
 from offhand.core.threads import in_thread
 from offhand.core.wording import brief
+from offhand.project import without_git
 from offhand.project.checkouts import checkout_of
 
 DEPENDENCY_FOLDERS = ("node_modules", ".venv", "venv", "bower_components", "__pypackages__")
@@ -25,7 +26,7 @@ async def git(
     keep: int = 200_000_000,
     variables: Mapping[str, str] | None = None,
 ) -> process.Finished:
-    """No GIT_* variable is inherited, and no repository above the checkout is found."""
+    """Run git without any inherited GIT_* variable, and blind to any repository above the checkout."""
     if not programs.has_git():
         raise DelegateError("This needs git, which is not installed or not on PATH.")
     env = process.child_environment()
@@ -37,7 +38,7 @@ async def git(
 
 @asynccontextmanager
 async def _repository(folder: Path) -> AsyncIterator[list[str]]:
-    """Options under which git applies a folder's ignore rules, whether or not it is a repository."""
+    """Yield the options under which git applies a folder's ignore rules, whether or not it is a repository."""
     top = checkout_of(folder)
     if (top / ".git").exists() and top != Path.home():
         yield []
@@ -48,7 +49,7 @@ async def _repository(folder: Path) -> AsyncIterator[list[str]]:
         yield ["-c", f"core.excludesFile={scratch}/ignore", f"--git-dir={scratch}", f"--work-tree={top}"]
 
 
-async def _names(folder: Path, *arguments: str, stdin: bytes = b"") -> list[str]:
+async def _listing(folder: Path, *arguments: str, stdin: bytes = b"") -> list[str]:
     async with _repository(folder) as options:
         done = await git(*options, *arguments, cwd=folder, stdin=stdin)
     if done.code not in (0, 1):
@@ -58,13 +59,11 @@ async def _names(folder: Path, *arguments: str, stdin: bytes = b"") -> list[str]
 
 
 async def list_files(folder: Path) -> list[str]:
-    """Files below a folder that git does not ignore, those of submodules too. Some may have been deleted."""
+    """Return the files below a folder that git does not ignore, with those of submodules and deleted ones."""
     if not programs.has_git():
-        from offhand.project.without_git import unignored_files
-
-        return await in_thread(lambda: unignored_files(folder, _IGNORED_IN_A_PLAIN_FOLDER))
+        return await in_thread(lambda: sorted(without_git.files_below(str(folder), _IGNORED_IN_A_PLAIN_FOLDER)))
     found = []
-    names = await _names(folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    names = await _listing(folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
     for name in sorted(set(names)):
         path = f"{folder}/{name}"
         if not os.path.isdir(path) or os.path.islink(path):
@@ -75,30 +74,28 @@ async def list_files(folder: Path) -> list[str]:
 
 
 async def list_ignored(folder: Path) -> list[str]:
-    """Ignored files, and wholly ignored folders as one entry each."""
-    return await _names(folder, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+    """Return the ignored files, and wholly ignored folders as one entry each."""
+    return await _listing(folder, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
 
 
 async def list_tracked(folder: Path) -> set[str]:
     if not programs.has_git():
         return set()
-    return set(await _names(folder, "ls-files", "-z", "--recurse-submodules"))
+    return set(await _listing(folder, "ls-files", "-z", "--recurse-submodules"))
 
 
 async def ignored_among(folder: Path, names: list[str]) -> set[str]:
-    """Which of these paths, existing or not, the folder's own rules ignore."""
+    """Return those of these paths, existing or not, that the folder's own rules ignore."""
     if not names:
         return set()
     listed = b"".join(os.fsencode(f"./{name}\0") for name in names)
-    found = await _names(folder, "check-ignore", "--no-index", "-z", "--stdin", stdin=listed)
+    found = await _listing(folder, "check-ignore", "--no-index", "-z", "--stdin", stdin=listed)
     return {name.removeprefix("./") for name in found}
 
 
-async def configured_hooks(folder: Path) -> str:
-    """`core.hooksPath`. The user may well have a git that is not on this process's PATH."""
-    if not programs.has_git():
-        from offhand.project.without_git import hooks_setting
-
-        return hooks_setting(checkout_of(folder))
+async def configured_hooks(folder: Path) -> str | None:
+    """Return `core.hooksPath`, if it is set."""
+    if not programs.has_git():  # The user may well have a git that is not on this process's PATH.
+        return without_git.hooks_setting(folder)
     done = await git("config", "--path", "core.hooksPath", cwd=folder)
-    return os.fsdecode(done.stdout.strip())
+    return os.fsdecode(done.stdout.strip()) or None

@@ -27,6 +27,11 @@ _SELF_RUNNING = r"""\.(claude|claude-plugin|codex|gemini|qwen|cursor|cline|cline
     | (site|user)customize\.py | site-packages/[^/]*\.pth"""
 _NEVER_WRITTEN = re.compile(rf"(?:^|/)(?:{_SELF_RUNNING})(?:/|$)", re.I | re.X)
 _GLOB_FLAGS = glob.GLOBSTAR | glob.DOTGLOB | glob.BRACE | glob.FORCEUNIX  # Names have forward slashes everywhere.
+_OUTSIDE = "is outside every allowed project (links are resolved first)"
+
+
+class OutsideProject(DelegateError):
+    """No consent covers this path."""
 
 
 def matcher(patterns: Iterable[str], flags: int = 0) -> re.Pattern[str]:
@@ -70,7 +75,7 @@ class Project:
         as_prefix = f"{path}/"
         top = next(filter(as_prefix.startswith, self._tops), None)
         if top is None:
-            return "is outside every allowed project (links are resolved first)"
+            return _OUTSIDE
         name = path[len(top) :]
         if is_secret_file(name, path) or paths.folded(as_prefix).startswith(self._own):
             return "is a secret or private file"
@@ -92,7 +97,8 @@ class Project:
             raise DelegateError(f"{name!r} is not a usable path: {error}") from None
         for path in [real, spelled] if storage.is_link(spelled) else [real]:
             if why := self.refusal(path.as_posix(), write):
-                raise DelegateError(f"{name} {why}.")
+                failure = OutsideProject if why == _OUTSIDE else DelegateError
+                raise failure(f"{name} {why}.")
         return real
 
     def _is_git_hook(self, path: str) -> bool:

@@ -83,6 +83,16 @@ def test_nothing_outside_the_project_is_read(provider, outside, name):
     assert not provider.requests
 
 
+def test_a_log_outside_the_project_gets_a_next_step(provider, outside):
+    result = call("delegate", task="Summarise", files=[str(outside / "a.txt")])
+    assert "copy it into the project, or pipe it to `offhand delegate TASK --files -`" in result.text
+
+
+def test_a_glob_over_the_limit_is_refused_with_its_count(provider, project):
+    write({f"many/{number}.txt": "" for number in range(1001)})
+    assert "many/* matches 1,001 files, over the limit of 1,000" in call("delegate", task="Read", files=["many/*"]).text
+
+
 def test_nothing_outside_the_project_is_written(provider, outside):
     assert "outside" in call("delegate", task="Write", out=["link/b.txt"]).text
     assert not provider.requests
