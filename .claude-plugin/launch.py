@@ -11,27 +11,27 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-OLDEST_PYTHON = (3, 11)
+PYTHONS = ["3.14", "3.13", "3.12", "3.11"]  # Those that pyproject.toml allows.
 
 
-def recent_python() -> "str | None":
-    if sys.version_info >= OLDEST_PYTHON:
+def supported_python() -> "str | None":
+    if f"{sys.version_info.major}.{sys.version_info.minor}" in PYTHONS:
         return sys.executable
-    installed = (shutil.which(f"python3.{minor}") for minor in range(OLDEST_PYTHON[1], 20))
+    installed = (shutil.which(f"python{version}") for version in PYTHONS)
     return next(filter(None, installed), None)
 
 
 def install_steps(venv: Path) -> "list[list[str]]":
     python = str(venv / "bin/python")
-    base = recent_python()
+    base = supported_python()
     uv = shutil.which("uv")
     if uv:
         return [
-            [uv, "venv", "--allow-existing", "--python", base or ">=3.11", str(venv)],
+            [uv, "venv", "--allow-existing", "--python", base or ">=3.11,<3.15", str(venv)],
             [uv, "pip", "install", "--python", python, "--editable", str(ROOT)],
         ]
     if not base:
-        sys.exit("offhand needs Python 3.11 or later, or uv. Install either, then restart Claude Code.")
+        sys.exit("offhand needs Python 3.11 to 3.14, or uv. Install either, then restart Claude Code.")
     return [
         [base, "-m", "venv", str(venv)],
         [python, "-m", "pip", "install", "--no-compile", "--editable", str(ROOT)],
@@ -57,7 +57,8 @@ def main() -> None:
     data.mkdir(parents=True, exist_ok=True)
     with open(data / "install.lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        if not python.exists():  # It is a link, which dangles once its Python has been removed.
+        # The link dangles once its Python has been removed, and an earlier try may have used one that is too new.
+        if not python.exists() or (venv / "lib/python3.15").exists():
             shutil.rmtree(venv, ignore_errors=True)
         if not receipt.exists() or receipt.read_bytes() != wanted:
             install(venv, lock.fileno())

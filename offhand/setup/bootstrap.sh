@@ -28,7 +28,10 @@ bootstrap() {
     echo "Installing offhand's dependencies in $root/.venv ..." >&2
     (
         cd "$root" || exit
-        [ -x "$python" ] || "$UV" venv --quiet --clear --python ">=3.11" .venv || exit
+        # An earlier try may have left an environment of a Python that is too new.
+        if [ ! -x "$python" ] || [ -d .venv/lib/python3.15 ]; then
+            "$UV" venv --quiet --clear --python ">=3.11,<3.15" .venv || exit
+        fi
         "$UV" pip install --quiet --python "$python" --editable "$1"
     ) >&2 || exit 1
     echo "$wanted" >"$root/.venv/installed"

@@ -2,7 +2,9 @@
 
 import json
 import re
+import tomllib
 
+import pytest
 from support.product import REPOSITORY
 
 from offhand import __version__
@@ -25,3 +27,9 @@ def test_server_json_fits_the_registry():
 
 def test_the_readme_claims_the_registrys_name():
     assert f"mcp-name: {SERVER['name']} " in (REPOSITORY / "README.md").read_text()
+
+
+@pytest.mark.parametrize("installer", ["offhand/setup/bootstrap.sh", ".claude-plugin/launch.py"])
+def test_an_installer_asks_uv_for_a_python_that_the_package_allows(installer):
+    allowed = tomllib.loads((REPOSITORY / "pyproject.toml").read_text())["project"]["requires-python"]
+    assert f'"{allowed}"' in (REPOSITORY / installer).read_text()

@@ -20,6 +20,7 @@ NEED_POSIX = """
     hooks/test_explore.py::test_an_interrupted hooks/test_guard.py::*[[]mode hooks/test_running.py::*_privately
     repository/test_docs.py::test_the_recipe_for_ci server/test_calls.py::test_an_ended_call*SIG
     setup/test_flow.py::*_stored_privately setup/test_registration.py::test_a_clients_own_command
+    setup/test_plugin_launcher.py
 """
 FROM_A_RELEASE_WITHOUT_WINDOWS = "setup/test_upgrade.py stored/"
 NEED_LINUX = """
