@@ -37,7 +37,7 @@ class Question(Generic[T]):
 
 
 async def all_of(work: Iterable[Awaitable[T]]) -> list[T]:
-    """Let all finish, since each is paid for, and then raise the first failure."""
+    """Return every result, or raise the first failure once all have finished, since each is paid for."""
     results = []
     for result in await asyncio.gather(*work, return_exceptions=True):
         if isinstance(result, BaseException):
@@ -62,7 +62,7 @@ class Asker:
         return Asker(call, task, await models_for(call, lane_for(call.request)))
 
     async def estimate(self, names: Sequence[str], requests: Sequence[int], written_chars: int) -> float:
-        """In dollars, for requests of so many characters."""
+        """Return the cost in dollars of requests of so many characters."""
         if not requests:
             return 0
         first = requests[0] if requests[0] <= self.capacity else 0
@@ -130,7 +130,7 @@ class Asker:
         return await self.answer(material, names, smaller)  # The window was smaller than it seemed.
 
     async def condensed(self, material: str, names: Sequence[str], capacity: int) -> str:
-        """The material if it fits, else notes on each of its parts. A part that fails, fails the call."""
+        """Return the material if it fits, and else notes on each of its parts. A part that fails, fails the call."""
         if len(material) <= capacity:
             return material
         parts = parts_of(material, min(capacity, PART_CHARS))
@@ -148,7 +148,7 @@ class Asker:
 
 
 def parts_of(text: str, size: int) -> list[str]:
-    """Slices of at most this size, cut at a line end wherever there is one."""
+    """Return slices of at most this size, cut at a line end wherever there is one."""
     parts = []
     start = 0
     while start + size < len(text):

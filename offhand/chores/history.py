@@ -30,7 +30,8 @@ def recorded(target: Path, pair: Pair) -> dict[str, str]:
 
 
 def record(target: Path, pair: Pair, keep: int) -> None:
-    """Earlier translations are kept too, since an undo or another branch may bring them back."""
+    """Store the latest `keep` of the pair's origins."""
+    # Those of earlier translations are among them, since an undo or another branch may bring these back.
     latest = dict(list(pair.origins.known.items())[-keep:])
     _RECORDS.put(_key(target, pair), json.dumps({"v": 1, "origins": latest}).encode())
 

@@ -6,7 +6,7 @@ from typing import Any
 
 
 def parse_json(text: bytes | str) -> Any:
-    """None for a text that is not JSON."""
+    """Return the text's value, or None if it is not JSON."""
     try:
         return json.loads(text)
     except (ValueError, RecursionError):
@@ -26,14 +26,14 @@ def dig(value: Any, *path: str | int) -> Any:
 
 
 def is_amount(value: object) -> bool:
-    """Whether this can be a count or a price."""
+    """Return whether this can be a count or a price."""
     if isinstance(value, bool) or not isinstance(value, int | float):
         return False
     return 0 <= value < math.inf
 
 
 def whole_number(*candidates: Any) -> int:
-    """The first that is a positive amount, or else zero."""
+    """Return the first that is a positive amount, or else zero."""
     for value in candidates:
         if is_amount(value) and value > 0:
             return int(value)

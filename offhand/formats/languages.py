@@ -1,7 +1,7 @@
 """Human languages: their codes in paths and tasks, their scripts and their plural forms. CLDR's data, by Babel."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import pairwise
@@ -39,7 +39,7 @@ class Language:
 
     @property
     def forms(self) -> str:
-        """Which numbers each plural form is for, as a translator would be told."""
+        """Return which numbers each plural form is for, as a translator would be told."""
         counts = _counts(self.identifier or "en")
         samples = []
         for category in self.categories():
@@ -48,7 +48,8 @@ class Language:
         return " ".join(samples)
 
     def categories(self, ordinal: bool = False) -> tuple[str, ...]:
-        """The plural forms that a message needs. French has one more, for millions, which hardly any file has."""
+        """Return the plural forms that a message needs."""
+        # Those of the numbers below 200. French has one more, for millions, which hardly any file has.
         return _categories(self.identifier, ordinal) if self.code else ()
 
     def has_category(self, category: str) -> bool:
@@ -61,7 +62,7 @@ class Language:
         return category in _counts(self.identifier or "en")
 
     def names_its_number(self, category: str) -> bool:
-        """Whether a form stands for so few numbers that it can spell them out. Russian's `one` is also 21."""
+        """Return whether a form stands for so few numbers that it can spell them out, unlike Russian's `one`."""
         return category != "other" and _counts(self.identifier or "en").count(category) <= 2
 
     def gettext_rule(self) -> str:
@@ -70,7 +71,7 @@ class Language:
         return get_plural(self.identifier or "en").plural_forms
 
     def scripts(self) -> tuple[str, ...]:
-        """ISO 15924 codes."""
+        """Return the ISO 15924 codes of the scripts that it is written in."""
         return _scripts(self.identifier) if self.code else ()
 
 
@@ -79,7 +80,7 @@ UNKNOWN = Language()
 
 @lru_cache(maxsize=4096)
 def parse(code: str) -> Language:
-    """Any ecosystem's spelling: pt_BR, pt-rBR, zh-hans, b+sr+Latn, sr@latin. UNKNOWN for any other word."""
+    """Return the language of a code such as pt_BR, pt-rBR, zh-hans, b+sr+Latn or sr@latin, or else UNKNOWN."""
     found = _CODE.fullmatch(code)
     if found is None:
         return UNKNOWN
@@ -100,7 +101,7 @@ def parse(code: str) -> Language:
 
 
 def named_in(task: str) -> list[Language]:
-    """The languages that a task asks for, by name or by code."""
+    """Return the languages that a task asks for, by name or by code."""
     text = _NO_TARGET.sub("", task[:2000])
     names = _codes_by_name()
     words = re.findall(r"\w+", text.lower())
@@ -119,14 +120,14 @@ def in_path(name: str) -> list[Language]:
 
 
 def outlines(name: str, translated: bool) -> set[tuple[str, ...]]:
-    """What is left of a path without its language. A translation shares one with its source."""
+    """Return what is left of a path without its language, which a translation shares with its source."""
     found = {outline for _, outline in _readings(name)}
-    return found if translated else found | {_outline(_stem(name))}
+    return found if translated else found | {_outline(_pieces(name))}
 
 
 def between(source: str, target: str) -> tuple[Language, Language] | None:
-    """The two languages, if the paths differ in nothing else. The source may name none, as in `values/`."""
-    sources = [*_readings(source), (UNKNOWN, _outline(_stem(source)))]
+    """Return the two languages, if the paths differ in nothing else. The source may name none, as in `values/`."""
+    sources = [*_readings(source), (UNKNOWN, _outline(_pieces(source)))]
     for source_language, outline in sources:
         for language, target_outline in _readings(target):
             if outline == target_outline and language != source_language:
@@ -135,24 +136,27 @@ def between(source: str, target: str) -> tuple[Language, Language] | None:
 
 
 def _readings(name: str) -> Iterator[tuple[Language, tuple[str, ...]]]:
-    """Each code that a path may hold, with what is left of the path without it."""
-    stem = _stem(name)
-    for piece in re.split(r"[/.]", stem):
-        starts = [0, *(separator.end() for separator in re.finditer(r"[-_]", piece))]
-        for start in starts:
-            language = parse(piece[start:])
-            if language.code:
-                code = re.escape(piece[start:])
-                yield language, _outline(re.sub(rf"(?:^|(?<=[/._-])){code}(?=[/.]|$)", "", stem))
+    """Yield each language that a path may name, with what is left of the path without it."""
+    pieces = _pieces(name)
+    for piece in pieces:
+        starts = [0, *(at + 1 for at, letter in enumerate(piece) if letter in "-_")]
+        for code in (piece[start:] for start in starts):
+            if parse(code).code:
+                yield parse(code), _outline(_without(code, each) for each in pieces)
 
 
-def _stem(name: str) -> str:
-    return name.removesuffix(PurePath(name).suffix)
+def _pieces(name: str) -> list[str]:
+    """Return the parts of a path between its slashes and dots, without its suffix."""
+    return name.removesuffix(PurePath(name).suffix).replace(".", "/").split("/")
 
 
-def _outline(stem: str) -> tuple[str, ...]:
-    pieces = (piece.rstrip("-_") for piece in re.split(r"[/.]", stem))
-    return tuple(piece for piece in pieces if piece not in _NO_PART_OF_A_NAME)
+def _without(code: str, piece: str) -> str:
+    return piece.removesuffix(code) if f"-{piece}".endswith((f"-{code}", f"_{code}")) else piece
+
+
+def _outline(pieces: Iterable[str]) -> tuple[str, ...]:
+    names = (piece.rstrip("-_") for piece in pieces)
+    return tuple(name for name in names if name not in _NO_PART_OF_A_NAME)
 
 
 @cache

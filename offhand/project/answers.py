@@ -14,7 +14,7 @@ _ANSWERS = Shelf("answers", keep_days=30)
 
 
 class Answers:
-    """`scope` is all that every question of a call has in common. Without one, nothing is kept."""
+    """The kept answers of one call. `scope` is what its questions have in common, and without one nothing is kept."""
 
     def __init__(self, scope: object) -> None:
         self._scope = scope

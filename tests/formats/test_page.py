@@ -142,3 +142,12 @@ def test_all_but_the_prose_is_kept_to_the_byte(seed):
     source = "\n\n".join(["Tea", *random.Random(seed).choices(BLOCKS, k=12)]) + "\n"
     assert translated(source) == german(source)
     assert translated(source, german(source)) == german(source)
+
+
+def test_a_new_first_item_joins_its_list():
+    assert translated("- Milk\n- Tea\n", "- Tee\n", origins=history("- Tea\n", "- Tee\n")) == "- Milch\n- Tee\n"
+
+
+def test_front_matter_on_one_line_is_named_as_the_cause():
+    with pytest.raises(DelegateError, match="front matter"):
+        read("---\n{title: Tea, description: Cake}\n---\n")

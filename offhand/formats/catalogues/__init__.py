@@ -49,7 +49,7 @@ def read(pair: Pair) -> Catalogue:
 
 
 def write(catalogue: Catalogue, answers: Mapping[str, Text], refused: Iterable[str] = ()) -> str:
-    """The target with these translations, proved by reading it back. The pair's origins are brought up to date."""
+    """Return the target with these translations, proved by reading it back, and update the pair's origins."""
     pair = catalogue.pair
     text = catalogue.written(answers)
     catalogue.note_origins(answers, refused)

@@ -19,7 +19,7 @@ class _Heading(NamedTuple):
 
 
 def mended(page: str, pair: Pair, dialect: str) -> str:
-    """A link within the page follows its heading. A heading that another page links to keeps its old name too."""
+    """Return the page with its own links following their headings, and an anchor where another page links to one."""
     headings = _headings(page, dialect)
     valid = {heading.slug for heading in headings} | {one or other for one, other in _STATED_ID.findall(page)}
     moved: dict[str, _Heading] = {}
@@ -46,7 +46,7 @@ def mended(page: str, pair: Pair, dialect: str) -> str:
 
 
 def _headings(page: str, dialect: str) -> list[_Heading]:
-    """Slugs are made as GitHub makes them, which most site generators follow."""
+    """Return the page's headings, with the slugs that GitHub and most site generators give them."""
     found = []
     seen: Counter[str] = Counter()
     for block in blocks(page, dialect):

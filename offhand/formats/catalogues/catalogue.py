@@ -47,19 +47,13 @@ class Origins:
     def source_of(self, key: str, translation: Text) -> str | None:
         return self.known.get(_place(key, translation)) if self.known else None
 
-    def is_outdated(self, key: str, translation: Text | None, source: Text) -> bool:
-        origin = self.source_of(key, translation) if translation else None
-        return origin is not None and origin != digest(source)
-
 
 def _place(key: str, translation: Text) -> str:
     return digest((key, sorted(texts_of(translation))))
 
 
 def digest(value: object) -> str:
-    text = repr(value)
-    if "OFFHAND_MASK" in text:
-        text = _MASK_NUMBER.sub("", text)
+    text = _MASK_NUMBER.sub("", repr(value))
     return hashlib.blake2b(text.encode(errors="replace"), digest_size=8).hexdigest()
 
 
@@ -81,7 +75,7 @@ class Pair:
 
 
 class Catalogue:
-    """Reading raises ValueError for a text that is not of this format."""
+    """The messages of a pair of files. Making one raises ValueError for a text that is not of its format."""
 
     bilingual = False  # The file holds the source texts beside the translations.
     multilingual = False  # It holds every language.
@@ -98,7 +92,7 @@ class Catalogue:
 
     @staticmethod
     def stated_languages(text: str) -> list[str]:
-        """The languages that a file says it is translated into."""
+        """Return the languages that a file says it is translated into."""
         return []
 
     def escaped(self, message: Message, text: str) -> str:
@@ -106,18 +100,18 @@ class Catalogue:
         return text
 
     def written(self, answers: Mapping[str, Text]) -> str:
-        """The target with these translations. Call it once."""
+        """Return the target with these translations. Call it once."""
         raise NotImplementedError
 
     def note_origins(self, answers: Mapping[str, Text], refused: Iterable[str]) -> None:
-        """Where the source's text stands in for a refused answer, the next call must find it outdated."""
+        """Record which source text each answer was made from."""
         for message_id, answer in answers.items():
             self.pair.origins.add(message_id, answer, self.messages[message_id].source)
-        for message_id in refused:
+        for message_id in refused:  # Where the source's text stands in for one, the next call must find it outdated.
             self.pair.origins.add(message_id, self.messages[message_id].source, "")
 
     def reads_back(self, written: "Catalogue", answers: Mapping[str, Text]) -> bool:
-        """Whether the written file has the answers, and every other translation as it was."""
+        """Return whether the written file has the answers, and every other translation as it was."""
         for message in self.messages.values():
             expected = answers.get(message.id, message.current)
             found = written.messages.get(message.id)
@@ -126,31 +120,32 @@ class Catalogue:
         return True
 
     def removed(self) -> list[str]:
-        """The passages that writing takes out of the target, since the source has deleted theirs."""
+        """Return the passages that writing takes out of the target, since the source has deleted theirs."""
         return []
 
     def unmatched(self) -> list[str]:
-        """The passages that only the target has, and that stay. Unlike a spare key, a reader sees them."""
+        """Return what only the target has, where that stays and a reader would see it."""
         return []
 
     def faults(self) -> list[str]:
-        """What the format's own tools would refuse in the target, though it can be read."""
+        """Return what the format's own tools would refuse in the target, though it can be read."""
         return []
 
     def origins(self) -> Iterator[tuple[str, Text, Text]]:
-        """The key, translation and source of each message that is up to date."""
+        """Yield the key, translation and source of each message that is up to date."""
         for message in self.messages.values():
             if message.current and not message.outdated:
                 yield message.id, message.current, message.source
 
     def _add(self, message: Message) -> str:
-        """Returns its id, which is made unique."""
-        unique = message.id
-        if unique in self.messages:
-            unique = f"{message.id} ({len(self.messages)})"
-        outdated = message.outdated or self.pair.origins.is_outdated(unique, message.current, message.source)
-        self.messages[unique] = Message(unique, message.source, message.current, message.forms, outdated, message.note)
-        return unique
+        """Add a message, and return its id, which is made unique."""
+        if message.id in self.messages:
+            message = message._replace(id=f"{message.id} ({len(self.messages)})")
+        origin = self.pair.origins.source_of(message.id, message.current or "")
+        if origin and origin != digest(message.source):
+            message = message._replace(outdated=True)
+        self.messages[message.id] = message
+        return message.id
 
 
 def texts_of(text: Text | None) -> list[str]:

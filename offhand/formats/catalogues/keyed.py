@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from operator import itemgetter
 
 from offhand.formats.catalogues.catalogue import Catalogue, Message, Pair, Text
 from offhand.formats.catalogues.tree import Node
@@ -32,7 +33,7 @@ class KeyedCatalogue(Catalogue):
         raise NotImplementedError
 
     def body(self, root: Node) -> Node:
-        """The node that holds the messages."""
+        """Return the node that holds the messages."""
         return root
 
     def finish(self, root: Node) -> None:
@@ -45,7 +46,7 @@ class KeyedCatalogue(Catalogue):
         return node.text
 
     def source_leaf(self, message: Message) -> Node:
-        """Of a plural, the general form."""
+        """Return a message's node in the source or, for a plural, that of its general form."""
         if message.id in self._leaves:
             return self._leaves[message.id]
         parent, prefix = self._plurals[message.id]
@@ -57,7 +58,6 @@ class KeyedCatalogue(Catalogue):
                 self._leaves[message_id].answer = answer
             else:
                 _set_forms(*self._plurals[message_id], answer)
-        _mark_answers(self.source)
         root = self.target
         if root is None:
             root = self.source
@@ -68,6 +68,7 @@ class KeyedCatalogue(Catalogue):
         return root.printed()
 
     def _collect(self, source: Node, target: Node | None, path: str) -> None:
+        """Add the messages below a node of the source, with what the target has for each."""
         if target and not target.children and not target.is_empty and target.text != "":
             return  # The translators gave this key another shape, as for a language with no plurals.
         if target:
@@ -102,24 +103,22 @@ class KeyedCatalogue(Catalogue):
         return Message(message_id, source, current or None, needed, note=forms["other"].note)
 
     def _complete(self, node: Node) -> None:
-        """Turn a part of the source into its translation. A message with no answer is left out, so that the
-        application falls back and the next call finds it missing."""
+        """Turn a part of the source into its translation."""
         if node.answer is not None:
             self.fill(node, node.answer, replace(node))
-        if node.children:
-            node.children = [child for child in node.children if node.is_list or self._belongs(child)]
+        node.children = [child for child in node.children if node.is_list or self._belongs(child)]
         for child in node.children:
             self._complete(child)
 
     def _belongs(self, node: Node) -> bool:
+        """Return whether a part of the source has a place in its translation."""
         if node.holds_answers or node.is_anchor:
             return True
-        return not node.source_only and not any(map(self._is_message, node.leaves()))
-
-    def _is_message(self, node: Node) -> bool:
-        return bool((self.source_text(node) or "").strip())
+        # A message with no answer is left out, so that the application falls back and the next call finds it missing.
+        return not node.source_only and not any((self.source_text(leaf) or "").strip() for leaf in node.leaves())
 
     def _graft(self, source: Node, target: Node) -> None:
+        """Put the answers that a part of the source holds into the same part of the target."""
         if not source.holds_answers:
             return
         if target.children or target.spacing:
@@ -134,52 +133,40 @@ class KeyedCatalogue(Catalogue):
                 setattr(target, name, getattr(source, name))
 
     def _graft_children(self, source: Node, target: Node) -> None:
-        existing = {child.key: child for child in target.children}
-        new_after: dict[str | None, list[Node]] = {}
-        previous = None
+        # A new message follows the one that it follows in the source. With none before it, it goes below any header.
+        messages = (at for at, child in enumerate(target.children) if child.children or child.text is not None)
+        place = next(messages, len(target.children))
+        places = {child.key: at for at, child in enumerate(target.children)}
+        added = []
         for child in source.children:
-            if child.key in existing:
-                self._graft(child, existing[child.key])
-                previous = child.key
+            if child.key in places:
+                self._graft(child, target.children[places[child.key]])
+                place = places[child.key] + 1
             elif child.holds_answers or source.is_list:
                 child.in_brackets = bool(target.separator)
                 self._complete(child)
                 _reindent(child, _indent(source.spacing), _indent(target.spacing))
-                new_after.setdefault(previous, []).append(child)
-        at_the_top = new_after.pop(None, [])
-        kept = target.children
-        target.children = []
-        for child in kept:
-            target.children.append(child)
-            for new in new_after.pop(child.key, []):
-                target.insert(len(target.children), new)
-        top = self.first_place(target)
-        for offset, new in enumerate(at_the_top):
-            target.insert(top + offset, new)
-
-    def first_place(self, parent: Node) -> int:
-        """Where a message goes that has none before it: below a header, if there is one."""
-        messages = (at for at, child in enumerate(parent.children) if child.children or child.text is not None)
-        return next(messages, len(parent.children))
+                added.append((place, child))
+        for earlier, (place, child) in enumerate(sorted(added, key=itemgetter(0))):
+            target.insert(place + earlier, child)
 
 
 def language_key(root: Node, pair: Pair) -> Node | None:
-    """The one key at the top, where it names the language, as in Rails."""
+    """Return the one key at the top, where it names the language, as in Rails."""
     if len(root.children) != 1 or root.children[0].text:
         return None
-    code = re.split(r"[-_]", root.children[0].key)[0]
+    code = root.children[0].key.replace("_", "-").partition("-")[0]
     return root.children[0] if code in (pair.language.base, pair.source_language.base or "en") else None
 
 
 def joined(path: str, key: str) -> str:
+    """Return the id of the message that has this key, below this path."""
     name = key.partition("\0")[0]
     return f"{path}.{name}" if path and name else path or name
 
 
 def _plurals_in(parent: Node) -> dict[str, dict[str, Node]]:
-    """Groups of keys such as `file_one` and `file_other`, or `one` and `other`, by their prefix."""
-    if not any(child.key.endswith("other") for child in parent.children):
-        return {}
+    """Return the groups of keys such as `file_one` and `file_other`, or `one` and `other`, by their prefix."""
     groups: dict[str, dict[str, Node]] = {}
     for child in parent.children:
         form = _FORM.fullmatch(child.key)
@@ -207,18 +194,12 @@ def _set_forms(parent: Node, prefix: str, answer: Mapping[str, str]) -> None:
     parent.children[places[0] : places[0]] = forms
 
 
-def _mark_answers(node: Node) -> bool:
-    marks = [_mark_answers(child) for child in node.children]
-    node.holds_answers = node.answer is not None or any(marks)
-    return node.holds_answers
-
-
 def _indent(lead: str) -> str:
     return lead.rpartition("\n")[2] if "\n" in lead else ""
 
 
 def _reindent(node: Node, old: str, new: str) -> None:
-    """Move a part of the source to the target's indentation. Values keep theirs, unless they are YAML blocks."""
+    """Move a part of the source to the target's indentation."""
     if old == new or old.strip() or new.strip():
         return
 
@@ -227,7 +208,7 @@ def _reindent(node: Node, old: str, new: str) -> None:
 
     node.head = shifted(node.head)
     node.foot = shifted(node.foot)
-    if node.value.startswith(("|", ">")):
+    if node.value.startswith(("|", ">")):  # Values keep theirs, unless they are YAML blocks.
         node.value = shifted(node.value)
     for child in node.children:
         child.lead = shifted(child.lead)

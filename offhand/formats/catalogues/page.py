@@ -2,18 +2,20 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from operator import itemgetter
+from itertools import groupby
 
 from offhand import formats
 from offhand.core.wording import brief
-from offhand.formats.catalogues import anchors
-from offhand.formats.catalogues.alignment import Fingerprint, align
+from offhand.formats.catalogues import anchors, yaml_syntax
+from offhand.formats.catalogues.alignment import Passage, align, shapes
 from offhand.formats.catalogues.catalogue import Catalogue, Message, Pair, Refused, Text, digest
-from offhand.formats.markdown import Block, Setting, Span, blocks, parser
+from offhand.formats.markdown import Setting, Span, blocks, parser
 
 _DEFINITION = re.compile(r"^ {0,3}\[([^\]^\n]+)\]:", re.M)
 _SHORT_LINK = re.compile(r"`[^`]*`|(?<!\])\[([^\[\]]+)\](?:\[\]|(?![\[(:]))")
-_LOOKS_LIKE_A_LIST = re.compile(r"(?m)^(\d+)(?=[.)] )")
+_LOOKS_LIKE_A_LIST = re.compile(r"^(\d+)(?=[.)] )", re.M)  # As does "1. Januar".
+_ANCHOR_OR_LINK_TO_ONE = re.compile(r'\(#[^)]*\)|<a id="[^"]*"></a>')
+_LANGUAGE_KEYS = ("front matter lang", "front matter language", "front matter locale")
 
 
 class Page(Catalogue):
@@ -21,229 +23,190 @@ class Page(Catalogue):
 
     def __init__(self, pair: Pair) -> None:
         super().__init__(pair)
-        if any("\r" in text and "\n" not in text.rstrip() for text in (pair.source, pair.target)):
-            raise ValueError("its lines end in CR alone. Save it with LF or CRLF")
         self._dialect = formats.of(pair.name).name
-        self._source = blocks(pair.source, self._dialect)
-        self._target = blocks(pair.target, self._dialect)
-        self._labels = {label.casefold() for label in _DEFINITION.findall(pair.source)}
-        self._known_sources = set(pair.origins.known.values())
-        self._partners = align(
-            self._fingerprints(pair.source, self._source), self._fingerprints(pair.target, self._target)
-        )
+        self._source = list(self._passages(pair.source, has_history=False))
+        self._target = list(self._passages(pair.target, has_history=True))
+        self._twins = align(self._source, self._target)
+        self._spare = sorted(set(self._target).difference(self._twins.values()))
         self._deleted = self._deleted_in_the_source()
+        self._labels = {label.casefold() for label in _DEFINITION.findall(pair.source)}
         self._spans: dict[str, Span] = {}
-        for at, block in enumerate(self._source):
-            self._collect(at, block)
+        for passage in self._source:
+            self._collect(passage)
 
     def escaped(self, message: Message, text: str) -> str:
         span = self._spans[message.id]
+        one_line = text.replace("\n", " ")
         if span.setting is Setting.YAML:
             return text
         if span.setting is Setting.LABEL:
-            return re.sub(r'"(.*?)"', r"“\1”", " ".join(text.split())).replace('"', "”")
+            return f" {one_line}".replace(' "', " “").replace('"', "”")[1:]
         if span.setting is Setting.HEADING:
-            return " ".join(re.sub(r"^#+ ", "", text).split("\n"))
+            return one_line.lstrip("# ") if one_line.startswith(("# ", "##")) else one_line
         if span.setting is Setting.CELL:
-            return re.sub(r"(?<!\\)\|", r"\\|", " ".join(text.split("\n")))
-        if span.text[0] in "—–" and text.startswith("- "):
-            text = span.text[0] + text[1:]
-        text = _LOOKS_LIKE_A_LIST.sub(r"\1\\", re.sub(r"\n[ \t]+", "\n", text))
+            return one_line.replace("\\|", "|").replace("|", "\\|")
+        text = _LOOKS_LIKE_A_LIST.sub(r"\1\\", "\n".join(map(str.lstrip, text.split("\n"))))
         if "\n\n" in text or _shape(text) != _shape(span.text):
             raise Refused("it must stay one passage, with no heading, list or blank line added")
         return text
 
     def written(self, answers: Mapping[str, Text]) -> str:
-        texts = {self._spans[message_id]: str(answer) for message_id, answer in answers.items()}
-        edits = []
-        place = self._target[0].start if self._target else 0
-        for at, block in enumerate(self._source):
-            twin = self._twin(at)
-            if twin is None and self._is_wanted(at):
-                edits.append(self._insertion(at, place, texts))
-            elif twin and self._is_outdated(at) and all(span in texts for span in block.spans):
-                edits.append((twin.start, twin.end, self._translated(block, texts)))
-            elif twin and len(twin.spans) == len(block.spans):
-                spans = zip(block.spans, twin.spans, strict=True)
-                edits += [self._edit(own, texts[span]) for span, own in spans if span in texts]
-            place = twin.end if twin else place
-        if not self._target:
-            edits.append((0, len(self.pair.target), "\n"))
-        edits += self._removals()
-        page = _spliced(self.pair.target, sorted(edits, key=itemgetter(0, 1)))
+        texts = self._by_span(answers)
+        # For each passage of the target, by its place, what is to stand there. -1 is the top of the page.
+        places: dict[int, list[Passage]] = {-1: []} | {passage.place: [passage] for passage in self._target}
+        place = -1
+        known = set(self.pair.origins.known.values())
+        for passage in self._source:
+            twin = self._twins.get(passage)
+            if twin:
+                place = twin.place
+                gap = twin.gap if place else passage.gap  # The first has none, and may no longer be the first.
+                places[place] = [twin._replace(gap=gap, text=self._updated(passage, twin, texts))]
+            elif self._is_wanted(passage, known):
+                places[place].append(passage._replace(text=self._translated(passage, texts)))
+        page = _joined([passage for passages in places.values() for passage in passages], self._deleted)
+        above = (self._target or self._source)[0].gap
+        below = self.pair.target[self._target[-1].block.end :] if self._target else "\n"
+        page = above + page + below
         return anchors.mended(page, self.pair, self._dialect) if page != self.pair.target else page
 
     def note_origins(self, answers: Mapping[str, Text], refused: Iterable[str]) -> None:
-        texts = {self._spans[message_id]: str(answer) for message_id, answer in answers.items()}
+        texts = self._by_span(answers)
         left = {self._spans[message_id] for message_id in refused}
-        for at, block in enumerate(self._source):
-            if self._twin(at) is None or any(span in texts for span in block.spans):
-                source = _words(self.pair.source, block) if left.isdisjoint(block.spans) else ""
-                translated = self._translated(block, texts)
-                self.pair.origins.add("", _words(translated, block._replace(start=0, end=len(translated))), source)
+        for passage in self._source:
+            if passage not in self._twins or not texts.keys().isdisjoint(passage.block.spans):
+                translation = passage._replace(text=self._translated(passage, texts))
+                source = _words(passage) if left.isdisjoint(passage.block.spans) else ""
+                self.pair.origins.add("", _words(translation), source)
 
     def reads_back(self, written: Catalogue, answers: Mapping[str, Text]) -> bool:
         assert isinstance(written, Page)
         if not self._target:
-            return [block.shape for block in written._target] == [block.shape for block in self._source]
-        return all(at in written._partners for at, block in enumerate(self._source) if block.spans)
+            return shapes(written._target) == shapes(self._source)
+        return all(passage in written._twins for passage in written._source if passage.block.spans)
 
     def origins(self) -> Iterator[tuple[str, Text, Text]]:
-        for at, block in enumerate(self._source):
-            twin = self._twin(at)
-            if twin and not self._is_outdated(at):
-                yield "", _words(self.pair.target, twin), _words(self.pair.source, block)
+        for passage, twin in self._twins.items():
+            if not _is_outdated(passage, twin):
+                yield "", _words(twin), _words(passage)
 
     def removed(self) -> list[str]:
-        return self._quoted(self._deleted)
+        return _quoted(passage for passage in self._spare if passage in self._deleted)
 
     def unmatched(self) -> list[str]:
-        return self._quoted(self._without_a_partner() - self._deleted)
+        return _quoted(passage for passage in self._spare if passage not in self._deleted)
 
-    def _quoted(self, places: set[int]) -> list[str]:
-        chosen = [self._target[at] for at in sorted(places)]
-        texts = [_words(self.pair.target, block) for block in chosen if block.spans or block.shape == "code"]
-        return [f"“{brief(text, 40)}”" for text in texts]
+    def _passages(self, page: str, has_history: bool) -> Iterator[Passage]:
+        if "\r" in page and "\n" not in page.rstrip():
+            raise ValueError("its lines end in CR alone. Save it with LF or CRLF")
+        end = 0
+        for place, block in enumerate(blocks(page, self._dialect)):
+            if block.start < end:
+                raise ValueError("its front matter must have each key on a line of its own")
+            passage = Passage(place, block, page[end : block.start], page[block.start : block.end])
+            origin = self.pair.origins.source_of("", _words(passage)) if has_history else None
+            yield passage._replace(origin=origin or digest(_words(passage)), has_history=bool(origin))
+            end = block.end
 
-    def _without_a_partner(self) -> set[int]:
-        return set(range(len(self._target))) - set(self._partners.values())
-
-    def _deleted_in_the_source(self) -> set[int]:
-        """The places of the blocks that were made from one which the source no longer has."""
-        present = {digest(_words(self.pair.source, block)) for block in self._source}
-        origins = {at: self._origin_of(self._target[at]) for at in self._without_a_partner()}
-        known = {at for at, origin in origins.items() if origin}
-        deleted = {at for at in known if origins[at] not in present}
-        for run in _runs(known):  # A `</div>` goes with what it held, though the source has others.
-            if not deleted.isdisjoint(run):
-                deleted.update(at for at in run if self._target[at].shape == "markup")
+    def _deleted_in_the_source(self) -> set[Passage]:
+        """Return the passages of the target that were made from one which the source no longer has."""
+        present = {passage.origin for passage in self._source}
+        candidates = {passage for passage in self._spare if passage.has_history}
+        deleted = {passage for passage in candidates if passage.origin not in present}
+        for _, neighbours in groupby(self._target, key=candidates.__contains__):
+            run = list(neighbours)
+            if not deleted.isdisjoint(run):  # A `</div>` goes with what it held, though the source has others.
+                deleted.update(passage for passage in run if passage.block.shape == "markup")
         return deleted
 
-    def _origin_of(self, block: Block) -> str | None:
-        return self.pair.origins.source_of("", _words(self.pair.target, block))
-
-    def _removals(self) -> Iterator[tuple[int, int, str]]:
-        """Of the gaps above and below, the wider stays, so that a list does not join its neighbour."""
-        for run in _runs(self._deleted):
-            start = self._target[run[0]].start
-            end = self._target[run[-1]].end
-            is_last = run[-1] == len(self._target) - 1
-            above = self._target[run[0] - 1].end if run[0] else start
-            below = end if is_last else self._target[run[-1] + 1].start
-            keeps_the_gap_above = not is_last and (not run[0] or start - above > below - end)
-            yield (start, below, "") if keeps_the_gap_above else (above, end, "")
-
-    def _twin(self, at: int) -> Block | None:
-        return self._target[self._partners[at]] if at in self._partners else None
-
-    def _is_outdated(self, at: int) -> bool:
-        twin = self._twin(at)
-        source = _words(self.pair.source, self._source[at])
-        return twin is not None and self.pair.origins.is_outdated("", _words(self.pair.target, twin), source)
-
-    def _is_wanted(self, at: int) -> bool:
-        """Markup that a translator left out stays out, unless the history or new prose beside it shows it is new."""
-        block = self._source[at]
-        if not self._target or block.spans:
-            return True
-        if self.pair.origins.known:
-            return digest(_words(self.pair.source, block)) not in self._known_sources
-        neighbours = [near for near in (at - 1, at + 1) if 0 <= near < len(self._source)]
-        return block.shape == "code" or any(near not in self._partners for near in neighbours)
-
-    def _fingerprints(self, page: str, its_blocks: list[Block]) -> list[Fingerprint]:
-        found = []
-        line = 1
-        counted = 0
-        for at, block in enumerate(its_blocks):
-            line += page.count("\n", counted, block.start)
-            counted = block.start
-            origin = self._origin_of(block) if its_blocks is self._target else None
-            is_markup = block.shape == "markup" and not block.spans
-            found.append(
-                Fingerprint(at, line, block.shape, is_markup, origin or digest(_words(page, block)), bool(origin))
-            )
-        return found
-
-    def _collect(self, at: int, block: Block) -> None:
-        twin = self._twin(at)
-        outdated = self._is_outdated(at)
-        currents: list[str | None] = [None] * len(block.spans)
-        if twin and len(twin.spans) == len(block.spans):
-            currents = [span.text for span in twin.spans]
+    def _collect(self, passage: Passage) -> None:
+        """Add a passage's prose to the messages."""
+        twin = self._twins.get(passage)
+        outdated = twin is not None and _is_outdated(passage, twin)
+        currents: list[str | None] = [None] * len(passage.block.spans)
+        if twin and len(twin.block.spans) == len(currents):
+            currents = [span.text for span in twin.block.spans]
         elif twin and not outdated:
             return  # The translator laid it out differently.
-        for span, current in zip(block.spans, currents, strict=True):
+        for span, current in zip(passage.block.spans, currents, strict=True):
             message_id = str(len(self._spans) + 1)
             self._spans[message_id] = span
-            source = self._with_full_links(span.text)
+            source = _SHORT_LINK.sub(self._in_full, span.text)
             self.messages[message_id] = Message(message_id, source, current, outdated=outdated)
 
-    def _with_full_links(self, text: str) -> str:
-        """`[guide]` is both the link's text and its label. Only the text may be translated."""
+    def _in_full(self, link: re.Match[str]) -> str:
+        """Return `[guide]` as `[guide][guide]`, in which the text may be translated and the label stays."""
+        is_defined = link[1] and link[1].casefold() in self._labels
+        return f"[{link[1]}][{link[1]}]" if is_defined else link[0]
 
-        def in_full(link: re.Match[str]) -> str:
-            is_defined = link[1] and link[1].casefold() in self._labels
-            return f"[{link[1]}][{link[1]}]" if is_defined else link[0]
+    def _by_span(self, answers: Mapping[str, Text]) -> dict[Span, str]:
+        return {self._spans[message_id]: str(answer) for message_id, answer in answers.items()}
 
-        return _SHORT_LINK.sub(in_full, text) if self._labels else text
+    def _is_wanted(self, passage: Passage, known_origins: set[str]) -> bool:
+        """Return whether the target is to gain a passage that it lacks."""
+        if not self._target or passage.block.spans:
+            return True
+        # Markup that a translator left out stays out, unless history or new prose beside it shows that it is new.
+        if known_origins:
+            return passage.origin not in known_origins
+        neighbourhood = self._source[max(passage.place - 1, 0) : passage.place + 2]
+        return passage.block.shape == "code" or sum(near not in self._twins for near in neighbourhood) > 1
 
-    def _insertion(self, at: int, place: int, texts: Mapping[Span, str]) -> tuple[int, int, str]:
-        text = self._translated(self._source[at], texts)
-        is_above_all = self._target and place == self._target[0].start
-        return place, place, text + self._gap_above(at + 1) if is_above_all else self._gap_above(at) + text
+    def _updated(self, passage: Passage, twin: Passage, texts: Mapping[Span, str]) -> str:
+        """Return the text of an existing translation, with the answers that there are for it."""
+        if _is_outdated(passage, twin) and all(span in texts for span in passage.block.spans):
+            return self._translated(passage, texts)
+        if len(twin.block.spans) != len(passage.block.spans):
+            return twin.text
+        return _filled(twin, map(texts.get, passage.block.spans))
 
-    def _gap_above(self, at: int) -> str:
-        if at == len(self._source):
-            return "\n\n"
-        start = self._source[at - 1].end if at else 0
-        return self.pair.source[start : self._source[at].start]
+    def _translated(self, passage: Passage, texts: Mapping[Span, str]) -> str:
+        if passage.block.shape in _LANGUAGE_KEYS and self.pair.language.code:
+            return f"{passage.text.partition(':')[0]}: {yaml_syntax.scalar(self.pair.language.code)}"
+        return _filled(passage, map(texts.get, passage.block.spans))
 
-    def _translated(self, block: Block, texts: Mapping[Span, str]) -> str:
-        edits = [self._edit(span, texts[span]) for span in block.spans if span in texts]
-        shifted = [(start - block.start, end - block.start, text) for start, end, text in edits]
-        raw = _spliced(self.pair.source[block.start : block.end], shifted)
-        if re.fullmatch("front matter (lang|language|locale)", block.shape) and self.pair.language.code:
-            return f"{raw.partition(':')[0]}: {_yaml_scalar(self.pair.language.code)}"
-        return raw
 
-    def _edit(self, span: Span, text: str) -> tuple[int, int, str]:
+def _is_outdated(passage: Passage, twin: Passage) -> bool:
+    return twin.has_history and twin.origin != passage.origin
+
+
+def _filled(passage: Passage, answers: Iterable[str | None]) -> str:
+    """Return a passage's text with an answer, where there is one, in the place of each of its spans."""
+    text = passage.text
+    start = passage.block.start
+    for span, answer in reversed(list(zip(passage.block.spans, answers, strict=True))):
+        if answer is None:
+            continue
         if span.setting is Setting.YAML:
-            return span.start, span.end, _yaml_scalar(text)
-        return span.start, span.end, text.replace("\n", "\n" + span.margin)
+            spelled = yaml_syntax.scalar(answer, like='"' if "," in answer else "")
+        else:
+            spelled = answer.replace("\n", "\n" + span.margin)
+        text = text[: span.start - start] + spelled + text[span.end - start :]
+    return text
 
 
-def _runs(places: set[int]) -> list[list[int]]:
-    runs: list[list[int]] = []
-    for at in sorted(places):
-        if at - 1 not in places:
-            runs.append([])
-        runs[-1].append(at)
-    return runs
+def _joined(passages: list[Passage], deleted: set[Passage]) -> str:
+    """Return the passages but for the deleted ones, with the gaps between them."""
+    pieces: list[str] = []
+    gap = ""
+    for passage in passages:
+        gap = max(gap, passage.gap or "\n\n", key=len)  # The wider stays, so that a list does not join its neighbour.
+        if passage not in deleted:
+            pieces += [gap, passage.text]
+            gap = ""
+    return "".join(pieces[1:])
 
 
-def _yaml_scalar(text: str) -> str:
-    from offhand.formats.catalogues.yaml_syntax import scalar
-
-    return scalar(text, like='"' if "," in text else "")
-
-
-def _words(page: str, block: Block) -> str:
-    """A block's text, apart from how it is wrapped and which headings its links lead to."""
-    raw = page[block.start : block.end]
-    return " ".join(re.sub(r'\(#[^)]*\)|<a id="[^"]*"></a>', "", raw).split()) if block.spans else raw
+def _quoted(passages: Iterable[Passage]) -> list[str]:
+    """Return the start of each passage that a reader would see."""
+    seen = [passage for passage in passages if passage.block.spans or passage.block.shape == "code"]
+    return [f"“{brief(_words(passage), 40)}”" for passage in seen]
 
 
-def _shape(passage: str) -> list[str]:
-    if "\n" not in passage and passage[:1].isalpha():
-        return ["paragraph_open", "inline", "paragraph_close"]
-    return [token.type for token in parser(html=False).parse(passage)]
+def _words(passage: Passage) -> str:
+    """Return a passage's text, apart from how it is wrapped and which headings its links lead to."""
+    return " ".join(_ANCHOR_OR_LINK_TO_ONE.sub("", passage.text).split()) if passage.block.spans else passage.text
 
 
-def _spliced(text: str, edits: list[tuple[int, int, str]]) -> str:
-    pieces = []
-    at = 0
-    for start, end, new in edits:
-        pieces += [text[at:start], new]
-        at = end
-    return "".join(pieces) + text[at:]
+def _shape(text: str) -> list[str]:
+    return [token.type for token in parser(html=False).parse(text)]

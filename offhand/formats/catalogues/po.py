@@ -1,6 +1,7 @@
 """gettext's PO. polib reads it; an answer replaces only the entry's own `msgstr` lines."""
 
 import gettext
+import io
 import re
 from collections import Counter
 from collections.abc import Mapping
@@ -15,11 +16,14 @@ from offhand.formats.catalogues.catalogue import Catalogue, Message, Pair, Refus
 
 _TRANSLATION = re.compile(r'^[ \t]*msgstr.*(?:\n[ \t]*(?:msgstr|").*)*', re.M)
 _OBSOLETE = re.compile(r"(?:^#[^~\n].*\n)*(?:^#~.*\n?)+\n?", re.M)
+# A line with only that flag, the earlier msgid, or the flag among others.
+_FUZZY = re.compile(r"^#, *fuzzy *\n|^#\|.*\n|^(#,.*?)(?: fuzzy,|, fuzzy$)", re.M)
 _RULE = re.compile(r"nplurals\s*=\s*(\d+)\s*;\s*plural\s*=\s*([^;]+)")
 _EMPTY_HEADER = 'msgid ""\nmsgstr ""\n\n'
 
 
 def parse(text: str) -> polib.POFile:
+    """Return the file's entries. Raises ValueError."""
     # The library forgives a string that never closes, which gettext does not.
     broken = re.search(r'(?m)^(?:msg|")[^\n]*(?<!["\s])[ \t]*$', text)
     if broken:
@@ -37,10 +41,10 @@ class _Entry:
     translation: str
 
     def set(self, translation: str) -> None:
+        """Replace the `msgstr` lines, and take off what marks them as fuzzy."""
         self.translation = translation
         above, blank_line, own = self.head.rpartition("\n\n")
-        own = re.sub(r"(?m)^#, *fuzzy *\n|^#\|.*\n", "", own)
-        self.head = above + blank_line + re.sub(r"(?m)^(#,.*?)(?: fuzzy,|, fuzzy$)", r"\1", own)
+        self.head = above + blank_line + _FUZZY.sub(r"\1", own)
 
 
 class _File:
@@ -64,7 +68,7 @@ class _File:
         self.rest = text[ends[-1] :]
 
     def add(self, key: str, model: _Entry) -> _Entry:
-        """gettext refuses a file in which an obsolete entry has the same msgid."""
+        """Add a copy of the source's entry, and drop an obsolete one that gettext would take for its duplicate."""
 
         def unless_revived(obsolete: re.Match[str]) -> str:
             return "" if any(entry.msgid_with_context == key for entry in parse(obsolete[0])) else obsolete[0]
@@ -128,8 +132,9 @@ class PoCatalogue(Catalogue):
 
     @cached_property
     def _is_own_header(self) -> bool:
+        """Return whether the target's header is its own, and no copy of another language's."""
         stated = self._target.metadata.get("Language", "")
-        return not self._is_new and stated.startswith(self.pair.language.base) or not (stated or self._is_new)
+        return not self._is_new and (not stated or stated.startswith(self.pair.language.base))
 
     @cached_property
     def _rule(self) -> str:
@@ -138,7 +143,7 @@ class PoCatalogue(Catalogue):
 
     @cached_property
     def _slots(self) -> list[str]:
-        """The CLDR category of each `msgstr[n]`: the one that most of its numbers have."""
+        """Return the CLDR category of each `msgstr[n]`: the one that most of its numbers have."""
         count, expression = _RULE.findall(self._rule)[0]
         slot_of = gettext.c2py(expression.strip())
         votes: list[Counter[str]] = [Counter() for _ in range(min(int(count), 10))]
@@ -178,7 +183,7 @@ class PoCatalogue(Catalogue):
         stated_rule = file.metadata.get("Plural-Forms")
         if stated_rule != self._rule and (has_plurals or stated_rule or self._is_new):
             file.set_field("Plural-Forms", self._rule)
-        if not re.search(r"charset=utf-?8", file.metadata.get("Content-Type", ""), re.I):
+        if "charset=utf-8" not in file.metadata.get("Content-Type", "").lower():
             file.set_field("Content-Type", "text/plain; charset=UTF-8")
 
 
@@ -198,7 +203,8 @@ def _check_format(source: str, text: str, flags: set[str]) -> None:
 
 
 def _field(name: str, text: str) -> str:
-    lines = re.findall(r"[^\n]*\n|[^\n]+", text)
+    """Return a `msgstr` as gettext writes it, with a line for each of the text's."""
+    lines = io.StringIO(text).readlines()
     if len(lines) > 1:
         lines.insert(0, "")
     return f"{name} " + "\n".join(f'"{polib.escape(line)}"' for line in lines or [""])

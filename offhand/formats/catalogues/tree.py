@@ -9,7 +9,7 @@ _BEFORE_COMMA = re.compile(r"(?:\s|//.*|#.*|/\*[\s\S]*?\*/)*+(?=,)")
 
 @dataclass(slots=True)
 class Node:
-    """It prints as lead, head, then its value or children, foot, its parent's separator, and tail."""
+    """A key with its value, which prints as lead, head, value or children, foot, its parent's separator, and tail."""
 
     key: str  # What follows a NUL only tells it from others, and is no part of a message's id.
     start: int
@@ -35,7 +35,10 @@ class Node:
     resname: str = ""
     note: str = ""
     answer: str | None = None
-    holds_answers: bool = False
+
+    @property
+    def holds_answers(self) -> bool:
+        return any(leaf.answer is not None for leaf in self.leaves())
 
     def child(self, key: str) -> "Node | None":
         return next((child for child in self.children if child.key == key), None)
@@ -60,11 +63,11 @@ class Node:
         self.foot = self._after(previous, text[at:inner_end], last=True) + text[inner_end : self.end]
         if children and not self.spacing:
             _, line_break, indent = children[-1].lead.rpartition("\n")
-            self.spacing = line_break + re.sub(r"\S.*", "", indent)
+            self.spacing = line_break + indent.removesuffix(indent.lstrip())
         return self
 
     def _after(self, previous: "Node | None", gap: str, last: bool) -> str:
-        """Give the previous child, or else the head, the start of a gap. Returns the rest."""
+        """Give the previous child, or else the head, the start of a gap, and return the rest."""
         if previous is None:
             end_of_header = max(gap.rfind("\n\n"), gap.find("\n") if self.head else 0, 0)
             self.head += gap[:end_of_header]
@@ -106,6 +109,7 @@ class Node:
 
 
 def leaf(source: str, key: str, span: tuple[int, int], value: tuple[int, int], text: str | None) -> Node:
+    """Return the node that lies at `span` in the source, with its value at `value`."""
     start, end = span
     value_start, value_end = value
     head = source[start:value_start]

@@ -1,8 +1,7 @@
 """XLIFF 1.2 and 2."""
 
-import html
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from itertools import count
 from operator import attrgetter
@@ -47,10 +46,10 @@ class XliffCatalogue(KeyedCatalogue):
 
     def fill(self, node: Node, text: str, source: Node) -> None:
         spacing, content = _SOURCE.findall(node.head)[0]
-        opening = re.match(r"<target\b[^>]*?(?=/?>)", node.value)
-        tag = opening[0] if opening else f"{spacing}<target"
-        tag = re.sub(r"""\bstate=["'][\w-]*["']""", 'state="translated"', tag)
-        tag = re.sub(r"""\sxml:lang=["'][\w-]*["']""", self._code and f' xml:lang="{self._code}"', tag)
+        tag = node.value.partition(">")[0].removesuffix("/") or f"{spacing}<target"
+        tag = xml_syntax.with_attribute(tag, "state", "translated")
+        if self._code:
+            tag = xml_syntax.with_attribute(tag, "xml:lang", self._code)
         node.head = _UNTRANSLATED.sub('state="translated"', node.head)
         node.value = f"{tag}>{_with_attributes(xml_syntax.encoded(text, content), content)}</target>"
 
@@ -85,6 +84,7 @@ class XliffCatalogue(KeyedCatalogue):
         return False
 
     def _translates(self, twin: Node, unit: Node, message_id: str) -> bool:
+        """Return whether two units that share a trait are the same message."""
         if unit.resname and twin.resname:
             return unit.resname == twin.resname
         has_history = any(self.pair.origins.source_of(message_id, leaf.text or "") for leaf in twin.leaves())
@@ -94,7 +94,7 @@ class XliffCatalogue(KeyedCatalogue):
         return [f"unit {unit_id}, whose id the source has for another text" for unit_id in self._displaced]
 
     def source_text(self, node: Node) -> str | None:
-        """In the source language's own file, <source> may be a mere key and <target> the text."""
+        # In the source language's own file, <source> may be a mere key and <target> the text.
         if node.text is None:
             return None
         is_own_file = self.pair.source != self.pair.target and self.pair.source_language.base == "en"
@@ -105,29 +105,29 @@ class XliffCatalogue(KeyedCatalogue):
         return text
 
     def finish(self, root: Node) -> None:
-        language = self.pair.language
         for node in (root, *root.children):
             stated = _TARGET_LANGUAGE.search(node.head)
             source = _SOURCE_LANGUAGE.search(node.head)
-            if not source or not language.code or (stated and self.target and stated[1].startswith(language.base)):
+            is_right = stated and self.target and stated[1].startswith(self.pair.language.base)
+            if not source or not self._code or is_right:
                 continue
             name = "trgLang" if source[1] == "srcLang" else "target-language"
-            attribute = f'{name}="{language.code.replace("_", "-")}"'
             if stated:
-                node.head = node.head.replace(stated[0], attribute)
+                node.head = xml_syntax.with_attribute(node.head, name, self._code)
             else:
-                node.head = node.head.replace(source[0], f"{source[0]} {attribute}")
+                node.head = node.head.replace(source[0], f'{source[0]} {name}="{self._code}"')
 
 
 def _set_id(unit: Node, new: str) -> None:
     """Set the id under which a unit of the source is copied into the target."""
     if new != unit.id:
-        unit.head = re.sub(r"""\sid\s*=\s*(["']).*?\1""", lambda _: f' id="{html.escape(new)}"', unit.head, count=1)
+        unit.head = xml_syntax.with_attribute(unit.head, "id", new)
         unit.id = new
 
 
 def _shown(content: str) -> str:
-    """An inline tag keeps only its id. The rest can be longer than the message, and is put back by code."""
+    """Return a message as the model sees it, with only the id of each inline tag."""
+    # The other attributes can be longer than the message, and are put back by code.
     return xml_syntax.decoded(_INLINE.sub(_short, content))
 
 
@@ -142,17 +142,16 @@ def _with_attributes(content: str, source: str) -> str:
 
 def _members(text: str, parent: Element) -> list[Node]:
     members = []
-    counts: dict[str, int] = {}
+    counts: Counter[str] = Counter()
     for element in parent.children:
-        counts[element.tag] = counts.get(element.tag, 0) + 1
+        counts[element.tag] += 1
         name = element.attributes.get("resname") or element.attributes.get("id")
         key = name if name and element.tag not in ("file", "segment") else f"\0{element.tag} {counts[element.tag]}"
         source = element.child("source")
-        if element.attributes.get("translate") == "no":
-            members.append(xml_syntax.opaque(text, key, element))
-        elif element.tag in _CONTAINERS:
+        is_wanted = element.attributes.get("translate") != "no"
+        if is_wanted and element.tag in _CONTAINERS:
             members.append(xml_syntax.container(text, key, element, _members(text, element)))
-        elif source and source.inner(text) and element.tag in ("trans-unit", "segment"):
+        elif is_wanted and source and source.inner(text) and element.tag in ("trans-unit", "segment"):
             members.append(_unit(text, key, element, source))
         else:
             members.append(xml_syntax.opaque(text, key, element))
@@ -170,7 +169,7 @@ def _identify(unit: Node, element: Element) -> None:
 
 
 def _unit(text: str, key: str, element: Element, source: Element) -> Node:
-    """Its value is the whole <target> element, or the place for one."""
+    """Return a node whose value is the whole <target> element, or the place for one."""
     target = element.child("target")
     if target and target.start < source.start:
         raise ValueError(f"in the unit {key}, <target> comes before <source>")

@@ -35,6 +35,7 @@ class Element:
 
 
 def parse(text: str) -> Element:
+    """Return the document's top element. Raises ValueError."""
     data = text.encode()
     parser = expat.ParserCreate("utf-8")
     open_elements = [Element("", {}, 0, 0)]
@@ -70,6 +71,13 @@ def parse(text: str) -> Element:
     return open_elements[0].children[0]
 
 
+def with_attribute(markup: str, name: str, value: str) -> str:
+    """Return the markup with a new value for the first attribute of this name, if it has one."""
+    attribute = f' {name}="{html.escape(value)}"'
+    old = re.search(rf"""\s{name}\s*=\s*(["']).*?\1""", markup)
+    return markup.replace(old[0], attribute, 1) if old else markup
+
+
 def container(text: str, key: str, element: Element, children: list[Node]) -> Node:
     node = Node(key, element.start, element.end, "")
     return node.adopt(text, children, element.inner_start, element.inner_end)
@@ -83,11 +91,12 @@ def document(text: str, top: Element, children: list[Node]) -> Node:
 
 
 def opaque(text: str, key: str, element: Element) -> Node:
+    """Return the node of an element that holds no message."""
     return Node(key, element.start, element.end, text[element.start : element.end])
 
 
 def holder(text: str, key: str, element: Element, inner: Element, decoded: str) -> Node:
-    """A message that is the content of `inner`."""
+    """Return the node of an element whose message is the content of `inner`."""
     node = leaf(text, key, (element.start, element.end), (inner.inner_start, inner.inner_end), decoded)
     node.is_empty = inner.inner_end == inner.end  # <string/> cannot be filled, only replaced.
     if node.is_empty:
@@ -96,7 +105,7 @@ def holder(text: str, key: str, element: Element, inner: Element, decoded: str) 
 
 
 def decoded(content: str, unescape: Convert = str) -> str:
-    """Tags stay as they are written, and all else becomes the characters that it stands for."""
+    """Return an element's content as a message: tags as they are written, all else as the characters it stands for."""
     pieces = []
     at = 0
     for piece in _PIECE.finditer(content):
@@ -107,7 +116,10 @@ def decoded(content: str, unescape: Convert = str) -> str:
 
 
 def encoded(text: str, like: str, escape: Convert = str) -> str:
-    """Only the tags and entities that are real in `like`, the source's content, are real in the result."""
+    """Return a message as an element's content. Raises Refused.
+
+    Only the tags and entities that are real in `like`, the source's content, are real in the result.
+    """
     if like.lstrip('" \n\t').startswith("<![CDATA["):
         return "<![CDATA[" + escape(text).replace("]]>", "]]]]><![CDATA[>") + "]]>"
     real = {piece[1] for piece in _PIECE.finditer(like)}

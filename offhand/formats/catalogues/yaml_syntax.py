@@ -2,6 +2,7 @@
 
 import json
 import re
+import textwrap
 from collections.abc import Iterator
 from typing import Any
 
@@ -11,7 +12,7 @@ from offhand.formats.catalogues.keyed import KeyedCatalogue, language_key
 from offhand.formats.catalogues.tree import Node
 from offhand.formats.yaml_data import LOADER, is_text
 
-_MARKS = re.compile(r"(?:[&!]\S*\s*)*")
+_BEFORE_A_VALUE = re.compile(r"(?:\s|#.*|[&!]\S*)*+")  # Comments, anchors and tags.
 _PLAIN = re.compile(r"[^\W\d_](?:[^:#\s]| (?=[^#\s]))*")
 _UNPRINTABLE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 _LITERAL_BLOCK = re.compile(r"\|[-+]?[ \t]*\n+( +)")
@@ -55,23 +56,22 @@ class YamlCatalogue(KeyedCatalogue):
 
     def finish(self, root: Node) -> None:
         top = language_key(root, self.pair)
-        code = self.pair.language.code
-        if not top or not code:
+        language = self.pair.language
+        if not top or not language.code:
             return
-        own = language_key(self.target, self.pair) if self.target else None
-        if own and own.key.startswith(self.pair.language.base):
-            code = own.key
-        if not re.match(rf"[\"']?{code}\b", top.head):
-            top.head = re.sub(r"^[^:]+", scalar(code), top.head, count=1)
+        code = top.key if self.target and top.key.startswith(language.base) else language.code
+        key, colon, rest = top.head.partition(":")
+        if key.strip("\"' ") != code:
+            top.head = scalar(code) + colon + rest
 
 
 def scalar(text: str, like: str = "") -> str:
-    """In the style of the scalar that it replaces, where that style can hold it."""
+    """Return a text as YAML, in the style of the scalar `like` where that style can hold it."""
     if not _UNPRINTABLE.search(text):
         block = _LITERAL_BLOCK.match(like)
         if block and not text[0].isspace() and not text.endswith("\n\n"):
             header = "|" if text.endswith("\n") else "|-"
-            return header + re.sub(r"(?m)^(?=.)", block[1], "\n" + text.removesuffix("\n"))
+            return f"{header}\n" + textwrap.indent(text.removesuffix("\n"), block[1], lambda line: line != "\n")
         if like.startswith("'") and "\n" not in text:
             return "'" + text.replace("'", "''") + "'"
         if not like.startswith('"') and _PLAIN.fullmatch(text) and is_text(text):
@@ -88,7 +88,7 @@ def _node(text: str, key: str, start: int, event: Any, events: Iterator[Any]) ->
     if isinstance(event, yaml.AliasEvent):
         return Node(key, start, end, text[start:value_start], text[value_start:end])
     if event.anchor or event.tag:
-        value_start += len(_MARKS.findall(text, value_start, end)[0])
+        value_start = min(_value_start(text, value_start), end)
     raw = text[value_start:end].rstrip(" \n")
     node = Node(key, start, value_start + len(raw), text[start:value_start], raw, is_anchor=bool(event.anchor))
     if event.style or (is_text(raw) and not raw.startswith(":")):  # Ruby reads `:day` as a symbol.
@@ -110,7 +110,7 @@ def _collection(text: str, key: str, start: int, event: Any, events: Iterator[An
             children.append(_node(text, inner.value, inner_start, next(events), events))
             continue
         if not event.flow_style:
-            inner_start = _dash(text, children[-1].end if children else event.start_mark.index)
+            inner_start = _value_start(text, children[-1].end if children else event.start_mark.index)
         children.append(_node(text, str(len(children)), inner_start, inner, events))
     closing: Any = inner
     node = Node(key, start, closing.end_mark.index, "", is_list=is_list, is_anchor=bool(event.anchor))
@@ -127,6 +127,6 @@ def _collection(text: str, key: str, start: int, event: Any, events: Iterator[An
     return node.adopt(text, children, inner_start, node.end)
 
 
-def _dash(text: str, after: int) -> int:
-    gap = re.compile(r"(?:\s|#.*|[&!]\S*)*+").match(text, after)
+def _value_start(text: str, after: int) -> int:
+    gap = _BEFORE_A_VALUE.match(text, after)
     return gap.end() if gap else after
