@@ -79,3 +79,11 @@ def test_an_id_counts_where_history_shows_that_its_text_changed(save):
     save("en", ('id="1"', "Hello there", ""))
     assert verdict(run()) == "OK"
     assert units() == {("1", "Hallo")}
+
+
+@pytest.mark.parametrize("english", ['id="1"', 'id="1" resname="hi"'])
+def test_a_source_that_is_a_mere_key_is_paired_with_that_resname(save, provider, english):
+    save("en", (english, "hi", "Hello there"))
+    save("de", ('id="1" resname="hi"', "Hello there", "Servus"))
+    assert run().text.startswith("OK nothing to change")
+    assert not provider.requests

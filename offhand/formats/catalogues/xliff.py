@@ -80,6 +80,9 @@ class XliffCatalogue(KeyedCatalogue):
                 candidates.remove(twin)
                 twin.key = unit.key
                 _set_id(unit, twin.id)
+                if _has_a_key_for_its_source(unit, twin):  # The two cannot be compared, so only history can outdate it.
+                    for segment, own in zip(unit.leaves(), twin.leaves(), strict=False):
+                        own.original = segment.original
                 return True
         return False
 
@@ -88,7 +91,8 @@ class XliffCatalogue(KeyedCatalogue):
         if unit.resname and twin.resname:
             return unit.resname == twin.resname
         has_history = any(self.pair.origins.source_of(message_id, leaf.text or "") for leaf in twin.leaves())
-        return unit.original == twin.original or has_history
+        has_the_same_name = (unit.resname or unit.original) == (twin.resname or twin.original)
+        return has_the_same_name or unit.original == twin.original or has_history
 
     def unmatched(self) -> list[str]:
         return [f"unit {unit_id}, whose id the source has for another text" for unit_id in self._displaced]
@@ -116,6 +120,11 @@ class XliffCatalogue(KeyedCatalogue):
                 node.head = xml_syntax.with_attribute(node.head, name, self._code)
             else:
                 node.head = node.head.replace(source[0], f'{source[0]} {name}="{self._code}"')
+
+
+def _has_a_key_for_its_source(unit: Node, twin: Node) -> bool:
+    """Return whether either unit's <source> is the resname of either."""
+    return not {unit.original, twin.original}.isdisjoint([unit.resname, twin.resname])
 
 
 def _set_id(unit: Node, new: str) -> None:
