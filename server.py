@@ -81,10 +81,11 @@ async def implement(
     accept: bool = False,
 ) -> CallToolResult:
     """Give a whole coding task (fix, feature, tests, lint errors) to a cheap worker in a private copy. It lands,
-    uncommitted, once `check` (a shell command, sandboxed) proves it. Trust an OK: do not rerun the check. task: what
-    to do, or a Markdown plan's path. files: what may change; name a test file exactly to let its expectations change,
-    or the verdict is BLOCKED, quoting them. kind: "refactor" if behaviour must not change. job: alone, wait after
-    RUNNING; with task, follow up any verdict; with accept, land the patch it kept."""
+    uncommitted, once `check` (a shell command, sandboxed) proves it. Trust an OK: do not rerun the check. Unverified or
+    BLOCKED shows the lines that no check proved: judge those, without opening files. task: what to do, or a Markdown
+    plan's path. files: what may change; name a test file exactly to let its expectations change. kind: "refactor"
+    if behaviour must not change. job: alone, wait after RUNNING; with task, follow up any verdict; with accept, land
+    the patch it kept."""
     request = Request(
         Tool.IMPLEMENT, caller.folder, task, files=files, check=check, kind=kind, job=job.strip(), accept=accept
     )

@@ -74,7 +74,7 @@ def can_parse(name: str) -> bool:
 
 
 def read_suite(name: str, text: str) -> Suite:
-    """A file in another language, or of data, is read line by line."""
+    """Return a file's tests and statements. A file in another language, or of data, is read line by line."""
     if not can_parse(name):
         return read_lines(name, enumerate(text.split("\n"), 1))
     return _Reader(name, text).read()
