@@ -15,7 +15,7 @@ from simulation import conversation_of
 from offhand.core.config import Settings
 from offhand.core.shell_commands import Purpose
 from offhand.hooks import offers
-from offhand.hooks.moments import LOOKS_BEFORE_HINT, ROUNDS_BEFORE_HINT, Course
+from offhand.hooks.hints import LOOKS_BEFORE_HINT, ROUNDS_BEFORE_HINT, WorkSoFar
 from offhand.reports import carry, prices
 from offhand.reports.transcripts.conversation import Action
 
@@ -60,15 +60,15 @@ def exploring_runs(requests):
 
 def fix_loops(requests):
     """From the first edit to the end of the last round, where there are two rounds or more."""
-    course = Course()
+    work = WorkSoFar()
     edits = [position for position, request in enumerate(requests) if Purpose.EDIT in purposes(request)]
     end = 0
     for position, request in enumerate(requests):
-        rounds_before = course.rounds
-        course.follow(purposes(request))
-        if course.rounds > rounds_before:
+        rounds_before = work.rounds
+        work.follow(purposes(request))
+        if work.rounds > rounds_before:
             end = position
-    return [range(edits[0], end + 1)] if course.rounds > 1 else []
+    return [range(edits[0], end + 1)] if work.rounds > 1 else []
 
 
 def approved_plans(shape, requests):
@@ -82,14 +82,14 @@ def approved_plans(shape, requests):
 
 def hint_position(requests, plans, agent, tool, threshold):
     """The turn after which the hint comes, if it does."""
-    course = Course()
-    is_due = course.is_exploring if tool == "research" else course.is_looping
+    work = WorkSoFar()
+    is_due = work.is_exploring if tool == "research" else work.is_looping
     for position, request in enumerate(requests):
         if tool == "implement" and request.turn.id in plans:
             return position
         steps = [[purpose] for purpose in purposes(request)] if agent == "codex" else [purposes(request)]
         for step in steps:
-            course.follow(step)
+            work.follow(step)
             if is_due(threshold):
                 return position
     return None

@@ -15,9 +15,9 @@ def main() -> None:
 
 def _run_command() -> int:
     gc.set_threshold(50_000)  # Most commands only import and end, and would collect garbage in vain.
-    from offhand.cli import main as cli  # Clients wait for the server to start, so it skips this import.
+    from offhand.cli import commands  # Clients wait for the server to start, so it skips this import.
 
-    exit_code = cli.main(sys.argv[1:])
+    exit_code = commands.main(sys.argv[1:])
     gc.freeze()  # Python would otherwise search all objects once more as it ends.
     return exit_code
 

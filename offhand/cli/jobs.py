@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from offhand.cli.arguments import PATHS, AddCommand, AddOption, folder, names, positive
+from offhand.cli.options import PATHS, AddCommand, AddOption, folder, names, positive
 from offhand.cli.output import printable, with_progress
 from offhand.core import config
 from offhand.core.call import COMMAND_LINE, Call

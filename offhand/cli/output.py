@@ -20,7 +20,7 @@ _CONTROL_CHARACTERS = {code: "?" for code in (*range(32), *range(127, 160)) if c
 
 
 def printable(text: str) -> str:
-    """A model's text must not steer the terminal."""
+    """Return a text without the control characters that could steer a terminal."""
     return text.translate(_CONTROL_CHARACTERS)
 
 

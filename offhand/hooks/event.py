@@ -19,7 +19,7 @@ class Event:
 
     @property
     def prompt_id(self) -> str:
-        """Names all that the agent does about one message of the person's."""
+        """Return the id of the person's message that the agent is working on."""
         return f"{self.session} {self.fields.get('prompt_id') or self.fields.get('turn_id')}"
 
     @property
@@ -28,12 +28,12 @@ class Event:
 
 
 def added_context(event_name: str, text: str) -> str:
-    """The text joins the end of the conversation, so the cached part before it stays as it is."""
+    """Return the output that adds a text to the end of the conversation, after its cached part."""
     return _output(event_name, additionalContext=text)
 
 
 def turned_back(reason: str) -> str:
-    """The tool does not run, and the agent is shown the reason in place of its result."""
+    """Return the output that stops a tool, and shows the agent the reason in place of its result."""
     return _output("PreToolUse", permissionDecision="deny", permissionDecisionReason=reason)
 
 

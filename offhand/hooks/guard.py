@@ -24,6 +24,7 @@ def respond(event: Event) -> str | None:
 
 
 def _long_read(event: Event) -> str | None:
+    """Return the reason to turn this Read back, if there is one."""
     asked = event.fields["tool_input"]
     if asked.get("offset") is not None or asked.get("limit") is not None:
         return None
@@ -40,6 +41,7 @@ def _long_read(event: Event) -> str | None:
 
 
 def _needless_rerun(event: Event) -> str | None:
+    """Return the reason to turn this command back, if there is one."""
     command = event.fields["tool_input"]["command"].strip()
     repeated = (proof for proof in recent_proofs(PROOF_LASTS_SECONDS) if _repeats(proof, command, Path(event.folder)))
     proof = next(repeated, None)
@@ -57,7 +59,7 @@ def _needless_rerun(event: Event) -> str | None:
 
 
 def _repeats(proof: Proved, command: str, folder: Path) -> bool:
-    """Whether it is the same check in the same folder, as typed or without its wrapping."""
+    """Return whether a command is the proved check in the same folder, as typed or without its wrapping."""
     proved = (proof.check.strip(), Path(proof.folder).resolve())
     if (command, folder) == proved:
         return True

@@ -10,8 +10,8 @@ KEEP_DAYS = 2
 
 
 def is_first_time(occasion: str) -> bool:
-    """It raises where this cannot be noted, so that nothing is ever said twice."""
-    try:
+    """Note an occasion, and return whether it is new."""
+    try:  # Any other error silences the hook, so that nothing is ever said twice.
         open(_path(occasion), "xb").close()
     except FileExistsError:
         return False

@@ -28,7 +28,8 @@ def respond(event: Event) -> str | None:
 
 
 def _text() -> str:
-    """Every copy stays in the conversation, so it is 240 characters at most."""
+    """Return the reminder of the tools that some project has allowed."""
+    # Every copy stays in the conversation, so it is 240 characters at most.
     try:
         grants = list(consent.grants().values())
     except DelegateError:

@@ -21,7 +21,8 @@ def is_untouched(checkout: Path, proof: Proved) -> bool:
 
 
 def _with_folders(names: Iterable[str]) -> set[str]:
-    """A deletion shows only in the time of its folder."""
+    """Return the names and all the folders above them."""
+    # A deletion shows only in the time of its folder.
     found = set()
     for name in names:
         while name not in found:

@@ -35,7 +35,7 @@ def is_usable(tool: str, event: Event) -> bool:
 
 
 def is_denied(tool: str, event: Event) -> bool:
-    """Whether the person has told Claude Code never to call it."""
+    """Return whether the person has told Claude Code never to call this tool."""
     if event.client == "codex":
         return False
     rules = {server + ending for server in _SERVERS for ending in ("", "__*", f"__{tool}")}

@@ -1,66 +1,67 @@
 """The doctor's look at each client: is offhand registered, and is all that it needs still there?"""
 
+import json
 import os
 
 from offhand.core.errors import DelegateError
-from offhand.hooks.marks import runs_outdated_hook
 from offhand.setup import clients, hook_commands, settings_file
-from offhand.setup.check import Check
-from offhand.setup.clients import Client
-from offhand.setup.parts import Part
+from offhand.setup.additions import Addition
+from offhand.setup.clients import ClientSpec
+from offhand.setup.diagnosis import Diagnosis
 
 
-def diagnose() -> list[Check]:
-    checks = []
+def diagnose() -> list[Diagnosis]:
+    diagnoses = []
     for client in clients.editable():
         try:
-            checks += _check_client(client)
+            diagnoses += _diagnose_client(client)
         except DelegateError as error:
-            checks.append(Check(f"{client.title} settings", False, str(error)))
-    return checks or [_without_registration()]
+            diagnoses.append(Diagnosis(f"{client.title} settings", False, str(error)))
+    return diagnoses or [_diagnose_no_registration()]
 
 
-def _check_client(client: Client) -> list[Check]:
+def _diagnose_client(client: ClientSpec) -> list[Diagnosis]:
     command = clients.registered_command(client)
     if command is None:
         return []
-    parts = clients.parts_of(client).values()
-    return [_check_part(client, part, command) for part in parts if part.is_expected()]
+    additions = clients.additions_of(client).values()
+    return [_diagnose_addition(client, addition, command) for addition in additions if addition.is_expected()]
 
 
-def _check_part(client: Client, part: Part, command: list[str]) -> Check:
-    what = f"{client.title} {part.what}"
-    fault = _fault(part, command)
-    if fault:
-        return Check(what, False, f"{fault} Run `offhand setup --client {client.name}`.")
-    return Check(what, True, str(part.path))
+def _diagnose_addition(client: ClientSpec, addition: Addition, command: list[str]) -> Diagnosis:
+    check = f"{client.title} {addition.what}"
+    try:
+        if not addition.is_installed():
+            raise DelegateError(f"It is missing from {addition.path}.")
+        if addition.what == "server":
+            _require_files(command)
+        if addition.hook:
+            _require_hook(client, addition, command)
+    except DelegateError as error:
+        return Diagnosis(check, False, f"{error} Run `offhand setup --client {client.name}`.")
+    return Diagnosis(check, True, str(addition.path))
 
 
-def _fault(part: Part, command: list[str]) -> str | None:
-    if not part.is_installed():
-        return f"It is missing from {part.path}."
-    if part.hook:
-        return _hook_fault(part)
-    if part.what == "server":
-        for word in command:
-            if os.path.isabs(word) and not os.path.exists(word):
-                return f"{word} is gone."
-    return None
+def _require_hook(client: ClientSpec, addition: Addition, server_command: list[str]) -> None:
+    """Raise unless the hook runs the server's Python and package, and those are there."""
+    wanted = hook_commands.for_client(client.name, server_command)[addition.hook]
+    spellings = (json.dumps(wanted), json.dumps(wanted, ensure_ascii=False))
+    text = settings_file.read(addition.path)
+    if not any(spelling in text for spelling in spellings):
+        raise DelegateError("It runs another version or copy of offhand than the server does.")
+    _require_files([*server_command, str(hook_commands.script())])
 
 
-def _hook_fault(part: Part) -> str | None:
-    outdated = "An earlier version of offhand installed it."
-    if runs_outdated_hook(settings_file.read(part.path), part.hook):
-        return outdated
-    if not hook_commands.script().exists():
-        return f"{hook_commands.script()} is gone."
-    return None if hook_commands.script_is_current() else outdated
+def _require_files(command: list[str]) -> None:
+    for word in command:
+        if os.path.isabs(word) and not os.path.exists(word):
+            raise DelegateError(f"{word} is gone.")
 
 
-def _without_registration() -> Check:
+def _diagnose_no_registration() -> Diagnosis:
     if clients.plugin_is_enabled():
-        return Check("registration", True, "Claude Code's plugin")
+        return Diagnosis("registration", True, "Claude Code's plugin")
     names = clients.found()
     if names:
-        return Check("registration", False, f"No client has offhand. Run `offhand setup --client {names[0]}`.")
-    return Check("registration", True, "no known client is installed; `offhand setup` prints the JSON for any other")
+        return Diagnosis("registration", False, f"No client has offhand. Run `offhand setup --client {names[0]}`.")
+    return Diagnosis("registration", True, "no known client is installed; `offhand setup` prints the JSON for another")

@@ -16,9 +16,9 @@ from offhand.core import config, process, programs
 from offhand.core.errors import DelegateError
 from offhand.core.names import WHEN_NOT_TO
 from offhand.setup import hook_commands, settings_file
-from offhand.setup.merging import SERVER
-from offhand.setup.parts import Entries, Part, part_from
+from offhand.setup.additions import Addition, Entries, addition_from
 from offhand.setup.settings_file import Table
+from offhand.setup.settings_merge import SERVER
 
 RULE = (
     f"offhand: give bulk chores to `delegate` by path. {WHEN_NOT_TO} "
@@ -27,7 +27,7 @@ RULE = (
 
 
 @dataclass(frozen=True)
-class Client:
+class ClientSpec:
     """A row of clients.toml, which explains the fields."""
 
     name: str
@@ -41,7 +41,7 @@ class Client:
     blank: list[str] = field(default_factory=list)
     bare_env: bool = False
     note: str = ""
-    parts: dict[str, Table] = field(default_factory=dict)
+    additions: dict[str, Table] = field(default_factory=dict)
     paste_into: str = ""
     servers_key: str = "mcpServers"
 
@@ -52,7 +52,7 @@ class Client:
 
     @property
     def moved_to(self) -> Path | None:
-        """Where the client's own variable has put its files."""
+        """Return the folder that the client's own variable names, if it is set."""
         moved = os.environ.get(self.home_variable)
         return Path(moved).expanduser().absolute() if moved else None
 
@@ -64,30 +64,30 @@ class Client:
 
     @property
     def is_installed(self) -> bool:
-        """A folder is sign enough for a client whose program setup does not need."""
         if self.program:
             return True
+        # A folder is sign enough for a client whose program setup does not need.
         return not self.add and self.folder.is_dir()
 
 
 @cache
-def known() -> dict[str, Client]:
+def known() -> dict[str, ClientSpec]:
     rows = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
-    return {name: Client(name, **row) for name, row in rows.items()}
+    return {name: ClientSpec(name, **row) for name, row in rows.items()}
 
 
-def editable() -> list[Client]:
-    return [client for client in known().values() if client.parts]
+def editable() -> list[ClientSpec]:
+    return [client for client in known().values() if client.additions]
 
 
 def found() -> list[str]:
-    """The clients on this machine that setup can register with."""
+    """Return the names of the clients on this machine that setup can register with."""
     return [client.name for client in editable() if client.is_installed]
 
 
-def registered_command(client: Client) -> list[str] | None:
-    """The words with which the client starts offhand, found where setup would put them."""
-    server = parts_of(client)["server"]
+def registered_command(client: ClientSpec) -> list[str] | None:
+    """Return the command with which the client starts offhand, if it is registered."""
+    server = additions_of(client)["server"]
     assert isinstance(server, Entries)
     if not server.is_installed():
         return None
@@ -101,12 +101,12 @@ def registered_command(client: Client) -> list[str] | None:
     return _spliced([theirs.get("command", []), theirs.get("args", [])])
 
 
-def readable_command(client: Client) -> list[str] | None:
-    """The same, for a caller that goes on past a damaged file."""
+def has(name: str, what: str) -> bool:
+    """Return whether a client's files hold this addition, such as "server" or "guards"."""
     try:
-        return registered_command(client)
-    except DelegateError:
-        return None
+        return additions_of(known()[name])[what].is_installed()
+    except DelegateError:  # Registering runs into the same damaged file, and reports it.
+        return False
 
 
 def plugin_is_enabled() -> bool:
@@ -120,20 +120,20 @@ def plugin_is_enabled() -> bool:
     return any(enabled for name, enabled in plugins.items() if name.startswith(f"{SERVER}@"))
 
 
-def parts_of(client: Client, command: Sequence[str] | None = None) -> dict[str, Part]:
-    """What registers the server that `command` starts. A part can be found and removed without knowing that."""
-    rows = _filled(client.parts, _values(client, command or [SERVER]))
-    return {what: part_from(what, row) for what, row in rows.items()}
+def additions_of(client: ClientSpec, command: Sequence[str] | None = None) -> dict[str, Addition]:
+    """Return what setup adds to the client's files, by name. To find or remove an addition needs no `command`."""
+    rows = _filled(client.additions, _template_values(client, command or [SERVER]))
+    return {what: addition_from(what, row) for what, row in rows.items()}
 
 
-def add_arguments(client: Client, command: Sequence[str]) -> list[str]:
-    """The arguments with which the client's own program registers the server."""
-    arguments: list[str] = _filled(client.add, _values(client, command))
+def add_arguments(client: ClientSpec, command: Sequence[str]) -> list[str]:
+    """Return the arguments with which the client's own program registers the server."""
+    arguments: list[str] = _filled(client.add, _template_values(client, command))
     return arguments
 
 
 def snippet(command: Sequence[str], servers_key: str = "mcpServers") -> str:
-    """The JSON that registers the server with any MCP client."""
+    """Return the JSON that registers the server with any MCP client."""
     # The client is unknown and may be Claude Code itself, off PATH. Blanking its keys does no harm in any other.
     env = dict.fromkeys(known()["claude"].blank, "") | _moved_folders()
     server = {"command": command[0], "args": command[1:], "env": env}
@@ -144,7 +144,7 @@ def _moved_folders() -> dict[str, str]:
     return {name: os.environ[name] for name in process.FOLDER_VARIABLES if os.environ.get(name)}
 
 
-def _values(client: Client, command: Sequence[str]) -> dict[str, Any]:
+def _template_values(client: ClientSpec, command: Sequence[str]) -> dict[str, Any]:
     env = dict.fromkeys(client.blank, "")
     if client.bare_env:
         env |= _moved_folders()
@@ -165,7 +165,7 @@ def _values(client: Client, command: Sequence[str]) -> dict[str, Any]:
 
 
 def _filled(template: Any, values: dict[str, Any]) -> Any:
-    """Fill in each $name. One that stands alone may be a table, or a list that is spliced in."""
+    """Return the template with each $name filled in. One that stands alone may be a table or a list."""
     if isinstance(template, dict):
         return {key: _filled(value, values) for key, value in template.items()}
     if isinstance(template, list):

@@ -9,37 +9,38 @@ from offhand.core.errors import DelegateError
 from offhand.models import managed_proxy
 from offhand.project import consent
 from offhand.project.isolation import Isolation, is_installed, try_out
-from offhand.setup import client_checks, probing, proxy, workers
-from offhand.setup.check import Check
+from offhand.setup import client_checks, probing, proxy, worker_choice
+from offhand.setup.diagnosis import Diagnosis
 
 
-def checks() -> Iterator[Check]:
+def diagnose() -> Iterator[Diagnosis]:
     try:
         settings = config.load()
     except DelegateError as error:
-        yield Check("settings", False, str(error))
+        yield Diagnosis("settings", False, str(error))
         return
-    proxy_check = _check_proxy(settings)
-    yield proxy_check
-    if proxy_check.ok:
+    proxy_diagnosis = _diagnose_proxy(settings)
+    yield proxy_diagnosis
+    if proxy_diagnosis.ok:
         yield from probing.diagnose()
     yield from client_checks.diagnose()
-    yield from workers.diagnose(settings)
+    yield from worker_choice.diagnose(settings)
     yield check_sandbox(settings)
 
 
-def check_sandbox(settings: Settings) -> Check:
-    """Lacking a sandbox is a fault only once a project allows commands. Having one that does not work always is."""
+def check_sandbox(settings: Settings) -> Diagnosis:
+    """Run a command in the sandbox, and say how that went."""
     try:
         isolation = Isolation.chosen(settings)
         asyncio.run(try_out(isolation))
     except DelegateError as error:
+        # Lacking a sandbox is a fault only once a project allows commands. Having a broken one always is.
         if is_installed(settings) or _allows_commands():
-            return Check("sandbox", False, str(error))
-        return Check("sandbox", True, f"not needed yet. {error}")
+            return Diagnosis("sandbox", False, str(error))
+        return Diagnosis("sandbox", True, f"not needed yet. {error}")
     if isolation is Isolation.NONE:
-        return Check("sandbox", True, "off (`sandbox = false`): checks run with all your rights")
-    return Check("sandbox", True, f"{isolation} ran a command")
+        return Diagnosis("sandbox", True, "off (`sandbox = false`): checks run with all your rights")
+    return Diagnosis("sandbox", True, f"{isolation} ran a command")
 
 
 def _allows_commands() -> bool:
@@ -49,11 +50,11 @@ def _allows_commands() -> bool:
         return False
 
 
-def _check_proxy(settings: Settings) -> Check:
+def _diagnose_proxy(settings: Settings) -> Diagnosis:
     try:
         if settings.base_url and not managed_proxy.master_key(settings):
-            return Check("proxy", True, f"not needed: the endpoint is {settings.url}")
+            return Diagnosis("proxy", True, f"not needed: the endpoint is {settings.url}")
         proxy.start(settings)
     except DelegateError as error:
-        return Check("proxy", False, str(error))
-    return Check("proxy", True, f"serving at {settings.url}")
+        return Diagnosis("proxy", False, str(error))
+    return Diagnosis("proxy", True, f"serving at {settings.url}")

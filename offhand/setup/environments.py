@@ -22,11 +22,11 @@ _INSTALLER_VARIABLES = ("UV_", "PIP_", "HF_HUB_", "HF_HOME", "HF_ENDPOINT", "CUR
 
 
 def run_installer(*command: str | Path) -> str:
-    """Run with the user's mirrors and certificates but no keys, away from any project's settings."""
+    """Run an installer with the user's mirrors and certificates but no keys, and return its output."""
     given = {name: value for name, value in os.environ.items() if name.upper().startswith(_INSTALLER_VARIABLES)}
     defaults = {"HF_HOME": str(data_dir() / "trial"), "HF_HUB_DISABLE_TELEMETRY": "1"}
     env = defaults | child_environment() | given
-    folder = private_dir(data_dir())
+    folder = private_dir(data_dir())  # Away from any project's settings.
     done = subprocess.run(command, cwd=folder, env=env, stdin=subprocess.DEVNULL, capture_output=True)
     if done.returncode:
         complaint = (done.stderr or done.stdout).decode(errors="replace")
@@ -35,6 +35,7 @@ def run_installer(*command: str | Path) -> str:
 
 
 def _uv() -> str:
+    """Return the path of uv, after installing it if there is none."""
     own = data_dir() / "uv"
     beside_python = os.path.dirname(sys.executable)
     places = os.pathsep.join([beside_python, *os.get_exec_path(), str(programs.folder_in(own))])
@@ -53,8 +54,8 @@ def litellm_python() -> Path:
 
 def install_beside_litellm(requirement: str, what: str) -> None:
     folder = litellm_python().parents[1]
-    receipt = folder / f"installed {requirement}".replace(">=", " from ")  # Windows allows no > in a name.
-    if receipt.exists() and litellm_python().exists():
+    stamp = folder / f"installed {requirement}".replace(">=", " from ")  # Windows allows no > in a name.
+    if stamp.exists() and litellm_python().exists():
         return
     with step(f"Installing {what} in {folder}"):
         if not litellm_python().exists():  # It is a link, which dangles once its Python has been removed.
@@ -62,7 +63,7 @@ def install_beside_litellm(requirement: str, what: str) -> None:
             python = sys.executable if sys.version_info < (3, 15) else "3.14"  # The newest that LiteLLM runs on.
             run_installer(_uv(), "venv", "--python", python, folder)
         run_installer(_uv(), "pip", "install", "--python", litellm_python(), requirement, _FOR_THE_LAUNCHER)
-    receipt.touch()
+    stamp.touch()
 
 
 def install_litellm() -> None:
@@ -71,7 +72,8 @@ def install_litellm() -> None:
 
 
 def _mend_token_tables() -> None:
-    """LiteLLM's wheel for Windows gives them CRLF line ends. They then fail their checksums, and are downloaded."""
+    """Give LiteLLM's token tables LF line ends."""
+    # Its wheel for Windows has CRLF. The tables then fail their checksums, and are downloaded.
     for table in data_dir().glob("litellm/Lib/site-packages/litellm/litellm_core_utils/tokenizers/*"):
         if table.is_file() and not table.suffix:
             data = table.read_bytes()
@@ -80,13 +82,13 @@ def _mend_token_tables() -> None:
 
 
 def server_command() -> list[str]:
-    """What a client runs. Under uvx this environment lies in a cache that can vanish, so it is copied out first."""
+    """Return the command with which a client starts the server, after copying offhand out of uv's cache."""
     server = offhand.bundled("server.py")
     packages = Path(offhand.__file__).resolve().parents[1]
     is_clone = server.parent == packages
     if is_clone or not _is_in_a_cache(Path(sys.prefix)):
         return [sys.executable, str(server)]
-    lasting = data_dir() / "server"
+    lasting = data_dir() / "server"  # Under uvx this environment can vanish at any time.
     with step(f"Copying offhand out of uv's cache to {lasting}"):
         remove_whole(lasting)
         venv.create(private_dir(lasting), symlinks=sys.platform != "win32")
@@ -96,9 +98,10 @@ def server_command() -> list[str]:
 
 
 def remove_whole(path: Path) -> None:
-    """Windows deletes no program while it runs. It does not rename its folder either, so nothing is half removed."""
+    """Remove a file or folder entirely, or not at all."""
     if not os.path.lexists(path):
         return
+    # Windows deletes no program while it runs, and does not rename its folder either.
     aside = path.with_name(f"{path.name}.removed")
     remove(aside)
     try:

@@ -4,15 +4,30 @@ from collections.abc import Sequence
 
 from offhand.core import config
 from offhand.core.errors import DelegateError
-from offhand.setup import clients, environments, models, probing, proxy, registration, shortcut, stored, terminal, trial
+from offhand.setup import (
+    clients,
+    environments,
+    model_source,
+    probing,
+    proxy,
+    registration,
+    shim,
+    stored,
+    terminal,
+    trial,
+)
 from offhand.setup.providers import PROVIDERS
-from offhand.setup.terminal import say
 
-_GUARDS = "Claude Code's two optional guard hooks (see docs/hooks.md)"
+_GUARDS = """
+Guards are two optional hooks for Claude Code. One turns back a whole read of a file of 50 kB or more, and points to
+a cheap model. The other turns back a rerun of a check that `implement` has just passed. A second try always passes."""
+_READY = """
+Ready. Each project needs one yes from you: for its files to be used, and its tests to run in a sandbox.
+In your project, run `offhand allow --run`. Then restart your agent."""
 
 
 def set_up(wanted: Sequence[str], guards: bool, local: str | None, model: str | None = None) -> None:
-    """`wanted` are the clients that the user named, if any."""
+    """Connect the models, probe them, and register with the `wanted` clients, or else with those that are found."""
     choices = [*clients.known(), "none"]
     for name in wanted:
         if name not in choices:
@@ -20,7 +35,7 @@ def set_up(wanted: Sequence[str], guards: bool, local: str | None, model: str | 
     settings = config.load()
     try:
         with stored.restored_on_failure():
-            if not models.connect(settings, local, model):
+            if not model_source.connect(settings, local, model):
                 _run_trial()
                 return
             command = environments.server_command()
@@ -29,14 +44,14 @@ def set_up(wanted: Sequence[str], guards: bool, local: str | None, model: str | 
     except BaseException:
         proxy.stop()  # It may hold what was just taken back.
         raise
-    say(shortcut.install(command[0]))
+    shim.install(command[0])
     if wanted:
         _register([name for name in wanted if name != "none"], command, guards)
     else:
         _register_found_clients(command, guards)
     if list(wanted) == ["none"] and clients.plugin_is_enabled():  # This is the plugin's own way to set up.
         print(clients.known()["claude"].note)
-    print("\nReady. Restart your agent, and run `offhand allow` in each project whose files offhand may use.")
+    print(_READY)
 
 
 def _run_trial() -> None:
@@ -53,29 +68,23 @@ def _run_trial() -> None:
 def _register_found_clients(command: list[str], guards: bool) -> None:
     names = []
     for name in clients.found():
-        is_upgrade = clients.readable_command(clients.known()[name]) is not None
+        is_upgrade = clients.has(name, "server")
         if name == "claude" or is_upgrade or _offer(f"offhand to {name}", f"--client {name}"):
             names.append(name)
     if "claude" not in names:
         print(f"Claude Code was not found. For any MCP client:\n{clients.snippet(command)}")
-    elif not guards and not _has_guards():
-        guards = _offer(_GUARDS, "--guards")
+    elif not guards and not clients.has("claude", "guards"):
+        print(_GUARDS)
+        guards = _offer("the guards", "--guards")
     _register(names, command, guards)
 
 
-def _has_guards() -> bool:
-    try:
-        return clients.parts_of(clients.known()["claude"])["guards"].is_installed()
-    except DelegateError:  # Registering runs into the same fault, and reports it.
-        return False
-
-
 def _register(names: Sequence[str], command: list[str], guards: bool) -> None:
-    """One client's failure does not hold up the others."""
+    """Register with each client, and then raise the failures together."""
     failures = []
     for name in dict.fromkeys(names):
         try:
-            say(registration.install(name, command, guards))
+            registration.install(name, command, guards)
         except DelegateError as error:
             failures.append(f"Not set up for {name}: {error}")
     if failures:
@@ -83,7 +92,8 @@ def _register(names: Sequence[str], command: list[str], guards: bool) -> None:
 
 
 def _offer(what: str, flag: str) -> bool:
+    """Ask whether to add something. Without a terminal, name the option that adds it."""
     if terminal.interactive():
-        return terminal.ask(f"Add {what}? [y/N]").lower() in ("y", "yes")
+        return terminal.confirm(f"Add {what}?")
     print(f"To add {what}, run: offhand setup {flag}")
     return False

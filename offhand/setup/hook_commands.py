@@ -9,13 +9,13 @@ from pathlib import Path
 
 from offhand import bundled
 from offhand.core import storage
-from offhand.hooks.marks import HOOKS
+from offhand.hooks.installed import HOOKS
 
 _RUN_BY_CMD = ("opencode",)  # On Windows. The other clients run a hook in Git Bash or PowerShell.
 
 
 def script() -> Path:
-    """A copy of hooks/run.py. It outlives offhand itself, and then keeps quiet."""
+    """Return the path of the copy of hooks/run.py, which outlives offhand itself and then keeps quiet."""
     return storage.data_dir() / "hooks" / "run.py"
 
 
@@ -27,19 +27,17 @@ def remove_script() -> None:
     shutil.rmtree(script().parent, ignore_errors=True)
 
 
-def script_is_current() -> bool:
-    return script().read_bytes() == bundled("hooks/run.py").read_bytes()
-
-
 def for_client(client: str, server_command: Sequence[str]) -> dict[str, str]:
-    """Each hook's command. It runs the server's own package on the server's Python, so the two never differ."""
+    """Return each hook's command, by the hook's name."""
+    # The server's own package on the server's Python, so that the two never differ.
     python = server_command[0]
     folder = _package_folder(Path(server_command[-1]))
     return {hook: _command(python, hook, client, folder) for hook in HOOKS}
 
 
 def _command(python: str, hook: str, client: str, folder: Path) -> str:
-    """A Python whose script is missing exits 2, which would block the prompt or the tool. This never does."""
+    """Return a shell command that runs one hook."""
+    # A Python whose script is missing exits 2, which would block the prompt or the tool. This command never does.
     arguments = [script().as_posix(), hook, client, folder.as_posix()]
     if sys.platform != "win32":
         return f"{shlex.join([python, '-IS', *arguments])} 2>/dev/null || true"
@@ -49,10 +47,12 @@ def _command(python: str, hook: str, client: str, folder: Path) -> str:
 
 
 def _quoted_in_parts(path: str) -> str:
-    """As C:/"My Files"/python.exe. PowerShell would only print a program's name that is quoted whole."""
+    """Return a path with each part quoted that needs it, as in C:/"My Files"/python.exe."""
+    # PowerShell would only print a program's name that is quoted whole.
     return "/".join(part if re.fullmatch(r"[\w.:~-]*", part) else f'"{part}"' for part in path.split("/"))
 
 
 def _package_folder(server_file: Path) -> Path:
-    """A clone has server.py beside the package, and a wheel has it in offhand/bundled/."""
+    """Return the folder that holds the package."""
+    # A clone has server.py beside the package, and a wheel has it in offhand/bundled/.
     return server_file.parents[2] if server_file.parent.name == "bundled" else server_file.parent

@@ -1,8 +1,8 @@
 """The managed proxy's process. LiteLLM's own Python runs this file, so it cannot import offhand."""
 
-import argparse
 import hmac
 import os
+import sys
 import threading
 import time
 import tomllib
@@ -20,8 +20,8 @@ Message = dict[str, Any]
 Send = Callable[[Message], Awaitable[None]]
 
 
-class Front:
-    """Stands before LiteLLM's ASGI app. It proves who it is, and knows how long it has been idle."""
+class ProxyApp:
+    """A wrapper of LiteLLM's ASGI app that proves who it is, and knows how long it has been idle."""
 
     def __init__(self, master_key: str, port: int) -> None:
         self.master_key = master_key
@@ -55,7 +55,7 @@ class Front:
 
 
 def without_keyless_models(config: Path) -> str:
-    """LiteLLM would list a model whose key is missing, and even send it prompts."""
+    """Return the configuration without the models whose key is missing."""
 
     def has_key(deployment: Message) -> bool:
         key = str(deployment["litellm_params"].get("api_key"))
@@ -65,18 +65,19 @@ def without_keyless_models(config: Path) -> str:
 
     with config.open("rb") as file:
         content = yaml.safe_load(file)
+    # LiteLLM would list such a model, and even send it prompts.
     content["model_list"] = list(filter(has_key, content["model_list"]))
     if not content["model_list"]:
         raise SystemExit(f"No model in {config} has its key. Run `offhand setup`.")
     return yaml.safe_dump(content)
 
 
-def watch(server: uvicorn.Server, front: Front, idle_seconds: float) -> None:
-    """Stop after an idle spell, or once the lease file has been deleted."""
+def watch(server: uvicorn.Server, proxy_app: ProxyApp, idle_seconds: float) -> None:
+    """Stop the server after an idle spell, or once the lease file has been deleted."""
     while os.path.exists("lease"):  # In the working folder.
         if not server.started:
-            front.last_used = time.monotonic()
-        if not front.in_flight and time.monotonic() - front.last_used > idle_seconds:
+            proxy_app.last_used = time.monotonic()
+        if not proxy_app.in_flight and time.monotonic() - proxy_app.last_used > idle_seconds:
             server.should_exit = True  # uvicorn still finishes a request that slips in.
         time.sleep(0.25)
     server.should_exit = True
@@ -84,38 +85,30 @@ def watch(server: uvicorn.Server, front: Front, idle_seconds: float) -> None:
     os._exit(0)
 
 
-def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser()
-    for name in ("config", "served", "keys", "master_key"):
-        parser.add_argument(name, type=Path)
-    parser.add_argument("port", type=int)
-    parser.add_argument("idle_minutes", type=float)
-    return parser.parse_args()
-
-
 def main() -> None:
-    args = parse_arguments()
+    models_file, served_file, keys_file, master_key_file = map(Path, sys.argv[1:5])
+    port = int(sys.argv[5])
+    idle_seconds = float(sys.argv[6]) * 60
     os.umask(0o077)
     lock = FileLock("lock", timeout=GRACE_SECONDS)
     lock.acquire()  # Until this process ends, however it ends.
-    master_key = args.master_key.read_text().strip()
-    if args.keys.exists():
-        os.environ.update(tomllib.loads(args.keys.read_text(encoding="utf-8-sig")))
-    args.served.write_text(without_keyless_models(args.config))
+    master_key = master_key_file.read_text().strip()
+    if keys_file.exists():
+        os.environ.update(tomllib.loads(keys_file.read_text(encoding="utf-8-sig")))
+    served_file.write_text(without_keyless_models(models_file))
     os.environ.update(
         LITELLM_MASTER_KEY=master_key,
-        CONFIG_FILE_PATH=str(args.served),
+        CONFIG_FILE_PATH=str(served_file),
         LITELLM_MODE="PRODUCTION",  # Otherwise it loads any .env above its own folder.
         LITELLM_LOCAL_MODEL_COST_MAP="True",  # Otherwise it fetches these tables from the internet.
         LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS="True",
         LITELLM_TELEMETRY_DISABLED="True",
         DISABLE_ADMIN_UI="True",
     )
-    front = Front(master_key, args.port)
-    config = uvicorn.Config(front, "127.0.0.1", args.port, interface="asgi3", lifespan="on", access_log=False)
+    proxy_app = ProxyApp(master_key, port)
+    config = uvicorn.Config(proxy_app, "127.0.0.1", port, interface="asgi3", lifespan="on", access_log=False)
     server = uvicorn.Server(config)
-    idle_seconds = args.idle_minutes * 60
-    threading.Thread(target=watch, args=(server, front, idle_seconds), daemon=True).start()
+    threading.Thread(target=watch, args=(server, proxy_app, idle_seconds), daemon=True).start()
     server.run()
     os._exit(0)  # LiteLLM has shut down. Unloading it would keep the lock for seconds more.
 

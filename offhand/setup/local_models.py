@@ -25,14 +25,13 @@ def usual_addresses() -> list[str]:
 
 
 def deployments(urls: Sequence[str], wanted: str = "") -> list[Deployment]:
-    """All five aliases on one model of the first server that has a chat model, or the `wanted` one."""
+    """Return all five aliases on the best or the `wanted` chat model of the first server that has one."""
     for url in urls:
         server = servers.address_at(url)
         with suppress(DelegateError):
             model = asyncio.run(_choose(server, wanted))
             if model:
-                for line in _shortcomings(model):
-                    print(line)
+                _warn_of_shortcomings(model)
                 base = endpoint.api_url(server, "").rstrip("/")
                 return [providers.free_deployment(alias, f"openai/{model.id}", base, model.window) for alias in ALIASES]
     return []
@@ -63,22 +62,20 @@ def _chats(model: Model) -> bool:
 
 
 def _merit(model: Model) -> tuple[bool, bool, float]:
-    """One that uses tools, then one that is in use, which this machine can evidently run, then the largest."""
+    """Return a sort key that prefers a model that uses tools, then one that is loaded, then the largest."""
     if not model.served:
         return False, False, 0
     return bool(model.served.tools), model.served.loaded, model.served.billions
 
 
-def _shortcomings(model: Model) -> list[str]:
-    lines = []
+def _warn_of_shortcomings(model: Model) -> None:
     if model.served and model.served.tools is False:
-        lines.append(
+        print(
             f"{model.id} cannot use tools, so it serves `delegate`, but not `research` or `implement`. "
             "Download a model that can, and run setup again with --local URL."
         )
     if 0 < model.window < AGENT_WINDOW:
-        lines.append(
+        print(
             f"{model.id} has a window of {model.window:,} tokens. `delegate` works in parts, but `research` and "
             f"`implement` need {AGENT_WINDOW:,} or more{windows.advice(model)}."
         )
-    return lines

@@ -11,7 +11,7 @@ from offhand.core import config
 from offhand.core.errors import DelegateError
 from offhand.core.process import child_environment
 from offhand.core.wording import brief
-from offhand.setup.check import Check
+from offhand.setup.diagnosis import Diagnosis
 
 
 def own_server() -> list[str]:
@@ -27,11 +27,11 @@ def require(server_command: Sequence[str], *arguments: str) -> None:
         )
 
 
-def diagnose() -> list[Check]:
+def diagnose() -> list[Diagnosis]:
     probed = _probe(own_server(), ["--json"], capture=True)
-    links = [Check(*json.loads(line)) for line in probed.stdout.splitlines()]
+    links = [Diagnosis(*json.loads(line)) for line in probed.stdout.splitlines()]
     if probed.returncode and all(link.ok for link in links):
-        links.append(Check("probe", False, f"it crashed: {brief(probed.stderr[-300:])} Run setup again."))
+        links.append(Diagnosis("probe", False, f"it crashed: {brief(probed.stderr[-300:])} Run setup again."))
     return links
 
 

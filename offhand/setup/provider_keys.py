@@ -12,7 +12,7 @@ _PREMIUM_KEYS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "OPENAI_API_KEY", 
 
 
 def in_environment(among: Sequence[Provider] = PROVIDERS) -> dict[str, str]:
-    """Each provider's key, and its address where the user has another than LiteLLM's default."""
+    """Return each provider's key and address from the environment, less any key of the main agent's."""
     premium = {_variable(name) for name in _PREMIUM_KEYS} - {""}
     found = {}
     for provider in among:
@@ -28,7 +28,7 @@ def in_environment(among: Sequence[Provider] = PROVIDERS) -> dict[str, str]:
 
 
 def offer_premium(among: Sequence[Provider] = PROVIDERS) -> dict[str, str]:
-    """The first key of the main agent's kind that the person agrees to, or nothing."""
+    """Return the first key of the main agent's kind that the person agrees to, if any."""
     for provider in among:
         key = _variable(provider.key)
         is_for_another_host = _variable(f"{provider.prefix}_BASE_URL")
@@ -41,14 +41,14 @@ def offer_premium(among: Sequence[Provider] = PROVIDERS) -> dict[str, str]:
             )
             continue
         model = next(iter(provider.routes.values())).model
-        question = f"{provider.key} may be your main agent's key. Bill offhand's work on {model} to it too? [y/N]"
-        if terminal.ask(question).lower() in ("y", "yes"):
+        question = f"{provider.key} may be your main agent's key. Bill offhand's work on {model} to it too?"
+        if terminal.confirm(question):
             return {provider.key: _checked(key, provider.key)} | _address(provider)
     return {}
 
 
 def ask(provider: Provider | None = None) -> dict[str, str]:
-    """One key, typed unseen, or nothing."""
+    """Ask for one key without showing it, and return its variables, if one is typed."""
     if not terminal.interactive():
         return {}
     provider = provider or _ask_for_provider()

@@ -49,7 +49,7 @@ def running() -> bool:
 
 
 def serving(settings: Settings) -> bool:
-    """Whether our proxy answers on its port. Anything else there is an error."""
+    """Return whether our proxy answers on its port, and raise if anything else does."""
     key = read_master_key()
     try:
         with closing(http.client.HTTPConnection("127.0.0.1", settings.proxy_port, timeout=5)) as connection:
@@ -67,21 +67,21 @@ def serving(settings: Settings) -> bool:
     return True
 
 
-def _terms(settings: Settings) -> str:
-    """What a proxy is started with. One that was started with anything else is out of date."""
+def _lease_text(settings: Settings) -> str:
+    """Return the settings and file times that a proxy starts with. One that has others is out of date."""
     files = (stored.litellm_file(), stored.keys_file(), master_key_file())
     changed = [path.stat().st_mtime_ns for path in files if path.exists()]
     return json.dumps([settings.proxy_port, settings.proxy_idle_minutes, changed])
 
 
 def start(settings: Settings) -> None:
-    """Return once an up-to-date proxy serves. Of several callers, one starts it and the others wait."""
+    """Start an up-to-date proxy, and wait until it serves."""
     needed = (master_key_file(), stored.litellm_file(), environments.litellm_python())
     if not all(path.exists() for path in needed):
         raise DelegateError("The managed proxy is not installed. Run `offhand setup`.")
     deadline = time.monotonic() + START_SECONDS
-    with FileLock(private_dir(folder()) / "starting"):
-        if not running() or read_text(_lease_file()) != _terms(settings):
+    with FileLock(private_dir(folder()) / "starting"):  # Of several callers, one starts it.
+        if not running() or read_text(_lease_file()) != _lease_text(settings):
             stop()
         launched = None
         while not (serving(settings) and running()):
@@ -101,7 +101,7 @@ def _end_of_log() -> str:
 
 
 def _launch(settings: Settings) -> subprocess.Popen[bytes]:
-    replace_file(_lease_file(), _terms(settings).encode())
+    replace_file(_lease_file(), _lease_text(settings).encode())
     replace_file(log_file(), b"")
     python = [environments.litellm_python(), "-Iu", "-Xutf8", Path(__file__).with_name("launcher.py")]
     files = [stored.litellm_file(), stored.served_file(), stored.keys_file(), master_key_file()]
@@ -111,7 +111,7 @@ def _launch(settings: Settings) -> subprocess.Popen[bytes]:
 
 
 def stop() -> bool:
-    """Wait for the proxy to end, and return whether there was one."""
+    """Stop the proxy, wait for it to end, and return whether there was one."""
     was_running = running()
     remove(_lease_file())
     deadline = time.monotonic() + STOP_SECONDS

@@ -9,68 +9,72 @@ from offhand.core import process, storage
 from offhand.core.errors import DelegateError
 from offhand.core.wording import brief
 from offhand.setup import clients, hook_commands, settings_file
-from offhand.setup.clients import Client
-from offhand.setup.merging import SERVER
-from offhand.setup.parts import Part
+from offhand.setup.additions import Addition
+from offhand.setup.clients import ClientSpec
+from offhand.setup.settings_merge import SERVER
 
 ADD_SECONDS = 120
 
 
-def install(name: str, command: Sequence[str], guards: bool) -> list[str]:
-    """Register the server that `command` starts, and say what changed. Guards that are there already stay."""
+def install(name: str, command: Sequence[str], guards: bool) -> None:
+    """Register the server that `command` starts, and print what changed. Guards that are there already stay."""
     client = clients.known()[name]
     if client.paste_into:
-        return [f"{client.title}: add this to {client.paste_into}:", clients.snippet(command, client.servers_key)]
-    if client.add and not client.program:
-        return [f"{client.title} is not on PATH, so it was not set up. For any MCP client:", clients.snippet(command)]
-    parts = clients.parts_of(client, command).values()
-    wanted = [part for part in parts if guards or part.is_expected()]
-    lines = _apply(client, wanted, command)
+        print(f"{client.title}: add this to {client.paste_into}:\n{clients.snippet(command, client.servers_key)}")
+        return
+    if not client.is_installed:
+        raise DelegateError(
+            f"{client.title} was not found. Install it or put `{client.programs[0]}` on PATH, and run this again. "
+            f"Or register offhand by hand:\n{clients.snippet(command)}"
+        )
+    additions = clients.additions_of(client, command).values()
+    _apply(client, [addition for addition in additions if guards or addition.is_expected()], command)
     if client.note:
-        lines.append(client.note)
-    return lines
+        print(client.note)
 
 
-def install_reminder(command: Sequence[str]) -> list[str]:
+def install_reminder(command: Sequence[str]) -> None:
     """Give Claude Code the reminder and nothing else."""
     client = clients.known()["claude"]
-    return _apply(client, [clients.parts_of(client, command)["reminder"]], command)
+    _apply(client, [clients.additions_of(client, command)["reminder"]], command)
 
 
-def _apply(client: Client, parts: list[Part], command: Sequence[str]) -> list[str]:
+def _apply(client: ClientSpec, additions: list[Addition], command: Sequence[str]) -> None:
     # Working out every change first means that a file with a mistake in it stops setup before anything is written.
-    due: dict[Path, list[Part]] = {}
-    for part in parts:
-        if not part.is_current():
-            due.setdefault(part.path, []).append(part)
-    if any(part.hook for part in parts):
+    due: dict[Path, list[Addition]] = {}
+    for addition in additions:
+        if not addition.is_current():
+            due.setdefault(addition.path, []).append(addition)
+    if any(addition.hook for addition in additions):
         hook_commands.install_script()
     if not due:
-        return [f"{client.title}: already set up."]
-    return [_write(client, path, parts_here, command) for path, parts_here in due.items()]
+        print(f"{client.title}: already set up.")
+    for path, additions_here in due.items():
+        _write(client, path, additions_here, command)
 
 
-def _write(client: Client, path: Path, parts: list[Part], command: Sequence[str]) -> str:
-    """Add these parts to their file, and say so."""
-    names = ", ".join(part.what for part in parts)
+def _write(client: ClientSpec, path: Path, additions: list[Addition], command: Sequence[str]) -> None:
+    """Back a file up, make its additions, and say so."""
+    names = ", ".join(addition.what for addition in additions)
     report = f"{client.title}: wrote the {names} to {path}"
     before = settings_file.read(path)
     if before:
         backup = settings_file.backup_of(path)
         settings_file.write(backup, before)
         report += f" (backup: {backup.name})"
-    for part in parts:
-        if part.what == "server" and client.add and not part.is_installed():
-            with settings_file.form_kept(path, part.comments):
+    for addition in additions:
+        if addition.what == "server" and client.add and not addition.is_installed():
+            with settings_file.form_kept(path, addition.comments):
                 _run_add(client, command)
     text = settings_file.read(path)
-    for part in parts:
-        text = part.added_to(text)
+    for addition in additions:
+        text = addition.added_to(text)
     settings_file.write(path, text)
-    return report
+    print(report)
 
 
-def _run_add(client: Client, command: Sequence[str]) -> None:
+def _run_add(client: ClientSpec, command: Sequence[str]) -> None:
+    """Run the client's own `mcp add`."""
     env = process.child_environment() | client.add_env
     if client.moved_to:
         env[client.home_variable] = str(client.moved_to)
@@ -84,44 +88,42 @@ def _run_add(client: Client, command: Sequence[str]) -> None:
         )
 
 
-def uninstall() -> list[str]:
-    """Take what is ours out of every client. A file that cannot be edited does not hold up the others."""
-    lines = []
+def uninstall() -> None:
+    """Take what is ours out of every client, and then raise the failures together."""
     failures = []
     for client in clients.editable():
-        # With the command that setup wrote into a file, a person's edit of that file can be told apart.
-        parts = list(clients.parts_of(client, clients.readable_command(client)).values())
-        for part in parts:
+        additions = clients.additions_of(client).values()
+        for addition in additions:
             try:
-                if part.is_installed():
-                    _remove(part, [other for other in parts if other.path == part.path])
-                    lines.append(f"Removed the {part.what} from {part.path}")
+                if addition.is_installed():
+                    _remove(addition, [other for other in additions if other.path == addition.path])
+                    print(f"Removed the {addition.what} from {addition.path}")
             except DelegateError as error:
                 failures.append(str(error))
     hook_commands.remove_script()
     if failures:
-        raise DelegateError("\n".join([*lines, *dict.fromkeys(failures)]))
-    return lines
+        raise DelegateError("\n".join(dict.fromkeys(failures)))
 
 
-def _remove(part: Part, parts_here: list[Part]) -> None:
-    text = settings_file.read(part.path)
-    backup = settings_file.backup_of(part.path)
-    if part.loses_edits(text):
+def _remove(addition: Addition, additions_here: list[Addition]) -> None:
+    """Take one addition out of its file, and delete a backup that holds nothing more."""
+    text = settings_file.read(addition.path)
+    backup = settings_file.backup_of(addition.path)
+    if addition.loses_edits(text):
         settings_file.write(backup, text)
-    rest = part.removed_from(text)
-    settings_file.write(part.path, rest)
-    if _users_share(backup, parts_here) == rest:
+    rest = addition.removed_from(text)
+    settings_file.write(addition.path, rest)
+    if _users_share(backup, additions_here) == rest:
         backup.unlink(missing_ok=True)
-    if part.path.parent.name == SERVER:
+    if addition.path.parent.name == SERVER:
         with suppress(OSError):  # Only an empty folder goes.
-            part.path.parent.rmdir()
+            addition.path.parent.rmdir()
 
 
-def _users_share(backup: Path, parts: list[Part]) -> str:
-    """A backup that was made by an upgrade holds what an earlier setup wrote, too."""
+def _users_share(backup: Path, additions: list[Addition]) -> str:
+    """Return a backup's text without what an earlier setup wrote into it."""
     text = settings_file.read(backup)
-    for part in parts:
-        if part.is_in(text) and not part.loses_edits(text):
-            text = part.removed_from(text)
+    for addition in additions:
+        if addition.is_in(text) and not addition.loses_edits(text):
+            text = addition.removed_from(text)
     return text

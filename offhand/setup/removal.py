@@ -7,15 +7,14 @@ from pathlib import Path
 from offhand.core import config
 from offhand.core.storage import config_dir, data_dir, state_dir
 from offhand.hooks import memory
-from offhand.setup import environments, proxy, registration, shortcut, stored
-from offhand.setup.terminal import say
+from offhand.setup import environments, proxy, registration, shim, stored
 
 _SETTINGS_FROM_SETUP = ("base_url", "api_key", "chain", "reviewers")
 
 
 def uninstall() -> None:
     ledger = config.load().ledger
-    say(registration.uninstall())
+    registration.uninstall()
     if proxy.stop():
         print("Stopped the proxy.")
     forgotten = stored.forget(config.config_file(), _SETTINGS_FROM_SETUP)
@@ -27,8 +26,8 @@ def uninstall() -> None:
     for folder in (config_dir(), data_dir()):
         with suppress(OSError):  # Only an empty one goes.
             folder.rmdir()
-    kept = [ledger, *sorted(config_dir().glob("*"))]
-    say(f"Kept {path}" for path in kept if path.exists())
+    for path in filter(Path.exists, [ledger, *sorted(config_dir().glob("*"))]):
+        print(f"Kept {path}")
     print("offhand is uninstalled.")
 
 
@@ -37,5 +36,5 @@ def _installed_paths() -> list[Path]:
     paths += [proxy.folder(), state_dir() / memory.SHELF]
     if not stored.litellm_file_is_edited():
         paths.append(stored.litellm_file())
-    paths += shortcut.ours()
+    paths += shim.ours()
     return paths + [data_dir() / name for name in environments.FOLDERS]

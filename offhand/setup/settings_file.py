@@ -18,7 +18,7 @@ _BOM = "\ufeff"
 
 
 def read(path: Path) -> str:
-    """The file's text, line ends and all. A missing file is empty."""
+    """Return the file's text with its line ends. A missing file is empty."""
     try:
         return path.read_bytes().decode()
     except FileNotFoundError:
@@ -52,7 +52,7 @@ def _place(error: ValueError) -> str:
 
 
 def rewritten(path: Path, text: str, content: Table, comments: bool) -> str:
-    """The text with this content, changed no more than it must be."""
+    """Return the text with this content, changed no more than it must be."""
     old = parse(path, text, comments)
     if old == content:
         return text
@@ -66,7 +66,7 @@ def rewritten(path: Path, text: str, content: Table, comments: bool) -> str:
 
 
 def _line_end(text: str) -> str:
-    """CRLF only where every line has it, so that a mixed file stays as it is."""
+    """Return CRLF if every line has it, and else LF."""
     if "\r\n" in text and text.count("\r\n") == text.count("\n"):
         return "\r\n"
     return "\n"
@@ -103,7 +103,8 @@ def _rewrite_toml(text: str, content: Table) -> str:
 
 
 def _with_comments_restored(old: str, new: str) -> str:
-    """To tomlkit, a comment above a table belongs to the table before it, and is removed with that one."""
+    """Return the new text with the comment lines that it has lost."""
+    # To tomlkit, a comment above a table belongs to the table before it, and is removed with that one.
     changes = difflib.ndiff(old.splitlines(keepends=True), new.splitlines(keepends=True))
     unchanged_added_or_comment = ("  ", "+ ", "- #")
     kept = "".join(line[2:] for line in changes if line.startswith(unchanged_added_or_comment))
@@ -133,7 +134,7 @@ def _mode_of(path: Path) -> int | None:
 
 @contextmanager
 def form_kept(path: Path, comments: bool) -> Iterator[None]:
-    """Let a client change its file's content only. Some replace a link with a copy, widen the mode or drop comments."""
+    """Keep a file's link, mode and comments while a client's own command changes its content."""
     before = read(path)
     link = path.readlink() if path.is_symlink() else None
     mode = _mode_of(path)

@@ -14,7 +14,7 @@ from offhand.core.storage import config_dir, replace_file
 
 
 def keys_file() -> Path:
-    """The proxy's variables. Setup and the proxy's launcher open it; the server only as a worker's `key_file`."""
+    """Return the file of the proxy's variables, which the server opens only as a worker's `key_file`."""
     return config_dir() / "keys.toml"
 
 
@@ -27,7 +27,8 @@ def suggestion_file() -> Path:
 
 
 def served_file() -> Path:
-    """The launcher's copy of litellm.yaml. It lies in the same folder, where LiteLLM looks for what it names."""
+    """Return the path of the launcher's copy of litellm.yaml."""
+    # In the same folder, where LiteLLM looks for what the file names.
     return config_dir() / ".litellm.served.yaml"
 
 
@@ -85,7 +86,7 @@ def litellm_file_is_edited() -> bool:
 
 
 def write_litellm_file(body: str) -> Path:
-    """Return where it went: beside the user's version, if there is one."""
+    """Write litellm.yaml, or a suggestion beside one that the user has edited, and return the path."""
     path = suggestion_file() if litellm_file_is_edited() else litellm_file()
     _write(path, _heading(body) + body)
     return path
@@ -93,7 +94,7 @@ def write_litellm_file(body: str) -> Path:
 
 @contextmanager
 def restored_on_failure() -> Iterator[None]:
-    """A mistyped key is not kept, and cannot break a set-up that worked."""
+    """Put the configuration files back if the block fails, so that a mistyped key breaks nothing."""
     paths = (config_file(), keys_file(), litellm_file(), master_key_file())
     before = {path: read_text(path) for path in paths}
     try:

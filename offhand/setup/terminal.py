@@ -2,13 +2,8 @@
 
 import sys
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-
-
-def say(lines: Iterable[str]) -> None:
-    for line in lines:
-        print(line, flush=True)
 
 
 @contextmanager
@@ -38,3 +33,7 @@ def interactive() -> bool:
 def ask(question: str) -> str:
     print(question, end=" ", flush=True)
     return sys.stdin.readline().strip()
+
+
+def confirm(question: str) -> bool:
+    return ask(f"{question} [y/N]").lower() in ("y", "yes")

@@ -46,7 +46,8 @@ def configure(model_folder: str) -> None:
 
 
 def free_port() -> int:
-    """Below the ports that the system hands out, since another program could be given one while LiteLLM starts."""
+    """Return a port that nothing listens on."""
+    # Below those that the system hands out, since another program could be given one while LiteLLM starts.
     for port in random.sample(range(20000, 32000), 100):
         with suppress(OSError), socket.create_server(("127.0.0.1", port)):
             return port
@@ -55,7 +56,7 @@ def free_port() -> int:
 
 @contextmanager
 def _scratch_home() -> Iterator[None]:
-    """Settings, ledger and proxy of its own, so that the tiny model can never be given a real chore."""
+    """Switch to temporary settings, ledger and proxy, so that the tiny model is never given a real chore."""
     real = dict(os.environ)
     with tempfile.TemporaryDirectory() as home:
         scratch = child_environment() | home_variables(Path(home))

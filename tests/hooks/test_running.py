@@ -11,7 +11,7 @@ from support.hooks import event, hook_command, output_of
 from support.product import REPOSITORY, SERVER, write
 
 from offhand.core import storage
-from offhand.hooks.marks import HOOKS
+from offhand.hooks.installed import HOOKS
 from offhand.jobs.proved import note_proof
 from offhand.setup import registration
 

@@ -164,6 +164,7 @@ def test_uninstall_removes_the_server_and_the_command(with_claude_code):
 
 def test_a_wheel_runs_the_main_job_through_the_managed_proxy(clone, shell, tmp_path):
     share_litellm()
+    (Path.home() / ".cursor").mkdir()
     succeed([UV, "build", "--out-dir", tmp_path / "dist", clone], shell)  # By way of the source distribution.
     shutil.rmtree(clone)
     succeed([UV, "tool", "install", *(tmp_path / "dist").glob("*.whl")], shell)
@@ -184,6 +185,7 @@ def through_uvx(clone, shell, provider, home):
     env = shell | {"DELEGATE_BASE_URL": provider.url}
     uvx = [UV, "tool", "run", "--from", f"git+{clone.as_uri()}"]
     provider.play("from uvx")
+    (home / ".cursor").mkdir()
     seen = SimpleNamespace(home=home)
     seen.answer = succeed([*uvx, "offhand", "delegate", "Say where you are"], env)
     succeed([*uvx, "offhand", "setup", "--client", "cursor"], env)

@@ -21,7 +21,7 @@ from uv import find_uv_bin
 
 from offhand.core import config, programs
 from offhand.project import consent
-from offhand.setup import hook_commands, proxy, shortcut, stored, trial
+from offhand.setup import hook_commands, proxy, shim, stored, trial
 
 pytestmark = pytest.mark.windows
 PATH_WITH_GIT = os.environ["PATH"]
@@ -70,7 +70,7 @@ def day(user, tmp_path, monkeypatch):
     succeed([find_uv_bin(), "build", "--python", sys.executable, "--wheel", "--out-dir", tmp_path, REPOSITORY])
     [wheel] = tmp_path.glob("*.whl")
     uvx = [find_uv_bin(), "tool", "run", "--python", sys.executable, "--from", wheel, "offhand"]
-    offhand = shortcut.file().with_suffix(".cmd")
+    offhand = shim.file().with_suffix(".cmd")
     seen = SimpleNamespace()
     with Provider() as provider:
         keys = {"DEEPSEEK_API_KEY": PROVIDER_KEY, "DEEPSEEK_API_BASE": provider.url}

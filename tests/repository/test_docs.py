@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from support.product import REPOSITORY, call, configure, server_module, write
 
-from offhand.cli import main as cli
+from offhand.cli import commands as cli
 from offhand.core import config
 from offhand.jobs.plan import read_plan
 

@@ -57,7 +57,7 @@ def test_only_the_core_the_sandbox_and_setup_ask_which_platform_this_is():
 
 
 def test_a_command_that_does_not_speak_mcp_never_loads_the_sdk(provider, project):
-    script = "import sys; from offhand.cli.main import main; main(sys.argv[1:]); print('mcp' in sys.modules)"
+    script = "import sys; from offhand.cli.commands import main; main(sys.argv[1:]); print('mcp' in sys.modules)"
     arguments = ["delegate", "Write a note", "--out", project / "note.txt"]
     env = os.environ | {"PYTHONPATH": str(REPOSITORY)}
     done = subprocess.run([sys.executable, "-c", script, *arguments], env=env, capture_output=True, text=True)

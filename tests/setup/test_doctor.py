@@ -17,7 +17,7 @@ from offhand.setup import client_checks, registration
 
 
 def client_faults():
-    return {check.what: check.detail for check in client_checks.diagnose() if not check.ok}
+    return {check.check: check.detail for check in client_checks.diagnose() if not check.ok}
 
 
 def test_a_client_without_offhand_is_a_fault(stubs):
@@ -29,13 +29,33 @@ def test_settings_with_no_list_of_plugins_do_not_stop_the_doctor(home, stubs):
     assert client_faults().keys() == {"registration"}
 
 
-def test_a_server_that_has_moved_is_one_fault_for_each_client(stubs, tmp_path):
+def test_a_server_that_has_moved_is_a_fault_in_each_client(stubs, tmp_path):
     for name in EDITABLE:
         registration.install(name, [sys.executable, str(tmp_path / "moved.py")], guards=False)
-    faults = client_faults()
+    faults = [detail for check, detail in client_faults().items() if check.endswith("server")]
     assert len(faults) == len(EDITABLE)
-    for detail in faults.values():
+    for detail in faults:
         assert "moved.py is gone" in detail
+
+
+@pytest.mark.parametrize("hook", ["Claude Code reminder", "Claude Code guards", "Codex hints", "OpenCode reminder"])
+def test_a_hook_whose_python_is_gone_is_a_fault(stubs, tmp_path, hook):
+    for name in EDITABLE:
+        registration.install(name, [str(tmp_path / "python"), SERVER[1]], guards=True)
+    assert "python is gone" in client_faults()[hook]
+
+
+def test_a_hook_on_another_python_than_the_servers_is_a_fault(stubs, tmp_path):
+    registration.install("claude", SERVER, guards=False)
+    registration.install_reminder([str(tmp_path / "python"), SERVER[1]])
+    assert client_faults().keys() == {"Claude Code reminder"}
+
+
+def test_hooks_in_a_folder_with_accents_are_no_fault(stubs, tmp_path):
+    write({"größe/server.py": ""}, tmp_path)
+    for name in EDITABLE:
+        registration.install(name, [sys.executable, str(tmp_path / "größe/server.py")], guards=True)
+    assert client_faults() == {}
 
 
 def test_a_hook_missing_from_the_settings_is_a_fault(home, stubs):

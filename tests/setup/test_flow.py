@@ -13,7 +13,7 @@ from support.provider import refuse
 from support.sharing import shared_run
 
 from offhand.core import config
-from offhand.setup import environments, shortcut
+from offhand.setup import environments, shim
 
 MY_SETTINGS = "# My settings\ntimeout = 30  # slow network\n"
 KEY = "made-up-gateway-key"
@@ -73,7 +73,7 @@ def test_uninstall_forgets_the_endpoint_and_its_key(own_endpoint):
 def failed_probe(provider, home):
     provider.play(lambda request: refuse(402, "no balance") if request.model == "kimi" else "ready")
     done = offhand("setup", "--client", "cursor")
-    paths = (home / ".cursor", config.config_file(), shortcut.file())
+    paths = (home / ".cursor", config.config_file(), shim.file())
     return SimpleNamespace(done=done, written=[path for path in paths if path.exists()])
 
 
@@ -102,6 +102,35 @@ def test_without_a_terminal_setup_names_the_command_for_a_client(provider, home)
     assert "offhand setup --client cursor" in offhand("setup").stdout
 
 
+def test_the_last_line_leads_to_one_consent(own_endpoint):
+    assert "`offhand allow --run`" in own_endpoint.setup.stdout.splitlines()[-1]
+
+
+@shared_run
+def missing_client(provider, home):
+    (home / ".cursor").mkdir()
+    done = offhand("setup", "--client", "codex", "--client", "cursor")
+    return SimpleNamespace(done=done, has_cursor=(home / ".cursor/mcp.json").exists())
+
+
+def test_a_named_client_that_is_missing_fails_setup(missing_client):
+    assert missing_client.done.returncode == 1
+    assert "Codex was not found" in missing_client.done.stderr
+    assert "Ready" not in missing_client.done.stdout
+
+
+def test_a_missing_client_does_not_hold_up_the_others(missing_client):
+    assert missing_client.has_cursor
+
+
+def test_the_guards_are_explained_before_they_are_offered(provider, programs):
+    install_program(programs, "claude")
+    explanation, offer, _ = offhand("setup").stdout.partition("To add the guards")
+    assert offer
+    assert "turns back a whole read" in explanation
+    assert "turns back a rerun" in explanation
+
+
 def test_an_unknown_client_is_refused_before_any_spend(provider):
     done = offhand("setup", "--client", "emacs")
     assert done.returncode == 1
@@ -111,12 +140,13 @@ def test_an_unknown_client_is_refused_before_any_spend(provider):
 
 @pytest.fixture
 def strangers_command():
-    write({shortcut.file(): "someone else's"})
-    return shortcut.file()
+    write({shim.file(): "someone else's"})
+    return shim.file()
 
 
-def test_the_offhand_command_never_replaces_a_strangers_file(strangers_command):
-    assert "Left" in shortcut.install(sys.executable)[0]
+def test_the_offhand_command_never_replaces_a_strangers_file(strangers_command, capsys):
+    shim.install(sys.executable)
+    assert "Left" in capsys.readouterr().out
     assert strangers_command.read_text() == "someone else's"
 
 
@@ -127,5 +157,5 @@ def test_uninstall_leaves_a_strangers_offhand_command(strangers_command):
 
 def test_no_offhand_command_is_written_when_one_is_on_the_path(programs):
     install_program(programs, "offhand")
-    assert shortcut.install(sys.executable) == []
-    assert not shortcut.file().exists()
+    shim.install(sys.executable)
+    assert not shim.file().exists()

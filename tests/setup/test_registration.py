@@ -1,11 +1,13 @@
 """Registering with a client, and leaving it."""
 
+import io
 import json
 import os
 import re
 import shutil
 import subprocess
 import tomllib
+from contextlib import redirect_stdout
 from types import SimpleNamespace
 
 import pytest
@@ -32,7 +34,10 @@ THEIR_FILES = {
 
 
 def install_everywhere():
-    return [registration.install(name, SERVER, guards=True) for name in EDITABLE]
+    with redirect_stdout(io.StringIO()) as shown:
+        for name in EDITABLE:
+            registration.install(name, SERVER, guards=True)
+    return shown.getvalue()
 
 
 @shared_run
@@ -41,7 +46,7 @@ def every_client(home, stubs):
     write(THEIR_FILES, home)
     install_everywhere()
     seen = SimpleNamespace(installed=files_in(home), checks=client_checks.diagnose())
-    seen.second_reports = install_everywhere()
+    seen.second_report = install_everywhere()
     seen.installed_again = files_in(home)
     registration.uninstall()
     seen.uninstalled = files_in(home)
@@ -70,8 +75,7 @@ def test_the_doctor_finds_no_fault_after_setup(every_client):
 
 def test_a_second_setup_changes_nothing_and_says_so(every_client):
     assert every_client.installed_again == every_client.installed
-    for report in every_client.second_reports:
-        assert "already set up" in report[0]
+    assert every_client.second_report.count("already set up") == len(EDITABLE)
 
 
 def test_uninstall_restores_every_byte(every_client):
@@ -201,13 +205,21 @@ def test_only_installed_clients_are_found(home, programs):
     assert clients.found() == ["qwen", "cursor"]
 
 
-@pytest.mark.parametrize("name", ["vscode", "windsurf", "claude-desktop", "claude"])
-def test_a_client_that_setup_cannot_edit_gets_a_snippet(home, name, monkeypatch):
+@pytest.mark.parametrize("name", ["vscode", "windsurf", "claude-desktop"])
+def test_a_client_that_setup_cannot_edit_gets_a_snippet(home, name, monkeypatch, capsys):
     monkeypatch.setenv("XDG_CONFIG_HOME", "/elsewhere")
-    snippet = json.loads(registration.install(name, SERVER, guards=False)[-1])
+    registration.install(name, SERVER, guards=False)
+    snippet = json.loads(capsys.readouterr().out.partition("\n")[2])
     entry = snippet["servers" if name == "vscode" else "mcpServers"]["offhand"]
     assert [entry["command"], *entry["args"]] == SERVER
     assert entry["env"]["XDG_CONFIG_HOME"] == "/elsewhere"
+    assert files_in(home) == {}
+
+
+@pytest.mark.parametrize("name", ["claude", "cursor"])
+def test_a_missing_client_is_an_error_with_the_snippet(home, name):
+    with pytest.raises(DelegateError, match='(?s)was not found.*"mcpServers"'):
+        registration.install(name, SERVER, guards=False)
     assert files_in(home) == {}
 
 

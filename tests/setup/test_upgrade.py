@@ -5,11 +5,11 @@ from types import SimpleNamespace
 import pytest
 from support.clients import claude_settings, files_in, install_program
 from support.hooks import event, hook_command, output_of
-from support.product import SERVER, offhand, write
+from support.product import offhand, write
 from support.releases import restore_clients
 from support.sharing import shared_run
 
-from offhand.setup import client_checks, hook_commands, registration
+from offhand.setup import client_checks, registration
 
 
 @pytest.fixture(autouse=True)
@@ -21,7 +21,7 @@ def released_install(home, programs):
 
 
 def faults():
-    return {check.what: check.detail for check in client_checks.diagnose() if not check.ok}
+    return {check.check: check.detail for check in client_checks.diagnose() if not check.ok}
 
 
 @pytest.mark.parametrize("part", ["reminder", "guards", "hints", "Explore hook"])
@@ -30,14 +30,8 @@ def test_the_doctor_says_that_setup_is_needed(part):
 
 
 def test_the_doctor_tells_an_old_hook_from_a_missing_one():
-    assert "earlier version" in faults()["Codex reminder"]
+    assert "another version" in faults()["Codex reminder"]
     assert "missing" in faults()["Codex hints"]
-
-
-def test_the_doctor_sees_an_outdated_copy_of_the_script():
-    registration.install("claude", SERVER, guards=False)
-    hook_commands.script().write_text("# Another version's")
-    assert "earlier version" in faults()["Claude Code hints"]
 
 
 def test_the_plugin_adds_no_second_reminder_to_an_old_one():

@@ -146,6 +146,11 @@ def test_the_reminder_still_speaks_before_setup_is_run_again(home, clients):
     assert "delegate" in output_of(group["hooks"][0]["command"], event(), shell=True)
 
 
+def test_the_doctor_finds_the_installed_reminders_sound(clients):
+    sound = {diagnosis.check for diagnosis in client_checks.diagnose() if diagnosis.ok}
+    assert {"Claude Code reminder", "Codex reminder"} <= sound
+
+
 def test_setup_upgrades_the_clients_and_doubles_no_hook(home, clients):
     for name in ("claude", "codex"):
         registration.install(name, SERVER, guards=False)

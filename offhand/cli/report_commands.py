@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
 
-from offhand.cli.arguments import AddCommand, positive
+from offhand.cli.options import AddCommand, positive
 from offhand.core import config
 
 
@@ -63,7 +63,7 @@ def show_savings(args: argparse.Namespace) -> int:
 
 
 def _first_day(days: int | None) -> date:
-    """The start of the last so many days, today included."""
+    """Return the first of the last so many days, today included."""
     if not days:
         return date.min
     return date.fromordinal(max(date.today().toordinal() - days + 1, 1))

@@ -4,7 +4,7 @@ import argparse
 import asyncio
 import math
 
-from offhand.cli.arguments import AddCommand, positive
+from offhand.cli.options import AddCommand, positive
 from offhand.core import config
 from offhand.core.errors import DelegateError
 from offhand.models import catalogue, cooldown

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Check:
-    what: str
+class Diagnosis:
+    check: str
     ok: bool
     detail: str  # For a fault, the fix.

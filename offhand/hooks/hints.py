@@ -6,8 +6,10 @@ import re
 from offhand.core.shell_commands import Purpose, purpose_of
 from offhand.hooks import memory
 from offhand.hooks.event import Event, added_context
-from offhand.hooks.moments import LOOKS_BEFORE_HINT, ROUNDS_BEFORE_HINT, Course
 
+# Read-only steps in a row. Claude Code reports each turn as one step, and Codex each call. bench/hints.py chose these.
+LOOKS_BEFORE_HINT = {"claude": 2, "codex": 4}
+ROUNDS_BEFORE_HINT = 1
 LONGEST_CHECK = 200  # Characters. A longer one is left for the agent to fill in.
 _SHELLS = ("Bash", "PowerShell")
 _PURPOSES = {
@@ -18,7 +20,7 @@ _PURPOSES = {
 }
 
 
-class ToolCall:
+class ReportedCall:
     def __init__(self, name: str, arguments: object) -> None:
         self.name = name
         self.arguments = arguments if isinstance(arguments, dict) else {}
@@ -26,18 +28,50 @@ class ToolCall:
         self.purpose = purpose_of(self.command) if self.command else _PURPOSES.get(name, Purpose.OTHER)
 
 
+class WorkSoFar:
+    """How the work has gone since the person last spoke."""
+
+    def __init__(self) -> None:
+        self.looks = 0  # Read-only steps in a row, up to now.
+        self.rounds = 0  # Checks that followed an edit.
+        self.editing = False  # There has been an edit since the last check.
+
+    def follow(self, step: list[Purpose]) -> None:
+        purposes = [purpose for purpose in step if purpose is not Purpose.NONE]
+        if not purposes:
+            return
+        if all(purpose.only_looks for purpose in purposes):
+            self.looks += 1
+        else:
+            self.looks = 0
+        for purpose in purposes:
+            if purpose is Purpose.EDIT:
+                self.editing = True
+            elif purpose is Purpose.CHECK and self.editing:
+                self.editing = False
+                self.rounds += 1
+
+    def is_exploring(self, looks_needed: int) -> bool:
+        return self.looks >= looks_needed
+
+    def is_looping(self, rounds_needed: int) -> bool:
+        """Return whether one more edit-and-check round has started after that many."""
+        return self.rounds > rounds_needed or (self.rounds == rounds_needed and self.editing)
+
+
 def respond(event: Event) -> str | None:
     if event.is_from_subagent:  # It may have been given none of offhand's tools.
         return None
     reported = event.fields.get("tool_calls", [event.fields])  # Claude Code reports a turn's calls, and Codex one.
-    calls = [ToolCall(call["tool_name"], call.get("tool_input")) for call in reported]
+    calls = [ReportedCall(call["tool_name"], call.get("tool_input")) for call in reported]
     for call in calls:
         _note(event, call)
-    text = _hint(event, calls, _course(event, calls))
+    text = _hint(event, calls, _work_so_far(event, calls))
     return added_context(event.fields["hook_event_name"], text) if text else None
 
 
-def _note(event: Event, call: ToolCall) -> None:
+def _note(event: Event, call: ReportedCall) -> None:
+    """Remember a call of offhand's, or a check."""
     server, _, tool = call.name.rpartition("__")
     if server.endswith("offhand"):  # An agent that uses a tool needs no hint of it.
         _claim_hint(tool, event)
@@ -45,26 +79,27 @@ def _note(event: Event, call: ToolCall) -> None:
         memory.extend_log(f"{event.session} checks", call.command)
 
 
-def _course(event: Event, calls: list[ToolCall]) -> Course:
+def _work_so_far(event: Event, calls: list[ReportedCall]) -> WorkSoFar:
+    """Add these calls to the prompt's log, and replay it."""
     log = f"{event.prompt_id} steps"
     memory.extend_log(log, json.dumps([call.purpose for call in calls]))
-    course = Course()
+    work = WorkSoFar()
     for line in memory.read_log(log):
-        course.follow([Purpose(number) for number in json.loads(line)])
-    return course
+        work.follow([Purpose(number) for number in json.loads(line)])
+    return work
 
 
-def _hint(event: Event, calls: list[ToolCall], course: Course) -> str | None:
+def _hint(event: Event, calls: list[ReportedCall], work: WorkSoFar) -> str | None:
     plans = [str(call.arguments.get("plan", "")) for call in calls if call.name == "ExitPlanMode"]
     # Plan mode refuses `implement`, and lasts until a plan is approved.
     is_planning = event.fields.get("permission_mode") == "plan"
-    should_implement = not is_planning and (bool(plans) or course.is_looping(ROUNDS_BEFORE_HINT))
+    should_implement = not is_planning and (bool(plans) or work.is_looping(ROUNDS_BEFORE_HINT))
     if should_implement and _claim_hint("implement", event):
         from offhand.hooks import offers  # Here and below: it loads pathlib, which most events can do without.
 
         return offers.implement(event, _last_check(event, plans), is_plan=bool(plans))
     looks_needed = LOOKS_BEFORE_HINT["codex" if event.client == "codex" else "claude"]
-    if course.is_exploring(looks_needed) and _claim_hint("research", event):
+    if work.is_exploring(looks_needed) and _claim_hint("research", event):
         from offhand.hooks import offers
 
         return offers.research(event)
@@ -72,7 +107,7 @@ def _hint(event: Event, calls: list[ToolCall], course: Course) -> str | None:
 
 
 def _last_check(event: Event, plans: list[str]) -> str | None:
-    """A plan tends to end with how to verify it. Without that, the agent's own last check serves."""
+    """Return the last check that a plan quotes, or else the last that the agent ran."""
     quoted = re.findall(r"`([^`\n]+)`", "\n".join(plans))
     planned = [text for text in quoted if _is_short_check(text, purpose_of(text))]
     checks = planned or memory.read_log(f"{event.session} checks")
@@ -84,5 +119,5 @@ def _is_short_check(command: str, purpose: Purpose) -> bool:
 
 
 def _claim_hint(tool: str, event: Event) -> bool:
-    """Use up this prompt's one hint of the tool. False if it was gone already."""
+    """Use up this prompt's one hint of the tool, and return whether it was still there."""
     return memory.is_first_time(f"{event.prompt_id} {tool}")

@@ -6,15 +6,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from offhand.setup import settings_file
-from offhand.setup.merging import SERVER, Merger
 from offhand.setup.settings_file import Table
+from offhand.setup.settings_merge import SERVER, Merger
 
 LINE_MARK = "<!-- offhand -->"
 
 
 @dataclass(frozen=True, kw_only=True)
-class Part(ABC):
-    """A row of clients.toml, which explains the fields."""
+class Addition(ABC):
+    """A row of `additions` in clients.toml, which explains the fields."""
 
     what: str
     path: Path
@@ -32,7 +32,7 @@ class Part(ABC):
         return self.removed_from(text) != text
 
     def loses_edits(self, text: str) -> bool:
-        """Whether removing this part would take a person's own words with it."""
+        """Return whether removing this addition would take a person's own words with it."""
         return False
 
     def is_installed(self) -> bool:
@@ -47,7 +47,7 @@ class Part(ABC):
 
 
 @dataclass(frozen=True, kw_only=True)
-class WholeFile(Part):
+class WholeFile(Addition):
     text: str
 
     def added_to(self, text: str) -> str:
@@ -57,11 +57,11 @@ class WholeFile(Part):
         return ""
 
     def loses_edits(self, text: str) -> bool:
-        return text != self.text
+        return not self.hook and text != self.text  # A hook's file holds the server's path, which is not known here.
 
 
 @dataclass(frozen=True, kw_only=True)
-class Line(Part):
+class MarkedLine(Addition):
     line: str
 
     def added_to(self, text: str) -> str:
@@ -80,7 +80,7 @@ class Line(Part):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Entries(Part):
+class Entries(Addition):
     """Entries among the user's own, in a JSON or TOML file."""
 
     merge: Table
@@ -113,7 +113,7 @@ class Entries(Part):
         return settings_file.parse(self.path, text, self.comments)
 
 
-def part_from(what: str, row: Table) -> Part:
+def addition_from(what: str, row: Table) -> Addition:
     fields = dict(row)
     path = Path(fields.pop("file")).expanduser()
     if "otherwise" in fields:
@@ -123,5 +123,5 @@ def part_from(what: str, row: Table) -> Part:
     if "merge" in fields:
         return Entries(what=what, path=path, **fields)
     if "line" in fields:
-        return Line(what=what, path=path, **fields)
+        return MarkedLine(what=what, path=path, **fields)
     return WholeFile(what=what, path=path, **fields)

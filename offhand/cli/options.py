@@ -14,7 +14,7 @@ PATHS: dict[str, Any] = {"nargs": "+", "action": "extend", "default": [], "metav
 
 class AddCommand(Protocol):
     def __call__(self, name: str, handler: Handler, hint: str | None = None) -> AddOption:
-        """`hint` is shown below the command's help, and after a mistake in its arguments."""
+        """Declare a command. `hint` is shown below its help, and after a mistake in its arguments."""
 
 
 def positive(text: str) -> int:

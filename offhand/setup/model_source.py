@@ -15,7 +15,7 @@ _CHOSEN_MODEL = "CHOSEN_MODEL"
 
 
 def connect(settings: Settings, local: str | None, model: str | None = None) -> bool:
-    """Leave an endpoint running, or return False when there is no source of models. `local` is a URL or "none"."""
+    """Store a source of models and start its proxy, and return whether there is one. `local` is a URL or "none"."""
     if local in (None, "none") and model in (None, "none") and _has_own_endpoint(settings):
         _keep_endpoint(settings)
         return True
@@ -23,7 +23,7 @@ def connect(settings: Settings, local: str | None, model: str | None = None) -> 
     if not deployments and not stored.litellm_file().exists():
         return False
     stored.update(config.config_file(), {"base_url": "", "api_key": ""})
-    _describe(deployments)
+    _write_models(deployments)
     if not proxy.running():
         proxy.serving(settings)  # A port that is taken should not wait for a long install to say so.
     environments.install_litellm()
@@ -67,15 +67,15 @@ def _deployments(local: str | None, model: str | None) -> list[Deployment]:
 
 
 def _remember(local: str | None, model: str | None) -> None:
-    """A new choice of server ends the old choice of model, whose name would mean nothing there."""
-    if local is not None:
+    """Store the choices that --local and --model make."""
+    if local is not None:  # The old model's name would mean nothing on a new server.
         stored.update(stored.keys_file(), {_CHOSEN_SERVER: "" if local == "none" else local, _CHOSEN_MODEL: ""})
     if model is not None:
         stored.update(stored.keys_file(), {_CHOSEN_MODEL: "" if model == "none" else model})
 
 
 def _needed(found: dict[str, str]) -> dict[str, str]:
-    """A key that serves no alias is not copied."""
+    """Return the variables of those providers that will serve an alias."""
     prefixes = tuple(f"{provider.prefix}_" for provider in providers.in_use(stored.keys() | found))
     return {name: value for name, value in found.items() if name.startswith(prefixes)}
 
@@ -117,7 +117,8 @@ def _save_keys(keys: dict[str, str]) -> None:
         print(f"Saved {', '.join(keys)} in {stored.keys_file()}, which only you can read.")
 
 
-def _describe(deployments: list[Deployment]) -> None:
+def _write_models(deployments: list[Deployment]) -> None:
+    """Write litellm.yaml, and list its models."""
     path = stored.litellm_file()
     if not deployments:
         print(f"Kept the models in {path}.")

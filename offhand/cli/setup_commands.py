@@ -1,17 +1,16 @@
-"""The set-up commands' arguments and printing. Most commands import this file, so the rest loads on use."""
+"""`offhand setup`, `uninstall`, `doctor` and `proxy`. Each loads only the part of set-up that it needs."""
 
 import argparse
 import json
 import sys
-from collections.abc import Callable
 from dataclasses import asdict
 
+from offhand.cli.options import AddCommand, names
 from offhand.core import config
 
 
-def add_commands(command: Callable[..., Callable[..., argparse.Action]]) -> None:
-    """Add setup, uninstall, doctor and proxy."""
-    option = command("setup", setup)
+def add_commands(add_command: AddCommand) -> None:
+    option = add_command("setup", setup)
     option("--client", action="extend", type=names, default=[], metavar="NAME", help="register only with it, or none")
     option("--guards", action="store_true", help="add Claude Code's optional guard hooks")
     option("--local", metavar="URL|none", help="use only this local model server, or look for none")
@@ -21,39 +20,36 @@ def add_commands(command: Callable[..., Callable[..., argparse.Action]]) -> None
     option("--json", action="store_true", help="print what --detect finds as JSON")
     option("--chain", type=names, metavar="A,B|none", help="choose the workers for code changes, in order")
     option("--verify", type=names, metavar="A,B|none", help="choose the reviewers")
-    command("uninstall", uninstall)
-    command("doctor", doctor)("--json", action="store_true", help="print the checks as JSON")
-    command("proxy", proxy)("action", choices=["start", "stop", "status"])
-
-
-def names(text: str) -> list[str]:
-    return [name.strip() for name in text.split(",") if name.strip()]
+    add_command("uninstall", uninstall)
+    option = add_command("doctor", run_doctor)
+    option("--json", action="store_true", help="print the checks as JSON")
+    option = add_command("proxy", control_proxy)
+    option("action", choices=["start", "stop", "status"])
 
 
 def setup(args: argparse.Namespace) -> int:
-    """find a model, check that it answers, and register offhand with your agent"""
-    from offhand.setup import environments, flow, registration, shortcut, workers
-    from offhand.setup.terminal import say
+    """find a model, check that it answers, and register with your agent"""
+    from offhand.setup import environments, flow, registration, shim, worker_choice
 
     if args.detect or args.json:
-        detect(args.json)
+        _detect(args.json)
         return 0
     if args.hook_only:
-        say(registration.install_reminder(environments.server_command()))
+        registration.install_reminder(environments.server_command())
         return 0
-    chosen = chosen_workers(args)
+    chosen = _chosen_workers(args)
     if chosen:
-        say(workers.choose(config.load(), chosen))
+        worker_choice.choose(config.load(), chosen)
     if not chosen or args.client or args.guards or args.local or args.model:
         flow.set_up(args.client, args.guards, args.local, args.model)
-    elif not shortcut.ours():  # Programs as workers need no model, so this may be all of set-up.
+    elif not shim.ours():  # Programs as workers need no model, so this may be all of set-up.
         python = environments.server_command()[0]
-        say(shortcut.install(python))
+        shim.install(python)
     return 0
 
 
-def chosen_workers(args: argparse.Namespace) -> dict[str, list[str]]:
-    """The settings that --chain and --verify give."""
+def _chosen_workers(args: argparse.Namespace) -> dict[str, list[str]]:
+    """Return the settings that --chain and --verify give."""
     chosen: dict[str, list[str]] = {}
     for setting, given in (("chain", args.chain), ("reviewers", args.verify)):
         if given == ["none"]:
@@ -63,7 +59,7 @@ def chosen_workers(args: argparse.Namespace) -> dict[str, list[str]]:
     return chosen
 
 
-def detect(as_json: bool) -> None:
+def _detect(as_json: bool) -> None:
     from offhand.setup import detection
 
     found = detection.detect(config.load())
@@ -88,41 +84,40 @@ def uninstall(_: argparse.Namespace) -> int:
     return 0
 
 
-def doctor(args: argparse.Namespace) -> int:
+def run_doctor(args: argparse.Namespace) -> int:
     """say what works, what does not, and the fix; makes one small call to each model"""
-    from offhand.setup.doctor import checks
+    from offhand.setup import doctor
 
-    results = []
-    for check in checks():
-        results.append(check)
+    diagnoses = []
+    for diagnosis in doctor.diagnose():
+        diagnoses.append(diagnosis)
         if not args.json:
-            verdict = "ok" if check.ok else "FAIL"
-            print(f"{verdict:<5}{check.what}: {check.detail}", flush=True)
-    healthy = all(check.ok for check in results)
+            verdict = "ok" if diagnosis.ok else "FAIL"
+            print(f"{verdict:<5}{diagnosis.check}: {diagnosis.detail}", flush=True)
+    healthy = all(diagnosis.ok for diagnosis in diagnoses)
     if args.json:
-        rows = [{"check": check.what, "ok": check.ok, "detail": check.detail} for check in results]
-        print(json.dumps({"ok": healthy, "checks": rows}, indent=2))
+        print(json.dumps({"ok": healthy, "checks": list(map(asdict, diagnoses))}, indent=2))
     return 0 if healthy else 1
 
 
-def proxy(args: argparse.Namespace) -> int:
+def control_proxy(args: argparse.Namespace) -> int:
     """start, stop or look at the managed LiteLLM proxy; status exits 1 unless it serves"""
-    from offhand.setup import proxy as managed
+    from offhand.setup import proxy
 
     if args.action == "stop":
-        was_running = managed.stop()
+        was_running = proxy.stop()
         print("Stopped the proxy." if was_running else "The proxy was not running.")
         return 0
     settings = config.load()
     if args.action == "start":
         if sys.stdout.isatty():
             print("Starting LiteLLM, which can take half a minute ...")
-        managed.start(settings)
-    elif not managed.serving(settings):
-        if managed.running():
+        proxy.start(settings)
+    elif not proxy.serving(settings):
+        if proxy.running():
             print("The proxy is starting.")
         else:
             print("The proxy is stopped. A call that needs it starts it.")
         return 1
-    print(f"The proxy serves at 127.0.0.1:{settings.proxy_port}. Its log is {managed.log_file()}.")
+    print(f"The proxy serves at 127.0.0.1:{settings.proxy_port}. Its log is {proxy.log_file()}.")
     return 0

@@ -9,7 +9,7 @@ from support.provider import Provider
 from offhand.core import config
 from offhand.core.errors import DelegateError
 from offhand.core.storage import config_dir
-from offhand.setup import environments, models, providers, proxy, stored, terminal
+from offhand.setup import environments, model_source, providers, proxy, stored, terminal
 
 HOSTED = "deepseek/deepseek-flash"
 LOCAL = "openai/llama3:8b"
@@ -25,7 +25,7 @@ def without_litellm(monkeypatch):
 
 def connect(local=None, model=None):
     """Run the part of setup that finds models, and return the model behind each alias."""
-    if not models.connect(config.load(), local, model):
+    if not model_source.connect(config.load(), local, model):
         return {}
     deployments = yaml.safe_load(stored.litellm_file().read_text())["model_list"]
     return {deployment["model_name"]: deployment["litellm_params"]["model"] for deployment in deployments}

@@ -6,7 +6,7 @@ import stat
 import sys
 from pathlib import Path
 
-from offhand.cli.arguments import PATHS, AddCommand, positive
+from offhand.cli.options import PATHS, AddCommand, positive
 from offhand.cli.output import run_tool
 from offhand.core.config import MAX_INPUT_BYTES
 from offhand.core.errors import DelegateError

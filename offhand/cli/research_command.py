@@ -2,7 +2,7 @@
 
 import argparse
 
-from offhand.cli.arguments import PATHS, AddCommand, folder
+from offhand.cli.options import PATHS, AddCommand, folder
 from offhand.cli.output import run_tool
 from offhand.core.request import Request, Tool
 

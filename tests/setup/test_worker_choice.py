@@ -55,10 +55,10 @@ def choices(provider, programs):
 
 
 def test_choosing_workers_suggests_reviewers_from_other_vendors(choices):
-    assert "offhand setup --verify gemini,kimi\n" in choices.chain
+    assert "offhand setup --verify gemini\n" in choices.chain
 
 
-def test_reviewers_from_other_vendors_need_no_suggestion(choices):
+def test_chosen_reviewers_need_no_suggestion(choices):
     assert "--verify" not in choices.verify
 
 
@@ -79,3 +79,8 @@ def test_none_removes_a_choice_and_nothing_else(choices):
 
 def test_choosing_asks_no_model(choices):
     assert choices.requests == []
+
+
+def test_a_served_model_can_be_chosen(provider):
+    provider.models = ["small"]
+    assert offhand("setup", "--chain", "small").returncode == 0

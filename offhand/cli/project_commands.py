@@ -5,7 +5,7 @@ import asyncio
 import sys
 from pathlib import Path
 
-from offhand.cli.arguments import AddCommand, folder
+from offhand.cli.options import AddCommand, folder
 from offhand.core import config, ledger
 from offhand.core.errors import DelegateError
 from offhand.models import catalogue
@@ -23,7 +23,7 @@ def add_commands(add_command: AddCommand) -> None:
 
 
 def allow(args: argparse.Namespace) -> int:
-    """let offhand read and write a project's files; asks on a terminal"""
+    """let offhand use a project, and with --run its tests; asks on a terminal"""
     root = project_of(args.dir)
     if args.revoke:
         _revoke(root, only_running=args.run)

@@ -18,6 +18,7 @@ def file() -> Path:
 
 
 def ours() -> list[Path]:
+    """Return the shims that setup has written."""
     return [path for path in (file(), file().with_suffix(".cmd")) if _is_ours(path)]
 
 
@@ -27,31 +28,33 @@ def _is_ours(path: Path) -> bool:
     return path.read_bytes().startswith((_HEADING.encode(), _BATCH_HEADING.encode()))
 
 
-def install(python: str) -> list[str]:
+def install(python: str) -> None:
+    """Write a shim that runs offhand on this Python, unless PATH has the command from elsewhere."""
     path = file()
     # This environment is on PATH only for now, under uvx or while it is activated.
     own_programs = programs.folder_in(Path(sys.prefix))
     lasting_path = [folder for folder in os.get_exec_path() if Path(folder) != own_programs]
     if not ours() and programs.find("offhand", os.pathsep.join(lasting_path)):
-        return []
+        return
     command = f"{shlex.quote(Path(python).as_posix())} {_ARGUMENTS}"
     scripts = {path: f'{_HEADING}exec {command} "$@"\n'.encode()}
     if sys.platform == "win32":  # There the other serves Git Bash.
         scripts[path.with_suffix(".cmd")] = _batch_file(Path(python)).encode("oem", errors="replace")
     for taken in scripts:
         if os.path.lexists(taken) and not _is_ours(taken):
-            return [f"Left {taken} alone, as setup did not write it. Wherever a message says `offhand`, run: {command}"]
+            print(f"Left {taken} alone, as setup did not write it. Wherever a message says `offhand`, run: {command}")
+            return
     for script, content in scripts.items():
         replace_file(script, content, 0o755)
-    report = f"Wrote the `offhand` command to {path}."
+    print(f"Wrote the `offhand` command to {path}.")
     if path.parent not in map(Path, lasting_path):
-        report += f" Add {path.parent} to your PATH."
-    return [report]
+        print(f"Add {path.parent} to your PATH.")
 
 
 def _batch_file(python: Path) -> str:
-    """It is read in the console's code page, which may lack the letters of the user's name."""
+    """Return the shim's text for cmd.exe."""
     spelled = str(python)
+    # It is read in the console's code page, which may lack the letters of the user's name.
     if python.is_relative_to(Path.home()):
         spelled = f"%USERPROFILE%\\{python.relative_to(Path.home())}"
     return f'{_BATCH_HEADING}@"{spelled}" {_ARGUMENTS} %*\r\n'

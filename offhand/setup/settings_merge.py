@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from offhand.core.errors import DelegateError
-from offhand.hooks.marks import runs_hook
+from offhand.hooks.installed import runs_hook
 from offhand.setup.settings_file import Table
 
 SERVER = "offhand"  # A table of this name is ours alone. Elsewhere the user's values win.
@@ -55,10 +55,10 @@ class Merger:
         return old if only_reordered else wanted
 
     def _others(self, items: list[Any], ours: list[Any]) -> list[Any]:
-        """A list without our rules and hooks. A person may have put a hook of their own into our group."""
+        """Return a list without our rules and hooks."""
         kept = []
         for item in items:
-            if _is_hook_group(item):
+            if _is_hook_group(item):  # A person may have put a hook of their own into our group.
                 their_hooks = self._others(item["hooks"], [])
                 if their_hooks:
                     kept.append(item | {"hooks": their_hooks})
