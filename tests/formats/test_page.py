@@ -151,3 +151,8 @@ def test_a_new_first_item_joins_its_list():
 def test_front_matter_on_one_line_is_named_as_the_cause():
     with pytest.raises(DelegateError, match="front matter"):
         read("---\n{title: Tea, description: Cake}\n---\n")
+
+
+def test_a_hyphen_for_a_leading_dash_starts_no_list():
+    page = read("— Tea\n")
+    assert messages.accepted(page, page.messages["1"], "- Tee") == "— Tee"

@@ -45,6 +45,8 @@ class Page(Catalogue):
             return one_line.lstrip("# ") if one_line.startswith(("# ", "##")) else one_line
         if span.setting is Setting.CELL:
             return one_line.replace("\\|", "|").replace("|", "\\|")
+        if span.text[0] in "—–" and text.startswith("- "):  # Before a quotation's author, it would start a list.
+            text = span.text[0] + text[1:]
         text = _LOOKS_LIKE_A_LIST.sub(r"\1\\", "\n".join(map(str.lstrip, text.split("\n"))))
         if "\n\n" in text or _shape(text) != _shape(span.text):
             raise Refused("it must stay one passage, with no heading, list or blank line added")
