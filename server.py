@@ -52,7 +52,7 @@ async def delegate(
     """Hand a bulk chore to a cheap model. Pass paths: never read or paste the text, and do jobs under ~50 lines
     yourself. files: paths or globs. out: paths to write; {path}, {dir}, {stem} or {name} makes one per file, so
     ["{path}"] edits in place. Without out you get text. context: files only to show, such as a style guide. kind:
-    translate (only what is missing), annotate (comments, hints) or edit. Code checks the work: trust an OK."""
+    translate (only what is missing), annotate (comments, hints) or edit. Trust an OK; judge any lines shown."""
     request = Request(
         Tool.DELEGATE, caller.folder, task, files, out, context, kind=kind, model=model, max_tokens=max_tokens
     )

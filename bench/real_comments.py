@@ -9,7 +9,7 @@ from ast_grep_py import SgRoot
 
 from offhand import formats
 from offhand.chores.gate import Gate
-from offhand.chores.kinds import Kind, Task
+from offhand.chores.kinds import Kind
 from offhand.chores.unwrap import unwrap
 from offhand.core.errors import Rejected
 from offhand.formats.grammars import GRAMMARS
@@ -113,10 +113,10 @@ SUFFIXES = {}  # A suffix for each language, as met.
 
 def verdict(name, old, reply, kind):
     try:
-        result = Gate(name, old, kind, Task("Document the code")).review(unwrap(reply, name, old))
+        draft = Gate(name, old, kind).review(unwrap(reply, name, old))
     except Rejected as rejection:
         return "refused", str(rejection)
-    return ("unverified", result.doubts[0]) if result.doubts else ("plain OK", "")
+    return ("unverified", draft.findings[0].text) if draft.findings else ("plain OK", "")
 
 
 def report(folder, verbose):

@@ -110,7 +110,7 @@ def page(scale):
 def comments(scale):
     arguments = {"task": "Add a comment at the top.", "files": ["**/*.py"], "out": ["{path}"], "kind": "annotate"}
     files = copies(django("django/core/**/*.py"), 20, scale)
-    return Workload("delegate", arguments, "^OK wrote", lambda request: f"# Part of Django.\n{shown(request)}", files)
+    return Workload("delegate", arguments, "^OK", lambda request: f"# Part of Django.\n{shown(request)}", files)
 
 
 def one_line_edit(scale):

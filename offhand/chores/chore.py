@@ -35,7 +35,7 @@ async def run_chore(call: Call) -> Receipt:
 
 
 def _folder(request: Request, first: Path) -> Path:
-    """Some clients start the server outside any project. An absolute path then says which one is meant."""
+    """Return the folder to work in. Where a client starts the server outside any project, an absolute path tells."""
     if first.is_absolute() and not consent.covers(request.folder):
         return next(filter(first.resolve().is_relative_to, consent.allowed()), request.folder)
     return request.folder

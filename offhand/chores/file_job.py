@@ -10,8 +10,9 @@ from offhand.chores.kinds import Task
 from offhand.chores.targets import Target
 from offhand.core.config import MAX_INPUT_BYTES
 from offhand.core.errors import DelegateError
+from offhand.core.finding import Finding
 from offhand.project import answers, landing
-from offhand.project.change import Change, Content
+from offhand.project.change import Change, Content, Edit
 from offhand.project.rules import Project
 from offhand.project.text import NEW_FILE, TextFile, line_changes
 
@@ -30,22 +31,20 @@ class Chore:
 
 
 @dataclass
-class Result:
-    """A file's new text, with secrets still masked, and what the receipt is to say of it."""
+class Draft:
+    """A file's new text, with secrets still masked, and what the checks made of it."""
 
     text: str
+    findings: list[Finding] = field(default_factory=list)  # A fault here is a part of the work that was left out.
     checks: list[str] = field(default_factory=list)  # Those that ran and passed.
-    doubts: list[str] = field(default_factory=list)
-    remarks: list[str] = field(default_factory=list)
     messages: int = 0  # Those that were translated.
-    undone: str = ""  # What part of the work failed,
-    report: list[str] = field(default_factory=list)  # and the same in full.
 
 
 @dataclass(frozen=True)
 class Written:
     name: str
-    result: Result
+    draft: Draft
+    edit: Edit  # What the draft's doubts are about, with secrets masked.
     changed: bool
     added: int = 0
     removed: int = 0
@@ -80,37 +79,43 @@ class FileJob:
         return "".join(reference.block for reference in self.references)
 
     async def estimate(self) -> float:
-        """What it will cost, in dollars. It is called once, before `produce`."""
+        """Return what it will cost, in dollars. It is called once, before `produce`."""
         raise NotImplementedError
 
-    async def produce(self) -> Result:
+    async def produce(self) -> Draft:
         raise NotImplementedError
 
-    def remember(self, result: Result, data: bytes) -> None:
+    def remember(self, draft: Draft, data: bytes) -> None:
         """Note for later calls that the file now holds this."""
 
+    def edit_of(self, draft: Draft) -> Edit:
+        """Return the change that the caller is to judge, if no check proves it."""
+        return Edit(self.target.name, self.shown, draft.text)
+
     def worked_from(self) -> set[Path]:
-        """The inputs behind the result, besides the file's own earlier text."""
+        """Return the inputs behind the result, besides the file's own earlier text."""
         paths = [*self.target.references, self.target.source, self.target.base]
         return {path for path in paths if path and path != self.path}
 
     async def run(self) -> Written:
-        result = await self.produce()
-        text = self.chore.inputs.masks.reveal(result.text, self.origin)
-        data = self.style.encode(text, self.chore.task.final_newline)
+        draft = await self.produce()
+        text = self.chore.inputs.masks.reveal(draft.text, self.origin)
+        data = self.style.encode(text)
         changed = self.before is None or data != self.before.data
         if changed:
             mode = self.before.mode if self.before else landing.new_file_mode()
             landing.land(self.chore.job, [Change(self.path, self.before, Content(data, mode))])
-        self.remember(result, data)
+        self.remember(draft, data)
         self.asker.answers.note_use(self.chore.job, self.path, self.used_answers)
+        edit = self.edit_of(draft)
         if not changed:
-            return Written(self.target.name, result, changed)
+            return Written(self.target.name, draft, edit, changed)
         added, removed = line_changes(self.current.text, text)
         self.asker.call.credit_change(self.current.text, text)
-        return Written(self.target.name, result, changed, len(added), len(removed))
+        return Written(self.target.name, draft, edit, changed, len(added), len(removed))
 
     def _existing(self) -> Content | None:
+        """Return what the target holds now, or raise if it may not be replaced."""
         if not self.path.is_file():
             return landing.content(self.path)
         status = self.path.stat()

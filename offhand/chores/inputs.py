@@ -65,7 +65,7 @@ class Inputs:
 
 
 async def read_inputs(project: Project | None, request: Request) -> Inputs:
-    """Standard input alone needs no project."""
+    """Return the call's inputs. Standard input alone needs no project."""
     inputs = Inputs()
     inputs.task = inputs.masks.hide_task(request.task)
     if project:

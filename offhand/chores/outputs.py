@@ -72,6 +72,7 @@ def _filled(project: Project, pattern: str, path: Path) -> str:
 
 
 def _is_a_result(path: Path, pattern: str) -> bool:
+    """Whether a file is named as the pattern names its results."""
     name = PurePosixPath(pattern).name
     if _FIELD.fullmatch(PurePosixPath(name).stem) or not _FIELD.search(name):
         return False  # It adds nothing to a name by which its results could be told.

@@ -4,9 +4,9 @@ from dataclasses import replace
 from pathlib import PurePath
 from typing import TYPE_CHECKING
 
-from offhand.chores.file_job import Result
+from offhand.chores.file_job import Draft
 from offhand.core.errors import DelegateError, Rejected
-from offhand.core.finding import Finding
+from offhand.core.finding import Finding, doubt
 from offhand.formats import catalogues, languages, messages
 from offhand.formats.catalogues.catalogue import Catalogue, Pair, Refused
 from offhand.formats.languages import UNKNOWN
@@ -18,30 +18,29 @@ _GENERAL_SUFFIXES = (".json", ".jsonc", ".yaml", ".yml", ".properties")  # Most 
 _HOMES_OF_LOCALES = ("locale", "i18n", "l10n", "lang", "translation", "messages", "strings")
 
 
-def review_messages(gate: "Gate", new: str, result: Result) -> bool:
-    """Check each message that an edit changed, and return whether the file is a catalogue. Raises Rejected."""
+def review_messages(gate: "Gate", new: str, draft: Draft) -> None:
+    """Check each message that an edit changed, if the file is a catalogue. Raises Rejected."""
     pair = _pair(gate)
     reader = catalogues.reader_of(gate.name)
     if reader is None or not reader.holds_messages(gate.old):
-        return False
+        return
     if gate.name.endswith(_GENERAL_SUFFIXES) and not (gate.source or pair.language.code):
-        return False
+        return
     try:
         before = catalogues.read(pair)
         after = catalogues.read(replace(pair, target=new))
     except DelegateError:
-        return False
+        return
     changed = [key for key, old in before.messages.items() if after.messages.get(key, old).current != old.current]
     known = _faults(before, [key for key in changed if before.messages[key].current])
     faults = [fault for fault in _faults(after, changed) if fault not in known]
     if not faults:
-        result.checks.append("placeholders")
+        draft.checks.append("placeholders")
     elif gate.source is None and pair.language.base in ("", "en"):  # The original's own placeholders may change.
-        result.doubts += faults[:3]
+        draft.findings += map(doubt, faults[:3])
     else:
         advice = "" if gate.source else " (to change that on purpose, change its source and add it to `files`)"
         raise Rejected(Finding(fault + advice) for fault in faults)
-    return True
 
 
 def _pair(gate: "Gate") -> Pair:
@@ -52,8 +51,7 @@ def _pair(gate: "Gate") -> Pair:
     # Elsewhere, a folder such as `it` or `is` says nothing of a language.
     is_among_locales = any(word in gate.name.lower() for word in _HOMES_OF_LOCALES)
     in_path = languages.in_path(gate.name if is_among_locales else PurePath(gate.name).name)
-    named = languages.named_in(gate.task.text) if gate.task.says_translate else []
-    language = next(iter(named or reversed(in_path)), UNKNOWN)
+    language = next(iter(gate.into or reversed(in_path)), UNKNOWN)
     return Pair(gate.name, gate.old, gate.old, language, language)
 
 

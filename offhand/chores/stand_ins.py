@@ -5,8 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from offhand import formats
-from offhand.chores.file_job import Result
-from offhand.chores.kinds import Task
+from offhand.chores.file_job import Draft
 from offhand.core.errors import Rejected
 from offhand.core.finding import Finding
 from offhand.formats.format import Nature
@@ -31,19 +30,18 @@ class StandIns:
     def put_in(self, masked: str) -> str:
         return _swapped(masked, self._numbers)
 
-    def review(self, check: Callable[[str], Result], new: str, task: Task) -> Result:
+    def review(self, check: Callable[[str], Draft], new: str) -> Draft:
         """`new` is masked, and so is all that comes back. Raises Rejected."""
         try:
-            result = check(self.put_in(new))
+            draft = check(self.put_in(new))
             self._require_real_syntax(new)
-            self._require_same_types(new, task)
+            self._require_same_quotes(new)
         except Rejected as rejection:
             findings = [replace(finding, text=self._masked(finding.text)) for finding in rejection.findings]
             raise Rejected(findings) from None
-        result.text = self._masked(result.text)
-        result.doubts = list(map(self._masked, result.doubts))
-        result.remarks = list(map(self._masked, result.remarks))
-        return result
+        draft.text = self._masked(draft.text)
+        draft.findings = [replace(finding, text=self._masked(finding.text)) for finding in draft.findings]
+        return draft
 
     def _masked(self, text: str) -> str:
         return _swapped(text, self._masks)
@@ -54,19 +52,16 @@ class StandIns:
             detail = "Keep each mask as it was, with the same quotes or none."
             raise Rejected([Finding(f"not valid {self._format.name} once its secrets are back", detail=detail)])
 
-    def _require_same_types(self, new: str, task: Task) -> None:
-        """A model cannot know that a mask is a number, and takes the lack of quotes for a slip."""
-        if not self._numbers:
-            return
-        before = self._types(self._old)
-        for (key, mask), value_type in self._types(new).items():
-            if before.get((key, mask), value_type) != value_type and not task.names_the_type(value_type):
+    def _require_same_quotes(self, new: str) -> None:
+        # A model cannot know that a mask is a number, and takes the lack of quotes for a slip.
+        for mask in self._numbers:
+            if _is_quoted(mask, new) != _is_quoted(mask, self._old) and mask in new:
                 detail = f"Keep {mask} as it was, with the same quotes or none."
-                raise Rejected([Finding(f"the secret in {key} became a {value_type}", detail=detail)])
+                raise Rejected([Finding("a secret would change between a number and a string", detail=detail)])
 
-    def _types(self, masked: str) -> dict[tuple[str, str], str]:
-        parts = self._format.parts(self.put_in(masked))
-        return {(part.name, self._masks[part.value]): part.value_type for part in parts if part.value in self._masks}
+
+def _is_quoted(mask: str, text: str) -> bool:
+    return f'"{mask}"' in text or f"'{mask}'" in text
 
 
 def _swapped(text: str, replacements: Mapping[str, str]) -> str:

@@ -76,10 +76,10 @@ class Planner:
         return Kind.EDIT
 
     def _makes_a_version(self, kind: Kind, output: Output) -> bool:
-        """As opposed to a summary of the input, or its tests."""
+        """Whether an output is a new version of its input, and not a summary of it or its tests."""
         if kind is Kind.ANNOTATE:
             return True
-        is_meant = self.stated is Kind.EDIT or self.task.goes_passage_by_passage or self.task.goes_word_by_word
+        is_meant = self.stated is Kind.EDIT or self.task.is_piecemeal
         return is_meant and not _TEST_FILE.search(output.path.name)
 
     def _source(self, output: Output, alike: list[Path]) -> Path:
@@ -94,7 +94,7 @@ class Planner:
         return candidates[0]
 
     def _twins(self, output: Output) -> list[Path]:
-        """The inputs that its name marks as its possible sources, the likeliest first."""
+        """Return the inputs that an output's name marks as its possible sources, the likeliest first."""
         if formats.of(output.name).nature is Nature.CODE and not self.task.is_about_translation:
             return []
         name = self.project.show(output.path)
@@ -119,7 +119,7 @@ class Planner:
 
 
 def without_sources(targets: list[Target]) -> list[Target]:
-    """`{path}` over all locales names their source too, which is not to be translated."""
+    """Return the targets less those that others are translated from, which `{path}` over all locales names too."""
     sources = {target.source for target in targets if target.kind is Kind.TRANSLATE and target.source != target.path}
     return [target for target in targets if target.path not in sources]
 

@@ -12,10 +12,10 @@ from itertools import islice
 from offhand.chores import history
 from offhand.chores.asking import FROM_THE_CACHE
 from offhand.chores.batch import Batch, in_batches
-from offhand.chores.file_job import Chore, FileJob, Result
+from offhand.chores.file_job import Chore, Draft, FileJob
 from offhand.chores.targets import Target
 from offhand.core.errors import DelegateError, Rejected
-from offhand.core.finding import Finding
+from offhand.core.finding import Finding, doubt, note
 from offhand.core.loose_json import parse_json
 from offhand.core.threads import in_thread
 from offhand.core.wording import brief, plural, some
@@ -54,37 +54,39 @@ class TranslationJob(FileJob):
         written = sum(sizes) - sum(len(batch.preamble) for batch in self._batches())
         return await self.asker.estimate(self.names, sizes, written)
 
-    async def produce(self) -> Result:
+    async def produce(self) -> Draft:
         await asyncio.gather(*(translation.ask() for translation in self.translations))
-        return await in_thread(self._result)
+        return await in_thread(self._draft)
 
-    def remember(self, result: Result, data: bytes) -> None:
+    def remember(self, draft: Draft, data: bytes) -> None:
         # The file has the answers now, so a message that is needed again is wanted afresh.
         self.asker.answers.discard([translation.cache_key for translation in self.translations])
         for translation in self.translations if not self.in_place else []:
             history.record(self.path, translation.catalogue.pair, keep=4 * len(translation.catalogue.messages) + 1000)
 
-    def _result(self) -> Result:
+    def _draft(self) -> Draft:
         refused = [reason for translation in self.translations for reason in translation.reasons()]
         count = sum(len(translation.answers) for translation in self.translations)
         if refused and not count:
             errors = [batch.error for batch in self._batches() if batch.error]
             raise errors[0] if errors else Rejected(map(Finding, refused))
-        result = Result(self.shown, checks=["syntax", "placeholders"], messages=count, report=refused)
+        draft = Draft(self.shown, checks=["syntax", "placeholders"], messages=count)
         for translation in self.translations:
-            result.text = translation.written(result.text)
-            result.doubts += translation.doubts()
+            draft.text = translation.written(draft.text)
+            draft.findings += map(doubt, translation.doubts())
             removed = translation.catalogue.removed()
             if removed:
-                result.remarks.append(f"removed what the source has deleted: {some(removed, 3)}")
+                draft.findings.append(note(f"removed what the source has deleted: {some(removed, 3)}"))
         if self.translations[0].language.code:
-            result.checks.append("language" if all(map(Translation.is_recognised, self.translations)) else "script")
+            draft.checks.append("language" if all(map(Translation.is_recognised, self.translations)) else "script")
         if refused:
-            result.undone = f"{len(refused)} of {plural(count + len(refused), 'message')} not translated: "
-            result.undone += some([brief(reason, 150) for reason in refused], 3)
-        if not count and result.text == self.shown and not result.doubts:
-            result.remarks.append(NOTHING_TO_DO)
-        return result
+            share = f"{len(refused)} of {plural(count + len(refused), 'message')}"
+            first = some([brief(reason, 150) for reason in refused], 3)
+            in_full = "\n".join(refused) if len(refused) > 3 else ""
+            draft.findings.append(Finding(f"{share} not translated: {first}", detail=in_full))
+        if not count and draft.text == self.shown and not draft.findings:
+            draft.findings.append(note(NOTHING_TO_DO))
+        return draft
 
     def _batches(self) -> list[Batch]:
         return [batch for translation in self.translations for batch in translation.batches]

@@ -9,11 +9,11 @@ from offhand.chores.asking import Asker
 from offhand.chores.file_job import Chore, FileJob
 from offhand.chores.inputs import Inputs
 from offhand.chores.kinds import Kind, Task
-from offhand.chores.outcome import Outcome
+from offhand.chores.outcome import ChoreReport
 from offhand.chores.outputs import plan_outputs
 from offhand.chores.targets import Planner, Target, without_sources
 from offhand.core.call import Call
-from offhand.core.errors import DelegateError
+from offhand.core.errors import DelegateError, Rejected
 from offhand.core.receipt import Receipt
 from offhand.core.threads import in_thread
 from offhand.project.job_folders import new_job_id
@@ -22,29 +22,31 @@ from offhand.project.rules import Project
 
 async def write_all(call: Call, project: Project, inputs: Inputs) -> Receipt:
     chore = Chore(new_job_id(), Task(inputs.task), project, inputs, await Asker.for_call(call, inputs.task))
-    outcome = Outcome(chore)
+    report = ChoreReport(chore)
     credited: set[Path] = set()
 
     async def run(job: FileJob) -> None:
         try:
             written = await job.run()
         except (DelegateError, OSError) as error:
-            outcome.failures[job.target.name] = error
+            report.failures[job.target.name] = error
+            if isinstance(error, Rejected) and job.target.guessed and job.target.kind is not Kind.EDIT:
+                report.wrong_guesses.add(job.target.kind)
             return
         except RecursionError:
-            outcome.failures[job.target.name] = DelegateError("it is nested too deeply to be checked.")
+            report.failures[job.target.name] = DelegateError("it is nested too deeply to be checked.")
             return
-        outcome.done.append(written)
+        report.done.append(written)
         for path in job.worked_from() - credited if written.changed else ():
             credited.add(path)
             call.credit_read(inputs.read[path].shown, path.name)
 
-    targets = await in_thread(lambda: _targets(chore, outcome))
-    await asyncio.gather(*map(run, await _prepare(chore, targets, outcome)))
-    return outcome.receipt()
+    targets = await in_thread(lambda: _targets(chore, report))
+    await asyncio.gather(*map(run, await _prepare(chore, targets, report)))
+    return report.receipt()
 
 
-def _targets(chore: Chore, outcome: Outcome) -> list[Target]:
+def _targets(chore: Chore, report: ChoreReport) -> list[Target]:
     request = chore.asker.call.request
     planner = Planner(chore.project, chore.inputs, chore.task, kinds.stated(request.kind))
     targets = []
@@ -52,12 +54,12 @@ def _targets(chore: Chore, outcome: Outcome) -> list[Target]:
         try:
             targets.append(planner.target(output))
         except DelegateError as error:
-            outcome.failures[output.name] = error
+            report.failures[output.name] = error
     return without_sources(targets)
 
 
-async def _prepare(chore: Chore, targets: list[Target], outcome: Outcome) -> list[FileJob]:
-    """A job for each target that can be done. Nothing is sent unless the budget covers them all."""
+async def _prepare(chore: Chore, targets: list[Target], report: ChoreReport) -> list[FileJob]:
+    """Return a job for each target that can be done. Nothing is sent unless the budget covers them all."""
     jobs = []
     cost = 0.0
     for target in targets:
@@ -66,13 +68,13 @@ async def _prepare(chore: Chore, targets: list[Target], outcome: Outcome) -> lis
             cost += await job.estimate()
             jobs.append(job)
         except (DelegateError, OSError) as error:
-            outcome.failures[target.name] = error
+            report.failures[target.name] = error
         chore.asker.call.budget.require(cost)
     return jobs
 
 
 def _job_for(chore: Chore, target: Target) -> FileJob:
-    """Each kind of job loads its own libraries."""
+    # Each kind of job loads its own libraries.
     if (
         target.kind is Kind.TRANSLATE
         and target.source

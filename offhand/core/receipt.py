@@ -144,7 +144,8 @@ class Receipt:
         unshown = [finding for finding in self._unsettled() if finding not in shown]
         if unshown and self.diff.overview:
             when = " before you accept" if weighing(Weight.QUESTION, unshown) else ""
-            lines.append(f"too long to show: {self.diff.overview}. Read `offhand diff {self.job}`{when}.")
+            command = f"offhand diff {self.job or 'JOB'}"  # A repeated chore has no job, and names the earlier one.
+            lines.append(f"too long to show: {self.diff.overview}. Read `{command}`{when}.")
         return lines
 
     def _last_line(self) -> str:

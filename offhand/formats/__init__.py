@@ -5,8 +5,9 @@ from importlib import import_module
 from pathlib import PurePath
 
 from offhand.formats.format import Format
+from offhand.formats.grammars import grammar_of
 
-# A format's name, where its class is, and its suffixes.
+# A format's name, where its class is, and its suffixes. The other languages are those of grammars.py.
 _FORMATS = [
     ("python", "python.Python", ".py .pyi"),
     ("json", "json_data.Json", ".json .arb .xcstrings .ipynb .webmanifest"),
@@ -21,41 +22,20 @@ _FORMATS = [
     ("markdown", "markdown.Markdown", ".md .markdown"),
     ("mdx", "markdown.Markdown", ".mdx"),
     ("text", "format.Prose", ".txt .rst .adoc"),
-    ("bash", "source.Source", ".sh .bash"),
-    ("c", "source.Source", ".c"),
-    ("cpp", "source.Source", ".h .cc .cpp .cxx .hh .hpp"),
-    ("csharp", "source.Source", ".cs"),
-    ("css", "source.Source", ".css"),
-    ("dart", "source.Source", ".dart"),
-    ("elixir", "source.Source", ".ex .exs"),
-    ("go", "source.Source", ".go"),
-    ("haskell", "source.Source", ".hs"),
-    ("hcl", "source.Source", ".hcl .tf"),
-    ("html", "source.Source", ".html .htm"),
-    ("java", "source.Source", ".java"),
-    ("javascript", "source.Source", ".js .jsx .mjs .cjs"),
-    ("kotlin", "source.Source", ".kt .kts"),
-    ("lua", "source.Source", ".lua"),
-    ("nix", "source.Source", ".nix"),
-    ("php", "source.Source", ".php"),
-    ("ruby", "source.Source", ".rb .rake .gemspec"),
-    ("rust", "source.Source", ".rs"),
-    ("scala", "source.Source", ".scala .sbt"),
-    ("solidity", "source.Source", ".sol"),
-    ("swift", "source.Source", ".swift"),
-    ("tsx", "source.Source", ".tsx"),
-    ("typescript", "source.Source", ".ts .mts .cts"),
-    ("zig", "source.Source", ".zig"),
 ]
 _BY_SUFFIX = {suffix: (name, home) for name, home, suffixes in _FORMATS for suffix in suffixes.split()}
 
 
 def of(name: str) -> Format:
-    """The format of a file with this name. One that nothing here reads is a plain Format: lines, and no parser."""
+    """Return the format of a file with this name. One that no parser reads is a plain Format."""
     suffix = PurePath(name).suffix.lower()
     if PurePath(name).name.startswith(("tsconfig", "jsconfig")) and suffix == ".json":
         suffix = ".jsonc"
-    return _load(*_BY_SUFFIX.get(suffix, (suffix, "format.Format")))
+    if suffix in _BY_SUFFIX:
+        return _load(*_BY_SUFFIX[suffix])
+    if grammar := grammar_of(name):
+        return _load(grammar.name, "source.Source")
+    return _load(suffix, "format.Format")
 
 
 @cache

@@ -25,12 +25,12 @@ _POSSIBLE_ELISION = re.compile(
 
 
 def syntax(name: str, old: str | None, new: str) -> list[Finding]:
-    """Syntax errors that the old text did not have. None does not mean that a parser looked: see `Format.reads`."""
+    """Return the syntax errors that the old text did not have. `Format.reads` tells whether a parser looked."""
     return formats.of(name).syntax(old, new)
 
 
 def elisions(name: str, old: str | None, new: str) -> list[Finding]:
-    """A remark that stands in for text, such as `// ... rest unchanged`."""
+    """Return a fault for a remark that stands in for text, such as `// ... rest unchanged`."""
     old_lines = Counter(map(str.strip, (old or "").split("\n")))
     new_lines = Counter(map(str.strip, new.split("\n")))
     is_prose = formats.of(name).nature is Nature.PROSE
@@ -52,7 +52,7 @@ def elisions(name: str, old: str | None, new: str) -> list[Finding]:
 
 
 def missing(name: str, old: str, new: str) -> list[Part]:
-    """The declarations, bodies, statements, keys, rows, sections or lines that are gone, and not merely renamed."""
+    """Return the declarations, bodies, statements, keys, rows, sections or lines that are gone, and not renamed."""
     return compare(name, old, new).missing
 
 

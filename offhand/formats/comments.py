@@ -1,18 +1,24 @@
-"""Comments and hints that a change must not lose: licences, pragmas, and whatever it was not asked to touch."""
+"""Compare the comments of two versions of a file: which must stay, and whether the only change is new ones."""
 
 import re
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable
+from typing import NamedTuple
 
-from offhand.core.finding import Finding, Weight
+from offhand.core.finding import Finding, doubt
 from offhand.core.wording import brief, some
-from offhand.formats.format import Comment, Retyped
+from offhand.formats.format import Comment, Format
 from offhand.formats.likeness import words
+from offhand.project.text import line_changes
 
+_OPENINGS = ("#!/", "#! /", "<?", "@charset")  # Each counts only as a file's first bytes.
+_PUNCTUATION = "/*#-=[{|"  # What the first word of an ordinary comment is made of.
 _LICENCE = re.compile(r"copyright|©|\blicen[sc]ed?\b|\bSPDX-|all rights reserved|@preserve", re.I)
 _PRAGMA = re.compile(
-    r"""\A\#!/.* | \A//(go:|line\ |export\ |\ ?\+build\ |/\ ?<reference).* | \A//\ Code\ generated\ .* | \A\#:schema.*
-    | (?:\A|\#|//)[\s/*<!{-]*(?: (?:en)?coding[:=]\s*[\w-]+ | (?:type|pyright|ty):\s*ignore\S* | noqa(?::[\ A-Z\d,]+)?
+    r"""\A//(go:|line\ |export\ |\ ?\+build\ |/\ ?<reference).* | \A//\ Code\ generated\ .* | \A\#:schema.*
+    | (?:\A|\#|//)[\s/*<!{-]*(?: (?P<encoding>(?:en)?coding[:=]\s*[\w-]+) | (?:type|pyright|ty):\s*ignore\S*
+        | noqa(?::[\ A-Z\d,]+)?
         | (?:pylint|mypy|pyright|ruff|flake8|fmt|isort|pragma|rubocop|swiftlint|swiftformat|yaml-language-server|tslint
             |frozen_string_literal|typed|phpcs|lint|ignore|ignore_for_file|swift-tools-version|renovate|checkov|tfsec)
             :\s*\S+
@@ -21,86 +27,117 @@ _PRAGMA = re.compile(
         | clang-format\ o\w+ | nolint\S* | NOLINT\S* | no(?:sec|inspection)\b | webpack[A-Z]\w+:.*
         | @(?:ts-[a-z-]+|flow\b|jsx\w*|(?:vi|je)\w*-environment|vite-ignore|generated|formatter:\w+|dart\s*=)
         | [@\#]__(?:PURE|NO_SIDE_EFFECTS)__ | \#\ sourceMappingURL=\S+ )
-    | @(?:[A-Z]\w*\\[\w\\]+|Route\(|dataProvider\ |(?:phpstan|psalm)-(?:ignore|suppress)).*""",
+    | (?P<annotation>\B@(?:[A-Z]|dataProvider\ |(?:phpstan|psalm)-(?:ignore|suppress)).*)""",
     re.X,
 )
-_NEXT_LINE = re.compile(r"disable-next-line|@ts-(ignore|expect-error)|NOLINTNEXTLINE|disable:next")
-_NEXT_CODE = re.compile(r"\S[^\n]*")
-Span = tuple[int, int]
+_ONLY_IN = {"encoding": ("python", "ruby"), "annotation": ("php",)}  # Elsewhere these pragmas are prose.
+_FOR_THE_NEXT_LINE = ("disable-next-line", "@ts-ignore", "@ts-expect-error", "NOLINTNEXTLINE", "disable:next")
 
 
-def binds_the_next_line(comment: str) -> bool:
-    return bool(_NEXT_LINE.search(comment))
+class _Placed(NamedTuple):
+    """A comment with its place. In two versions with the same code, an equal one stands as it stood."""
+
+    text: str
+    code_above: int  # Lines.
+    beside: str = ""  # The code on its own line.
+    below: str = ""  # The code on the very next line, which a tool may take it to be about.
+    header_line: int = 0  # Its line, if no code comes before it. Tools look for a header by its line.
 
 
-def with_subjects(text: str, spans: Sequence[Span]) -> list[Comment]:
-    """The comments at these places, each with the code that it stands beside or above."""
-    pieces = []
+class Commented:
+    """A text, taken apart into its lines of code and its comments."""
+
+    def __init__(self, file_format: Format, text: str) -> None:
+        self.text = text
+        self._language = file_format.name
+        found = file_format.comments(text)
+        self._lines = lines_without(text, [(comment.start, comment.end) for comment in found])
+        self._code_numbers = [number for number, line in enumerate(self._lines) if line]
+        self.code = list(filter(None, self._lines))
+        self.comments: list[_Placed] = []
+        self.unusual: set[_Placed] = set()
+        line = 0
+        counted = 0
+        for comment in found:
+            line += text.count("\n", counted, comment.start)
+            counted = comment.start
+            self.comments.append(self._placed(comment, line))
+            if not comment.is_usual:
+                self.unusual.add(self.comments[-1])
+
+    def pragmas(self) -> Counter[tuple[str, str]]:
+        """Count the comments that tools obey, each with the first word of the line that it acts on."""
+        found: Counter[tuple[str, str]] = Counter()
+        for comment in self.comments:
+            is_for_the_next = any(mark in comment.text for mark in _FOR_THE_NEXT_LINE)
+            subject = words(comment.below if is_for_the_next else comment.beside)[:1]  # A hint leaves this word alone.
+            for pragma in _PRAGMA.finditer(comment.text):
+                if not pragma.lastgroup or self._language in _ONLY_IN[pragma.lastgroup]:
+                    found[brief(pragma[0]), "".join(subject)] += 1
+        return found
+
+    def _placed(self, comment: Comment, line: int) -> _Placed:
+        text = self.text[comment.start : comment.end]
+        code_above = bisect_left(self._code_numbers, line)
+        if comment.is_docstring or self._lines[line]:
+            return _Placed(text, code_above, beside=self._lines[line][:300])
+        next_line = line + text.count("\n") + 1
+        below = self._lines[next_line][:300] if next_line < len(self._lines) else ""
+        if code_above or any(mark in text for mark in _FOR_THE_NEXT_LINE):
+            return _Placed(text, code_above, below=below)
+        return _Placed(text, code_above, header_line=line + 1)
+
+
+def lines_without(text: str, spans: Iterable[tuple[int, int]]) -> list[str]:
+    """Return a text's lines, as many as it had, less these spans and the space at each line's end."""
+    kept = []
     at = 0
     for start, end in spans:
-        pieces += [text[at:start], re.sub(r"[^\n]", " ", text[start:end])]
+        kept += [text[at:start], "\n" * text.count("\n", start, end)]
         at = end
-    code = "".join(pieces) + text[at:]
-    found = []
-    below = None
-    for start, end in spans:
-        line_start = code.rfind("\n", max(start - 300, 0), start) + 1
-        beside = code[max(line_start, start - 300) : start].strip()
-        if below is None or below.start() < start:
-            below = _NEXT_CODE.search(code, end)
-        subject = beside or (below[0][:300] if below else "")
-        first_words = " ".join(words(subject)[:3])
-        found.append(Comment(text[start:end].strip(), first_words, bool(beside)))
-    return found
+    kept.append(text[at:])
+    return [line.rstrip() for line in "".join(kept).split("\n")]
 
 
-def lost_meaning(old: Sequence[Comment], new: Sequence[Comment]) -> list[Finding]:
-    """A licence or a pragma that went or moved is a fault. A new pragma may hide something."""
-    kept_words = " ".join(words(" ".join(comment.text for comment in new)))
-    for comment in old:
-        notices = [line for line in comment.text.split("\n") if _LICENCE.search(line)]
-        for line in notices:
-            if " ".join(words(line)) not in kept_words:
-                return [Finding(f"the licence notice must stay: `{brief(line, 80)}`")]
-    before = _pragmas(old)
-    after = _pragmas(new)
-    for pragma in before - after:
-        return [Finding(f"tools read the comment `{brief(pragma.text, 80)}`, so it must stay in its place")]
-    gained = [brief(pragma.text, 40) for pragma in after - before]
-    return [Finding(f"new comments that tools obey: {some(gained, 3)}", Weight.DOUBT)] if gained else []
+def is_ordinary(comment: str) -> bool:
+    """Whether a space follows a comment's mark. Comments for tools, such as `//go:embed`, mostly have none."""
+    mark = comment.split(maxsplit=1)[0]
+    return mark == "<!--" or not mark.strip(_PUNCTUATION)
 
 
-def dropped(old: Sequence[Comment], new: Sequence[Comment]) -> list[str]:
-    """Comments that were neither kept, nor reworded in their place, nor moved."""
-    old_texts = {comment.text for comment in old}
-    new_texts = {comment.text for comment in new}
-    fresh = [comment for comment in new if comment.text not in old_texts]
-    subjects = {comment.subject for comment in fresh}
-    fresh_words = {word for comment in fresh for word in words(comment.text)}
-    gone = []
-    for comment in old:
-        if comment.text in new_texts or comment.subject in subjects:
-            continue
-        own_words = set(words(comment.text))
-        if len(own_words & fresh_words) < 0.7 * len(own_words):
-            gone.append(brief(comment.text, 50))
-    return gone
+def faults(old: Commented, new: Commented) -> list[Finding]:
+    """Return a fault for a first line, a licence or a pragma that is gone or has moved."""
+    first_line = old.text.partition("\n")[0]
+    if first_line.startswith(_OPENINGS) and not new.text.startswith(first_line.split()[0]):
+        return [Finding(f"`{brief(first_line, 40)}` must stay at the very top")]
+    kept_words = " ".join(word for comment in new.comments for word in words(comment.text))
+    for line in (line for comment in old.comments for line in comment.text.split("\n")):
+        if _LICENCE.search(line) and " ".join(words(line)) not in kept_words:
+            return [Finding(f"the licence notice must stay: `{brief(line, 80)}`")]
+    lost = old.pragmas() - new.pragmas()
+    return [Finding(f"tools read the comment `{brief(text, 80)}`, so it must stay in its place") for text, _ in lost]
 
 
-def changed_hints(old: Sequence[str], new: Sequence[str]) -> list[Finding]:
-    gone = [brief(hint, 40) for hint in Counter(old) - Counter(new)]
-    if not gone:
-        return []
-    if len(new) < len(old):
-        return [Finding(f"existing types were dropped: {some(gone, 3)}")]
-    return [Retyped(f"existing types were changed: {some(gone, 3)}", Weight.DOUBT)]
+def gone(old: Commented, new: Commented) -> list[Finding]:
+    """Return a doubt about the comments whose text is no longer there."""
+    kept = {comment.text for comment in new.comments}
+    return _about("comments were changed or removed", [each.text for each in old.comments if each.text not in kept])
 
 
-def _pragmas(comments: Sequence[Comment]) -> Counter[Comment]:
-    """One that acts on a line is known by that line's first word, which a hint does not change."""
-    found: Counter[Comment] = Counter()
-    for comment in comments:
-        is_local = comment.beside_code or binds_the_next_line(comment.text) or comment.text.startswith("//go:")
-        place = comment.subject.partition(" ")[0] if is_local else ""
-        found.update(Comment(" ".join(pragma[0].split()), place) for pragma in _PRAGMA.finditer(comment.text))
-    return found
+def doubts(old: Commented, new: Commented) -> list[Finding]:
+    """Return the doubts about a change. There are none if it only adds ordinary comments in their usual places."""
+    _, removed_lines = line_changes(old.text, new.text)
+    before = Counter(old.comments)
+    after = Counter(new.comments)
+    if old.code != new.code or "" in removed_lines or before == after:
+        return [*gone(old, new), doubt("hints or layout changed, and nothing ran it")]
+    displaced = [comment.text for comment in before - after]
+    unusual = [comment.text for comment in after - before if comment in new.unusual]
+    unusual += [text for text, _ in new.pragmas() - old.pragmas()]
+    findings = _about("comments were changed, moved or removed", displaced)
+    return findings + _about("a tool may act on new comments", unusual)
+
+
+def _about(statement: str, comments: list[str]) -> list[Finding]:
+    quoted = [f"`{brief(comment, 50)}`" for comment in dict.fromkeys(comments)]
+    return [doubt(f"{statement}: {some(quoted, 2)}")] if quoted else []

@@ -8,26 +8,17 @@ from functools import lru_cache
 from typing import Any
 
 from offhand.core.finding import Finding
-from offhand.formats import comments
-from offhand.formats.format import Comment, Format, Nature, Part, Unit, ValueType, first_difference
-
-_TYPES = {
-    str: ValueType.STRING,
-    int: ValueType.NUMBER,
-    float: ValueType.NUMBER,
-    bool: ValueType.BOOLEAN,
-    type(None): ValueType.NULL,
-}
+from offhand.formats.comments import is_ordinary
+from offhand.formats.format import Comment, Format, Nature, Part, Unit, first_difference
 
 
 class Data(Format):
     nature = Nature.DATA
-    has_types = False
     record_name = "value"
     comment_pattern = ""  # Matches strings too, so that a mark inside one is passed over. Group 1 is a comment.
 
     def parse(self, text: str) -> Any:
-        """Dictionaries, lists and plain values."""
+        """Return the text as dictionaries, lists and plain values."""
         raise NotImplementedError
 
     def error(self, text: str) -> str | None:
@@ -40,13 +31,10 @@ class Data(Format):
     def parts(self, text: str) -> list[Part]:
         if self.error(text):
             return super().parts(text)
-        return list(self._keys(_parsed(self, text), "", (), 1))
-
-    def type_of(self, value: Any) -> ValueType:
-        return _TYPES.get(type(value), ValueType.OTHER) if self.has_types else ValueType.UNTYPED
+        return list(_keys(_parsed(self, text), ""))
 
     def records(self, text: str) -> list[list[str]]:
-        """The values that belong together, spelled alike in every format."""
+        """Return the values that belong together, spelled alike in every format."""
         values = [] if self.error(text) else map(_spelled, _leaves(_parsed(self, text)))
         return [[value] for value in values if value]
 
@@ -55,29 +43,17 @@ class Data(Format):
 
     def comments(self, text: str) -> list[Comment]:
         matches = re.finditer(self.comment_pattern, text) if self.comment_pattern else []
-        return comments.with_subjects(text, [match.span(1) for match in matches if match[1]])
+        return [Comment(*match.span(1), is_ordinary(match[1])) for match in matches if match[1]]
 
     def behaviour(self, old: str, new: str) -> list[Finding]:
         if self.error(old) or self.error(new):
             return super().behaviour(old, new)
-        return first_difference(list(_settings(_parsed(self, old), "")), list(_settings(_parsed(self, new), "")))
-
-    def _keys(self, holder: Any, path: str, address: tuple[str, ...], depth: int) -> Iterator[Part]:
-        for place, (key, value) in enumerate(_members(holder)):
-            name = f"{path}.{key}".lstrip(".") if key else f"{path}[]"
-            part = Part(Unit.KEY, name, "", depth=depth, address=(*address, key or _item_name(value, place)))
-            members = _members(value)
-            if members:
-                inner_keys = " ".join(inner for inner, _ in members[:20])
-                yield part._replace(text=f"{key} with {inner_keys}", is_group=True)
-                yield from self._keys(value, name, part.address, depth + 1)
-            else:
-                shown = "null" if value is None else str(value)
-                yield part._replace(text=f"{key}: {shown}", value=shown, value_type=self.type_of(value))
+        before = [f"{part.name} = {part.text};" for part in self.parts(old)]
+        after = [f"{part.name} = {part.text};" for part in self.parts(new)]
+        return first_difference(before, after)
 
 
 class Toml(Data):
-    has_types = True
     comment_pattern = r'''"""[\s\S]*?"""|\'\'\'[\s\S]*?\'\'\'|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|(#.*)'''
 
     def parse(self, text: str) -> Any:
@@ -128,7 +104,7 @@ class Table(Data):
     record_name = "row"
 
     def parse(self, text: str) -> Any:
-        """The delimiter is the one that the first lines use most: spreadsheets save with any of them."""
+        # Spreadsheets save with any of these.
         delimiter = max(",;\t|", key=text[:2000].count)
         rows = csv.reader(io.StringIO(text), delimiter=delimiter, strict=True)
         return [row for row in rows if any(row)]
@@ -172,17 +148,22 @@ def _spelled(value: Any) -> str:
 
 
 def _members(value: Any) -> list[tuple[str, Any]]:
-    """An item of a list has no key, since its index changes when another goes."""
+    """Return the keys and values inside a value. An item of a list has no key, since its index may shift."""
     if isinstance(value, dict):
         return [(str(key), inner) for key, inner in value.items()]
     return [("", inner) for inner in value] if isinstance(value, list) else []
 
 
-def _item_name(item: Any, place: int) -> str:
-    if not isinstance(item, dict):
-        return "#"
-    names = (item[field] for field in ("name", "id", "key") if isinstance(item.get(field), str | int))
-    return str(next(names, f"#{place}"))
+def _keys(holder: Any, path: str) -> Iterator[Part]:
+    for key, value in _members(holder):
+        name = f"{path}.{key}".lstrip(".") if key else f"{path}[]"
+        members = _members(value)
+        if members:
+            inner_keys = " ".join(inner for inner, _ in members[:20])
+            yield Part(Unit.KEY, name, f"{key} with {inner_keys}")
+            yield from _keys(value, name)
+        else:
+            yield Part(Unit.KEY, name, f"{key}: {value!r}")
 
 
 def _leaves(value: Any) -> Iterator[Any]:
@@ -190,14 +171,6 @@ def _leaves(value: Any) -> Iterator[Any]:
         yield value
     for _, inner in _members(value):
         yield from _leaves(inner)
-
-
-def _settings(value: Any, path: str) -> Iterator[str]:
-    members = _members(value)
-    if not members:
-        yield f"{path} = {value!r};"
-    for index, (name, inner) in enumerate(members):
-        yield from _settings(inner, f"{path}.{name or index}".lstrip("."))
 
 
 def _element_values(elements: Any) -> dict[str, list[Any]]:

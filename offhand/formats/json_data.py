@@ -8,7 +8,6 @@ from offhand.formats.data import Data
 
 
 class Json(Data):
-    has_types = True
     comment_pattern = json_tree.COMMENT.pattern
 
     def parse(self, text: str) -> Any:

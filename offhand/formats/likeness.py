@@ -9,11 +9,11 @@ _WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
 
 
 def words(text: str) -> list[str]:
-    """`userName`, `user_name` and `User name` have the same."""
+    """Return a text's words, which are the same for `userName`, `user_name` and `User name`."""
     return _WORD.findall(_HUMP.sub(" ", text).casefold())
 
 
 def likeness(old: Counter[str], new: Counter[str]) -> float:
-    """From 0, for no word in common, to 1."""
+    """Return the share of words that two texts have in common."""
     size = old.total() + new.total()
     return 2 * (old & new).total() / size if size else 1

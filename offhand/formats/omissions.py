@@ -14,6 +14,7 @@ An old part that is left over is missing.
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from itertools import islice
 
 from offhand.formats.format import Part, Unit
 from offhand.formats.likeness import likeness, words
@@ -34,10 +35,8 @@ class Comparison:
         self._old = old
         self._new = new
         self._partner: dict[int, int] = {}  # From a place in `old` to one in `new`.
-        self._reflowed: list[tuple[Part, Part]] = []  # All that was merged or split, as one pair.
         self._gone = list(range(len(old)))
         self._fresh = list(range(len(new)))
-        self._pair_equal(lambda part: (part.name, part.text, part.address))
         self._pair_equal(lambda part: (part.name, part.text))
         self._pair_equal(lambda part: part.name)
         self._old_words = {at: _words_of(old[at]) for at in self._gone}
@@ -61,12 +60,7 @@ class Comparison:
     @property
     def changed(self) -> list[tuple[Part, Part]]:
         pairs = [(self._old[at], self._new[partner]) for at, partner in sorted(self._partner.items())]
-        return [(old, new) for old, new in pairs if _content(old) != _content(new)] + self._reflowed
-
-    @property
-    def is_reordered(self) -> bool:
-        places = [self._partner[at] for at in sorted(self._partner)]
-        return places != sorted(places)
+        return [(old, new) for old, new in pairs if (old.name, old.text) != (new.name, new.text)]
 
     def _pair_equal(self, identity: Callable[[Part], Hashable]) -> None:
         waiting: dict[Hashable, deque[int]] = defaultdict(deque)
@@ -75,8 +69,14 @@ class Comparison:
         for at in self._gone:
             equals = waiting.get((self._old[at].unit, identity(self._old[at])))
             if equals:
-                self._partner[at] = equals.popleft()
+                self._partner[at] = self._closest_in_length(at, equals)
+                equals.remove(self._partner[at])
         self._forget_paired()
+
+    def _closest_in_length(self, old_at: int, namesakes: Iterable[int]) -> int:
+        """Return the namesake whose body is nearest in length, so that no overload or stub is taken for another."""
+        length = self._old[old_at].body_lines or 0
+        return min(islice(namesakes, _NEARBY), key=lambda at: abs((self._new[at].body_lines or 0) - length))
 
     def _pair_alike(self) -> None:
         taken: set[int] = set()
@@ -103,7 +103,7 @@ class Comparison:
         return best
 
     def _score(self, old_at: int, new_at: int) -> float:
-        """How alike two parts are, or 0 if too little for one to be the other. In the same place, less will do."""
+        """Return how alike two parts are, or 0 if too little for one to be the other."""
         if self._old[old_at].unit is not self._new[new_at].unit:
             return 0
         score = likeness(self._old_words[old_at], self._new_words[new_at])
@@ -112,17 +112,13 @@ class Comparison:
         return score if score >= least else 0
 
     def _set_aside_reflowed(self) -> None:
-        """A part whose words turn up in others was merged into them, or split from them."""
+        """Pass over the parts whose words turn up in others, since those were merged or split."""
         before = Counter(word for at in self._old_words for word in self._old_words[at].elements())
         after = Counter(word for at in self._new_words for word in self._new_words[at].elements())
         lost = before - after
         gained = after - before
-        merged = {at: self._old[at] for at in self._gone if _reflowed(self._old[at], self._old_words[at], lost)}
-        made = {at: self._new[at] for at in self._fresh if _reflowed(self._new[at], self._new_words[at], gained)}
-        self._gone = [at for at in self._gone if at not in merged]
-        self._fresh = [at for at in self._fresh if at not in made]
-        if merged or made:
-            self._reflowed = [(_joined(merged.values()), _joined(made.values()))]
+        self._gone = [at for at in self._gone if not _reflowed(self._old[at], self._old_words[at], lost)]
+        self._fresh = [at for at in self._fresh if not _reflowed(self._new[at], self._new_words[at], gained)]
 
     def _pair_by_place(self) -> None:
         waiting: dict[Hashable, deque[int]] = defaultdict(deque)
@@ -141,15 +137,6 @@ class Comparison:
         self._fresh = [at for at in self._fresh if at not in paired]
 
 
-def _content(part: Part) -> tuple[str, str, str]:
-    return part.name, part.text, part.value_type
-
-
-def _joined(parts: Iterable[Part]) -> Part:
-    text = " ".join(part.text for part in parts)
-    return Part(Unit.PASSAGE, text, text)
-
-
 def _words_of(part: Part) -> Counter[str]:
     found = Counter(words(part.text))
     if part.unit is Unit.DECLARATION:
@@ -158,7 +145,7 @@ def _words_of(part: Part) -> Counter[str]:
 
 
 def _anchors_above(count: int, shared: dict[int, int]) -> list[int]:
-    """For each part, the last one above it that both versions have. Two parts with the same are in the same place."""
+    """Return for each part the last one above it that both versions have, which marks its place."""
     anchors = []
     anchor = -1
     for at in range(count):

@@ -1,40 +1,42 @@
-"""Judge by the syntax tree whether two Python modules differ in more than docstrings, comments, hints and layout."""
+"""Find where two Python modules differ in more than docstrings, comments, hints and layout, and hints that fail.
+
+Python runs its hints, so finding no fault in them proves nothing.
+"""
 
 import ast
 import builtins
 import re
-import sys
 from collections.abc import Iterator
 from importlib import import_module
 
-from offhand.core.finding import Finding, Weight
+from offhand.core.finding import Finding
 from offhand.core.wording import brief, some
-from offhand.formats.format import Retyped, first_difference
+from offhand.formats.format import first_difference
 
-FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _TYPE_MAKERS = ("TypeVar", "ParamSpec", "TypeVarTuple")
 _HOLDS_FIELDS = ("data", "attr", "define", "model", "named", "typed", "settings", "struct")
 _TYPE_MODULES = ("typing", "collections.abc")
 
 
 def behaviour_changes(old: ast.Module, new: ast.Module) -> list[Finding]:
-    """Both trees are used up."""
+    """Return the faults of a change that was to leave the code alone. Both trees are used up."""
     old_names = _Names(old)
     new_names = _Names(new)
     new_hints = dict(_hints(new))
-    findings = _hint_changes(dict(_hints(old)), new_hints)
+    dropped = [f"{place}: {brief(hint, 50)}" for place, hint in _hints(old) if place not in new_hints]
+    findings = [Finding(f"existing hints were dropped: {some(dropped, 3)}")] if dropped else []
     for fault in sorted(_import_faults(new, new_names) - _import_faults(old, old_names)):
         findings.append(Finding(f"the module would no longer import: {fault}"))
     spare = _only_for_hints(old_names, new_names, new_hints)
     before = ast.unparse(_Bare(spare).visit(old)).split("\n")
-    foreign = _foreign_imports(new, spare)
     after = ast.unparse(_Bare(spare).visit(new)).split("\n")
-    if foreign:
-        findings.append(Finding(f"it now imports {some(foreign, 3)}, and nothing has run that", Weight.DOUBT))
     return first_difference(before, after) + findings
 
 
 class _Names:
+    """The names that a tree uses and binds, in any scope."""
+
     def __init__(self, tree: ast.AST) -> None:
         self.used: set[str] = set()
         self.bound: set[str] = set()
@@ -55,7 +57,7 @@ class _Names:
 
 
 class _Bare(ast.NodeTransformer):
-    """Strips what cannot change behaviour. `spare` names exist only for the hints' sake."""
+    """Strips docstrings and hints. `spare` names exist only for the hints' sake."""
 
     def __init__(self, spare: set[str]) -> None:
         self.spare = spare
@@ -66,7 +68,7 @@ class _Bare(ast.NodeTransformer):
         if isinstance(node, ast.ClassDef):
             lineage = " ".join(map(ast.unparse, node.decorator_list + node.bases)).lower()
             self.hints_declare_fields = any(word in lineage for word in _HOLDS_FIELDS)
-        elif isinstance(node, FUNCTIONS):
+        elif isinstance(node, _FUNCTIONS):
             self.hints_declare_fields = False
             node.returns = None
         elif isinstance(node, ast.arg) and not _runs_code(node.annotation):
@@ -111,7 +113,7 @@ class _Bare(ast.NodeTransformer):
 
 
 def _runs_code(hint: ast.expr | None) -> bool:
-    """Frameworks act on `Annotated[User, Depends(auth)]`."""
+    """Whether a hint has a call in it, as `Annotated[User, Depends(auth)]` does."""
     return hint is not None and any(isinstance(node, ast.Call) for node in ast.walk(hint))
 
 
@@ -124,21 +126,13 @@ def _bound(alias: ast.alias) -> str:
 
 
 def _only_for_hints(old: _Names, new: _Names, hints: dict[str, str]) -> set[str]:
+    """Return the new names that only the hints need."""
     quoted = set(re.findall(r"\w+", " ".join(hints.values())))
     return (new.bound - old.bound - old.used) & (new.used | quoted | {"annotations"})
 
 
-def _foreign_imports(tree: ast.Module, names: set[str]) -> list[str]:
-    """Modules outside the standard library that are imported for these names. That may fail, or be circular."""
-    modules = []
-    for node in tree.body:
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            wanted = [alias for alias in node.names if _bound(alias) in names]
-            modules += [getattr(node, "module", None) or alias.name for alias in wanted]
-    return [module for module in modules if module.partition(".")[0] not in sys.stdlib_module_names]
-
-
 def _hints(node: ast.AST, scope: str = "") -> Iterator[tuple[str, str]]:
+    """Yield each hint after the dotted name that it stands at."""
     for child in ast.iter_child_nodes(node):
         if isinstance(child, ast.expr):
             continue
@@ -152,16 +146,8 @@ def _hints(node: ast.AST, scope: str = "") -> Iterator[tuple[str, str]]:
         yield from _hints(child, place)
 
 
-def _hint_changes(old: dict[str, str], new: dict[str, str]) -> list[Finding]:
-    dropped = [f"{place}: {brief(hint, 50)}" for place, hint in old.items() if place not in new]
-    if dropped:
-        return [Finding(f"existing hints were dropped: {some(dropped, 3)}")]
-    changed = [place for place, hint in old.items() if new[place] != hint]
-    return [Retyped(f"existing hints were changed: {some(changed, 3)}", Weight.DOUBT)] if changed else []
-
-
 def _import_faults(tree: ast.Module, names: _Names) -> set[str]:
-    """Why importing the module would raise, as far as names tell."""
+    """Return the reasons why importing the module would raise, as far as names tell."""
     faults: set[str] = set()
     lazy_hints = False
     for node in names.imports:
@@ -180,7 +166,7 @@ def _import_faults(tree: ast.Module, names: _Names) -> set[str]:
 
 
 def _early_hints(statements: list[ast.stmt], known: set[str]) -> Iterator[str]:
-    """A hint is evaluated where its function is defined, so it can use only the names that exist by then."""
+    """Yield a fault for each hint that cannot be evaluated yet where its function is defined."""
     for node in statements:
         if isinstance(node, ast.ClassDef):
             yield from _early_hints(node.body, known | _type_parameters(node))
@@ -189,7 +175,7 @@ def _early_hints(statements: list[ast.stmt], known: set[str]) -> Iterator[str]:
                 yield f"the hint `{name}` is not defined at that point, so put it in quotes"
             if any(map(_joins_a_quoted_hint, ast.walk(hint))):
                 yield f"`{ast.unparse(hint)}` must be quoted as a whole"
-        if isinstance(node, (*FUNCTIONS, ast.ClassDef)):
+        if isinstance(node, (*_FUNCTIONS, ast.ClassDef)):
             known.add(node.name)
         elif isinstance(node, ast.If) and _is_for_checkers(node):
             known.update(*(_Names(branch).bound for branch in node.orelse))
@@ -204,7 +190,7 @@ def _type_parameters(node: ast.stmt) -> set[str]:
 def _evaluated_hints(node: ast.stmt) -> list[ast.expr]:
     if isinstance(node, ast.AnnAssign):
         return [node.annotation]
-    if not isinstance(node, FUNCTIONS):
+    if not isinstance(node, _FUNCTIONS):
         return []
     hints = [argument.annotation for argument in ast.walk(node.args) if isinstance(argument, ast.arg)]
     return [hint for hint in [*hints, node.returns] if hint]

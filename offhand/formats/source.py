@@ -6,20 +6,20 @@ from functools import lru_cache
 
 from ast_grep_py import SgNode, SgRoot
 
-from offhand.core.finding import Finding, Weight
+from offhand.core.finding import Finding, doubt
 from offhand.core.wording import brief
-from offhand.formats import comments
+from offhand.formats.comments import is_ordinary
 from offhand.formats.format import Comment, Format, Part, Unit, first_difference
 from offhand.formats.grammars import GRAMMARS
-from offhand.formats.token_stream import TokenStream, is_comment
+from offhand.formats.token_stream import TokenStream, is_comment, is_docstring, next_code
 
-_IMPORT = re.compile(r"import|include|using|use_decl|package|php_tag|hash_bang|shebang|empty_statement|preproc_")
+# A kind of node with one of these in its name may go unremarked.
+_PREAMBLE = ("import", "include", "using", "use_decl", "package", "php_tag", "bang", "empty_statement", "preproc_")
 _ANONYMOUS_FUNCTIONS = {"arrow_function", "function_expression", "func_literal", "lambda_literal", "closure_expression"}
 _BODIES = {"function_body", "block", "compound_statement", "do_block"}
 _ELIXIR_DEFINITION = re.compile(r"def(?:module|protocol|impl|macrop?|guardp?|p)?\s+([\w.?!]+)")
 _STUB = re.compile(r"(pass|\.\.\.|;|:|todo!\(\)|unimplemented!\(\)|(raise|throw|panic)\b.*(implemented|todo).*)?", re.I)
-_COMMENT_START = r"\A\s*(//|/\*|#|--|<!--|\{-|=begin)"
-_ANY_COMMENT = re.compile(r"^[ \t]*(//|/\*|#(?![\[!]|include|define|if|endif|pragma)|--|\{-|=begin|@doc)", re.M)
+_COMMENT_START = r"""\A(\{?/[/*]|#|--|<!--|\{-|=begin|@\w*doc |r?["']{3})"""
 _BRACKETS = ("()", "[]", "{}")
 
 
@@ -38,7 +38,7 @@ class Source(Format):
         return True
 
     def syntax(self, old: str | None, new: str) -> list[Finding]:
-        """A grammar has gaps. Where it fails on sound code, only brackets that no longer pair are sure proof."""
+        # A grammar has gaps. Where it fails on sound code, only brackets that no longer pair are sure proof.
         errors = _errors(self.name, new)
         if not errors:
             return []
@@ -49,7 +49,7 @@ class Source(Format):
         if trusted or self._loses_a_bracket(old or "", new):
             return [Finding(f"not valid {self.name}: {first}")]
         if len(errors) > len(known):
-            return [Finding(f"it may not be valid {self.name}: {first}", Weight.DOUBT)]
+            return [doubt(f"it may not be valid {self.name}: {first}")]
         return []
 
     def parts(self, text: str) -> list[Part]:
@@ -58,43 +58,49 @@ class Source(Format):
             declared = list(self._declared_in(node))
             if declared:
                 found += declared
-            elif not is_comment(node) and not _IMPORT.search(node.kind()):
+            elif not self._is_remark(node) and not any(word in node.kind() for word in _PREAMBLE):
                 found.append(_part(Unit.STATEMENT, brief(node.text(), 80), node, 0))
         return found
 
     def comments(self, text: str) -> list[Comment]:
-        return _comments(self.name, text)
-
-    def undocumented(self, text: str) -> list[str]:
-        """Any comment since the part before counts, since attributes or a signature may stand between."""
-        lines = text.split("\n")
-        bare = []
-        documented = set()  # One comment does for all overloads.
-        previous_end = 0
-        for part in self.parts(text):
-            is_function = part.body_lines is not None or (self.name == "elixir" and part.text.startswith("def "))
-            if _ANY_COMMENT.search("\n".join(lines[previous_end : part.line])):
-                documented.add(part.name)
-            elif is_function and not part.name.startswith("_"):
-                bare.append(part.name)
-            if part.unit is Unit.DECLARATION:
-                previous_end = part.last_line if is_function else part.line
-        return [name for name in dict.fromkeys(bare) if name not in documented]
+        holds_another_language = any(piece in text for piece in self.grammar.foreign.split())
+        found: list[Comment] = []
+        for node in _tree(self.name, text).find_all(regex=_COMMENT_START):
+            start = node.range().start.index
+            is_inner = bool(found) and start < found[-1].end  # Some grammars have a comment inside each comment.
+            documents = is_docstring(self.name, node)
+            if (documents or is_comment(node)) and not is_inner:
+                is_usual = not holds_another_language and self._is_usual(node)
+                found.append(Comment(start, start + len(node.text().rstrip()), is_usual, documents))
+        return found
 
     def behaviour(self, old: str, new: str) -> list[Finding]:
         before = TokenStream(self.name, _tree(self.name, old))
         after = TokenStream(self.name, _tree(self.name, new))
         findings = first_difference(before.tokens, after.tokens)
-        if not findings:
-            # A grammar may leave some characters out of its tree.
-            findings = first_difference(before.bare_words(old), after.bare_words(new))
-        elif _errors(self.name, old) and before.code_lines(old) == after.code_lines(new):
-            # Around an error, a mere comment can make the parser recover differently.
-            findings = first_difference(before.strings, after.strings)
-        return findings or comments.changed_hints(before.hints, after.hints)
+        # Around an error, a mere comment can make the parser recover differently.
+        if findings and _errors(self.name, old) and before.code_lines(old) == after.code_lines(new):
+            return [doubt("the parser does not read all of it, so it is not proved that only comments changed")]
+        if not findings and after.hints < before.hints:
+            return [Finding("existing types were dropped")]
+        # A grammar may leave some characters out of its tree.
+        return findings or first_difference(before.bare_characters(old), after.bare_characters(new))
+
+    def _is_usual(self, node: SgNode) -> bool:
+        """Whether a comment or a docstring has the language's usual form, in a place where that form is allowed."""
+        text = node.text()
+        if any(piece in text for piece in self.grammar.live_in_comments.split()):
+            return False
+        mark = text.split(maxsplit=1)[0]
+        if mark in self.grammar.item_docs.split():
+            documented = next_code(node)
+            return documented is not None and documented.kind() in self._declarations
+        if mark in self.grammar.file_docs.split():
+            return all(map(is_comment, node.prev_all()))
+        return is_ordinary(text) or not is_comment(node)
 
     def _loses_a_bracket(self, old: str, new: str) -> bool:
-        """The text's count may be off for a bracket in a string, and the tree's for an error. Both must say so."""
+        # The text's count may be off for a bracket in a string, and the tree's for an error. Both must say so.
         in_text = _unpaired(new)
         in_tree = _unpaired(self._punctuation(new))
         if not any(in_text) or not any(in_tree):
@@ -113,11 +119,29 @@ class Source(Format):
             function = _function_of(node, self._functions)
             if name:
                 part = _part(Unit.DECLARATION, name, node, depth)
-                yield part._replace(body_lines=_body_lines(function)) if function else part
+                yield part._replace(body_lines=self._body_lines(function)) if function else part
                 depth += 1
             if not (name and function):
                 inside = reversed(node.named_children())
                 waiting += [(child, depth) for child in inside if not _is_local(child, node)]
+
+    def _body_lines(self, function: SgNode) -> int | None:
+        """Count the lines of code in a function's body. A stub has 0, and a mere signature None."""
+        body = function.field("body")
+        if body is None:
+            body = next((child for child in function.children() if child.kind() in _BODIES), None)
+        if body is None:
+            return 0 if self.name == "ruby" else None  # Ruby has no node for an empty one.
+        code = body.text()
+        for remark in filter(self._is_remark, body.find_all(regex=_COMMENT_START)):
+            code = code.replace(remark.text(), "", 1)
+        code = code.strip().removeprefix("{").removesuffix("}").strip()
+        if _STUB.fullmatch(code):
+            return 0
+        return sum(1 for line in code.split("\n") if line.strip())
+
+    def _is_remark(self, node: SgNode) -> bool:
+        return is_comment(node) or is_docstring(self.name, node)
 
     def _declared_name(self, node: SgNode) -> str:
         kind = node.kind()
@@ -149,16 +173,6 @@ def _errors(language: str, text: str) -> list[str]:
     return [f"line {number + 1}: `{brief(lines[number], 80)}`" for number in numbers]
 
 
-@lru_cache(maxsize=4)
-def _comments(language: str, text: str) -> list[Comment]:
-    spans = [(0, 0)]
-    for node in filter(is_comment, _tree(language, text).find_all(regex=_COMMENT_START)):
-        place = node.range()
-        if place.start.index >= spans[-1][1]:  # Some grammars have a comment inside each comment.
-            spans.append((place.start.index, place.end.index))
-    return comments.with_subjects(text, spans[1:])
-
-
 def _unpaired(text: str) -> list[int]:
     return [text.count(pair[0]) - text.count(pair[1]) for pair in _BRACKETS]
 
@@ -183,7 +197,7 @@ def _part(unit: Unit, name: str, node: SgNode, depth: int) -> Part:
 
 
 def _is_local(node: SgNode, parent: SgNode) -> bool:
-    """A variable inside a callback is no declaration of the file's."""
+    """Whether a node declares a variable inside a callback, which is no declaration of the file's."""
     holder = parent.parent() if node.kind() in ("lexical_declaration", "variable_declaration") else None
     return holder is not None and holder.kind().endswith(("function", "function_expression", "_statement", "_clause"))
 
@@ -201,7 +215,7 @@ def _name_of(node: SgNode) -> str:
         inner = deeper
     if inner.kind() == "method_signature" and not inner.field("name"):  # Dart wraps it once more.
         inner = inner.named_children()[-1]
-    named = inner.field("name")
+    named = inner.field("name") or inner.field("left")
     if named:
         return brief(named.text(), 80)
     if inner is not node and inner.kind().endswith("identifier"):
@@ -210,19 +224,3 @@ def _name_of(node: SgNode) -> str:
         if child.kind() in ("simple_identifier", "type_identifier", "variable_declaration") and not node.field("type"):
             return brief(child.text().partition(":")[0], 80)
     return brief(re.split(r"[{=(]", inner.text(), maxsplit=1)[0], 80)
-
-
-def _body_lines(function: SgNode) -> int | None:
-    body = function.field("body")
-    if body is None:
-        body = next((child for child in function.children() if child.kind() in _BODIES), None)
-    if body is None:
-        return 0 if function.kind() in ("method", "singleton_method") else None  # Ruby has no node for an empty one.
-    code = body.text()
-    if len(code) < 2000:
-        for comment in filter(is_comment, _walk(body)):
-            code = code.replace(comment.text(), "")
-    code = code.strip().removeprefix("{").removesuffix("}").strip()
-    if _STUB.fullmatch(code):
-        return 0
-    return sum(1 for line in code.split("\n") if line.strip())

@@ -1,16 +1,13 @@
 """A syntax tree as a flat list that comments, hints and layout do not alter."""
 
-import re
-
 from ast_grep_py import SgNode, SgRoot
 
-from offhand.formats import comments
+from offhand.formats.comments import lines_without
 from offhand.formats.grammars import GRAMMARS
 
 _CLOSE = "\0)"
 _WRAPPERS = {"parenthesized_expression", "formal_parameters", "required_parameter", "empty_statement"}
-_LITERAL = re.compile(r"string|heredoc_body|regex|char(acter)?_literal|sigil|quoted_attribute_value")
-_TEXT = {"text", "jsx_text"}
+_LITERALS = ("string", "heredoc_body", "regex", "char_literal", "character_literal", "sigil", "quoted_attribute_value")
 _HINTS = {
     "type_annotation",
     "type_predicate_annotation",
@@ -20,25 +17,37 @@ _HINTS = {
     "interface_declaration",
     "type_alias_declaration",
 }
-_TYPE_ONLY = re.compile(r"(import|export)\s+(type|interface)\b")
-_ELIXIR_DOC = re.compile(r"@(doc|moduledoc|typedoc|spec|typep?)\b")
+_TYPE_ONLY = ("import type ", "export type ", "export interface ")
+_ELIXIR_DOCS = ("@doc ", "@moduledoc ", "@typedoc ")
+_ELIXIR_HINTS = ("@spec ", "@type ", "@typep ", *_ELIXIR_DOCS)
+_BORROWED_COMMENTS = ("js_comment", "html_comment")  # The grammar takes `//` in CSS for a comment. A browser does not.
 _EMBEDDED = {"script_element": "javascript", "style_element": "css"}
-_SIMPLE_QUOTES = re.compile(r"'((?:[^\\\n]|\\.)*)'|\"((?:[^\\\n]|\\.)*)\"")
 _QUOTES_ALIKE = {"javascript", "typescript", "tsx", "css", "html", "dart", "lua"}
+_FORMATTERS_MARKS = str.maketrans("", "", " \t,;()'\"\\")
 
 
 def is_comment(node: SgNode) -> bool:
     kind = node.kind()
-    return kind.endswith("comment") or kind == "haddock"
+    if kind == "jsx_expression":
+        return all(map(is_comment, node.named_children()))
+    return (kind.endswith("comment") or kind == "haddock") and kind not in _BORROWED_COMMENTS
+
+
+def is_docstring(language: str, node: SgNode) -> bool:
+    kind = node.kind()
+    if language == "elixir" and kind == "unary_operator" and node.text().startswith(_ELIXIR_DOCS):
+        return node.text().split()[1].startswith(('"', "~"))
+    if language != "python" or kind != "expression_statement":
+        return False
+    is_a_string = [child.kind() for child in node.children()] == ["string"]
+    return is_a_string and all(map(is_comment, node.prev_all()))
 
 
 class TokenStream:
     def __init__(self, language: str, root: SgNode) -> None:
-        self.language = language
         self.grammar = GRAMMARS[language]
         self.tokens: list[str] = []
-        self.strings: list[str] = []
-        self.hints: list[str] = []
+        self.hints = 0
         self._ignored: list[tuple[int, int]] = []
         waiting: list[SgNode | None] = [root]
         while waiting:
@@ -49,21 +58,12 @@ class TokenStream:
                 waiting += self._take(node)
 
     def code_lines(self, text: str) -> list[str]:
-        code = self._without_ignored(text)
-        continued = re.sub(r"\\\n(?=[ \t]*\n)", "\\\\ ends here\n", code)
-        return [line.rstrip() for line in continued.split("\n") if line.strip()]
+        """Return the lines that hold more than comments and hints."""
+        return list(filter(None, lines_without(text, self._ignored)))
 
-    def bare_words(self, text: str) -> list[str]:
-        """Every character that no formatter adds or drops."""
-        return re.findall(r"[^\s,;()'\"\\]", self._without_ignored(text))
-
-    def _without_ignored(self, text: str) -> str:
-        kept = []
-        at = 0
-        for start, end in self._ignored:
-            kept.append(text[at:start])
-            at = end
-        return "".join(kept) + text[at:]
+    def bare_characters(self, text: str) -> list[str]:
+        """Return the characters of the code that no formatter adds or drops."""
+        return list("".join(self.code_lines(text)).translate(_FORMATTERS_MARKS))
 
     def _ignore(self, node: SgNode, after: int = 0) -> None:
         span = node.range()
@@ -72,14 +72,12 @@ class TokenStream:
     def _take(self, node: SgNode) -> list[SgNode | None]:
         """Note a node, and return what is to be taken next, last first. None closes the node."""
         kind = node.kind()
-        if is_comment(node):
-            self._take_comment(node)
+        if is_comment(node) or is_docstring(self.grammar.name, node):
+            self._ignore(node)
         elif self._is_hint(node, kind):
-            self.hints.append(re.sub(r"//.*|/\*[\s\S]*?\*/|[\s;,]", "", node.text()).replace("'", '"'))
+            self.hints += 1
             self._ignore(node)
-        elif self._is_documentation(node, kind):
-            self._ignore(node)
-        elif node.is_named() and _LITERAL.search(kind) or _is_preformatted(node, kind):
+        elif _is_literal(node, kind):
             self._take_literal(node.text())
         elif node.is_leaf():
             self._take_leaf(node, kind)
@@ -96,43 +94,32 @@ class TokenStream:
         else:
             self.tokens.append(_CLOSE)
 
-    def _take_comment(self, node: SgNode) -> None:
-        """A pragma must keep its place, and Go compiles the comment above `import "C"`."""
-        self._ignore(node)
-        following = node.next()
-        if self.language == "go" and following and following.text() == 'import "C"':
-            self.tokens.append(node.text())
-        elif comments.binds_the_next_line(node.text()) and following and is_comment(following):
-            self.tokens.append(f"{node.text()} (above another comment)")
-
     def _is_hint(self, node: SgNode, kind: str) -> bool:
+        if self.grammar.name == "elixir":
+            return kind == "unary_operator" and node.text().startswith(_ELIXIR_HINTS)
         if not self.grammar.typed:
             return False
         if kind in ("import_statement", "export_statement"):
-            return bool(_TYPE_ONLY.match(node.text()))
+            return node.text().startswith(_TYPE_ONLY)
         return kind in _HINTS
 
-    def _is_documentation(self, node: SgNode, kind: str) -> bool:
-        if kind == "jsx_expression":
-            return all(map(is_comment, node.named_children()))
-        return self.language == "elixir" and kind == "unary_operator" and bool(_ELIXIR_DOC.match(node.text()))
-
     def _take_literal(self, text: str) -> None:
-        quoted = _SIMPLE_QUOTES.fullmatch(text) if self.language in _QUOTES_ALIKE else None
-        if quoted:
-            content = re.sub(r"\\(['\"])|(\\.)", r"\1\2", text[1:-1])
+        # A formatter swaps the quotes, and with them what is escaped.
+        if self.grammar.name in _QUOTES_ALIKE and text.startswith(("'", '"')):
+            content = text[1:-1].replace("\\'", "'").replace('\\"', '"')
             text = f'"{content}"'
         self.tokens.append(text)
-        self.strings.append(text)
 
     def _take_leaf(self, node: SgNode, kind: str) -> None:
         text = node.text()
         if kind == "raw_text":
             self._take_embedded(node)
-        elif kind in _TEXT:
+        elif kind == "text":
             self.tokens += text.split()
-        elif kind == "preproc_arg":  # The grammar leaves a trailing comment inside it.
-            code = re.sub(r'//[^"\n]*$', "", text)
+        elif kind == "jsx_text" and text.strip():
+            self.tokens += [*text.split(), _CLOSE]  # A comment between two lines of text takes away their space.
+        elif kind == "preproc_arg" and '"' not in text:  # The grammar leaves a trailing comment inside it.
+            code = text.partition("//")[0]
             self.tokens.append(code.strip())
             self._ignore(node, after=len(code))
         elif text.strip() and not self._is_optional(node, kind):
@@ -152,11 +139,19 @@ class TokenStream:
             return not (statement and statement.kind() == "for_clause")
         if kind != ",":
             return False
-        following = node.next()
-        while following and is_comment(following):
-            following = following.next()
+        following = next_code(node)
         return following is not None and following.kind() in (")", "]", "}", ">")
 
 
-def _is_preformatted(node: SgNode, kind: str) -> bool:
-    return kind == "element" and bool(re.match(r"<(pre|textarea)\b", node.text(), re.I))
+def next_code(node: SgNode) -> SgNode | None:
+    """Return the next sibling that is no comment and no attribute."""
+    following = node.next()
+    while following and (is_comment(following) or following.kind() == "attribute_item"):
+        following = following.next()
+    return following
+
+
+def _is_literal(node: SgNode, kind: str) -> bool:
+    if kind == "element":
+        return node.text().lower().startswith(("<pre", "<textarea"))
+    return node.is_named() and any(word in kind for word in _LITERALS)

@@ -6,11 +6,9 @@ from typing import Any
 import yaml
 
 from offhand.formats.data import Data
-from offhand.formats.format import ValueType
 
 LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _RESOLVER = yaml.resolver.Resolver()
-_TYPES = {"int": ValueType.NUMBER, "float": ValueType.NUMBER, "bool": ValueType.BOOLEAN, "null": ValueType.NULL}
 
 
 class Unquoted(str):
@@ -21,7 +19,6 @@ class Unquoted(str):
 
 
 class Yaml(Data):
-    has_types = True
     comment_pattern = r"""(?m)(?<!\w)"(?:[^"\\\n]|\\.)*"|(?<!\w)'[^'\n]*'|(?:^|(?<=\s))(#.*)"""
 
     def parse(self, text: str) -> Any:
@@ -31,19 +28,10 @@ class Yaml(Data):
         documents = [_value(event, events, anchors) for event in starts]
         return documents[0] if len(documents) == 1 else documents
 
-    def type_of(self, value: Any) -> ValueType:
-        if isinstance(value, Unquoted):
-            return _TYPES.get(_tag_of(value), ValueType.OTHER)
-        return super().type_of(value)
-
 
 def is_text(plain_scalar: str) -> bool:
-    return _tag_of(plain_scalar) == "str"
-
-
-def _tag_of(plain_scalar: str) -> str:
     tag: str = _RESOLVER.resolve(yaml.ScalarNode, plain_scalar, (True, False))
-    return tag.rpartition(":")[2]
+    return tag.endswith(":str")
 
 
 def _value(event: Any, events: Iterator[Any], anchors: set[str]) -> Any:
@@ -65,7 +53,7 @@ def _value(event: Any, events: Iterator[Any], anchors: set[str]) -> Any:
 
 
 def _mapping(keys_and_values: list[Any]) -> dict[str, Any]:
-    """A key that is repeated stays visible, since most readers silently keep only the last."""
+    # A key that is repeated stays visible, since most readers silently keep only the last.
     found: dict[str, Any] = {}
     for at in range(0, len(keys_and_values), 2):
         key = str(keys_and_values[at])

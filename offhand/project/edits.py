@@ -1,7 +1,9 @@
 """Apply a model's edit to a text, forgiving the slips in spacing that models make."""
 
+import math
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from offhand.core.errors import DelegateError, Rejected
@@ -12,9 +14,10 @@ EXAMPLE = "<<<<<<< SEARCH\nthe old lines\n=======\nthe new lines\n>>>>>>> REPLAC
 _START = re.compile(r"^[ \t]*<{5,9} ?SEARCH\W*?\n", re.M)
 _DIVIDER = re.compile(r"^[ \t]*={5,9}[ \t]*\n", re.M)
 _END = re.compile(r"^[ \t]*>{5,9} ?REPLACE", re.M)
+_INDENT = re.compile(r"^[ \t]*(?=\S)", re.M)
 
 
-class Block(NamedTuple):
+class EditBlock(NamedTuple):
     old: str
     new: str
 
@@ -25,8 +28,8 @@ class NoSingleMatch(DelegateError):
         self.times = times
 
 
-def blocks_in(reply: str, text: str) -> list[Block]:
-    """A reply's edit blocks for `text`. Raises Rejected for one that is not whole."""
+def blocks_in(reply: str, text: str) -> list[EditBlock]:
+    """Return a reply's edit blocks for `text`. Raises Rejected for one that is not whole."""
     before, *chunks = _START.split(reply.replace("\r\n", "\n"))
     if _START.search(text) and before.strip() and before[:40] in text:
         return []  # A whole file that happens to show such a block.
@@ -38,14 +41,15 @@ def blocks_in(reply: str, text: str) -> list[Block]:
             raise Rejected([Finding("an edit block is not whole", detail=f"Each has this form:\n{EXAMPLE}")])
         # A heading's underline looks like the divider, but is part of the file.
         divider = next((found for found in dividers if body[: found.end()] not in text), dividers[-1])
-        blocks.append(Block(body[: divider.start()], body[divider.end() :]))
+        blocks.append(EditBlock(body[: divider.start()], body[divider.end() :]))
     return blocks
 
 
-def apply(text: str, blocks: Sequence[Block]) -> str:
-    """One after another. A block with no old lines adds to the end. Raises Rejected."""
+def apply(text: str, blocks: Sequence[EditBlock]) -> str:
+    """Return the text with each block applied in turn, or raise Rejected. A block with no old lines adds to the end."""
     edited = text if text.endswith("\n") or not text else text + "\n"
-    for old, new in dict.fromkeys(blocks):
+    for block in dict.fromkeys(blocks):
+        old, new = with_tabs_of(edited, block)
         try:
             edited = _replace_lines(edited, old, new) if old.strip() else edited + new
         except NoSingleMatch as error:
@@ -55,7 +59,7 @@ def apply(text: str, blocks: Sequence[Block]) -> str:
 
 
 def _replace_lines(text: str, old: str, new: str) -> str:
-    """Whole lines come first: `x = 1` is one line even where `max = 1` is another. Else it may be part of a line."""
+    # Whole lines come first: `x = 1` is one line even where `max = 1` is another.
     padded = f"\n{text}"
     start = padded.find(f"\n{old}")
     if start >= 0 and padded.find(f"\n{old}", start + 1) < 0:
@@ -64,9 +68,10 @@ def _replace_lines(text: str, old: str, new: str) -> str:
 
 
 def replace_once(text: str, old: str, new: str) -> str:
-    """An exact match wins. Failing that, whole lines that differ only in spacing, with `new` indented to fit."""
+    """Replace the one exact match or, failing that, the one run of lines that differs from `old` only in spacing."""
     if not old.strip():
         raise DelegateError("`old` is empty.")
+    old, new = with_tabs_of(text, EditBlock(old, new))
     exact_matches = text.count(old)
     if exact_matches == 1 and not _starts_inside_indent(text, old):
         return text.replace(old, new)
@@ -82,6 +87,32 @@ def replace_once(text: str, old: str, new: str) -> str:
     raise NoSingleMatch(exact_matches or len(starts))
 
 
+def with_tabs_of(text: str, edit: EditBlock) -> EditBlock:
+    """Return an edit that was typed with spaces as it would be with tabs, if those are what the text uses."""
+    old, new = edit
+    is_a_slip = text.count("\n\t") > text.count("\n  ") and "\n\t" not in f"\n{new}"
+    only_respaces = old.split() == new.split()
+    is_among_spaces = "\n\t" not in f"\n{old}" and "\n  " in f"\n{old}" and f"\n{old}" in text
+    if not is_a_slip or only_respaces or is_among_spaces:
+        return edit
+    level = " " * _spaces_to_a_level(old, new)
+
+    def with_tabs(typed: str) -> str:
+        return _INDENT.sub(lambda indent: indent[0].replace(level, "\t"), typed)
+
+    return EditBlock(with_tabs(old), with_tabs(new))
+
+
+def _spaces_to_a_level(*typed: str) -> int:
+    """Return the smallest step between two lines' indents. A step of 1 only aligns a comment's stars."""
+    depths = [[len(indent) for indent in _INDENT.findall(text)] for text in typed]
+    # A first line with no indent may start in the middle of a line of the file.
+    known = [each[1:] if each[:1] == [0] else each for each in depths]
+    steps = [abs(after - before) for each in known for before, after in pairwise(each)]
+    usual = max(math.gcd(4, *depths[-1]), 2)
+    return min((step for step in steps if step > 1), default=usual)
+
+
 def _loose_matches(lines: list[str], old_lines: list[str]) -> list[int]:
     words = [line.split() for line in lines]
     wanted = [line.split() for line in old_lines]
@@ -90,7 +121,7 @@ def _loose_matches(lines: list[str], old_lines: list[str]) -> list[int]:
 
 
 def _reindented(new: str, old_lines: list[str], real_lines: list[str]) -> list[str]:
-    """The new lines, with each indent that the model got wrong in the old ones put right."""
+    """Return the new lines, with each indent that the model got wrong in the old ones put right."""
     if not new:
         return []
     real_indents = {}
@@ -104,7 +135,7 @@ def _reindented(new: str, old_lines: list[str], real_lines: list[str]) -> list[s
                 return real_indents[given] + indent[0].removeprefix(given)
         return indent[0]
 
-    return re.sub(r"(?m)^[ \t]*(?=\S)", corrected, new).split("\n")
+    return _INDENT.sub(corrected, new).split("\n")
 
 
 def _indent(line: str) -> str:
@@ -112,6 +143,6 @@ def _indent(line: str) -> str:
 
 
 def _starts_inside_indent(text: str, old: str) -> bool:
-    """Such a match is exact only by luck: the model has the indentation wrong, for the new lines too."""
+    """Whether a match is exact only by luck, since the model has the indentation wrong."""
     line_so_far = text[: text.index(old)].rpartition("\n")[2]
     return old[0] in " \t" and line_so_far.isspace()

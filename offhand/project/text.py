@@ -5,12 +5,11 @@ from collections import Counter, defaultdict, deque
 from dataclasses import dataclass
 from pathlib import Path
 
-import webencodings
-
 from offhand.core.config import MAX_INPUT_BYTES
 from offhand.core.errors import DelegateError
 
 LATIN_1 = "latin-1"
+_BY_BOM = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
 def read_bytes(path: Path, name: str) -> bytes:
@@ -22,18 +21,19 @@ def read_bytes(path: Path, name: str) -> bytes:
 
 
 def decode_leniently(data: bytes, name: str) -> str:
-    """For text that is only read: UTF-8, or what its BOM says, with U+FFFD for each byte that is neither."""
-    text: str = webencodings.decode(data, _encoding_of(data, name))[0]
+    """Return the text of a file that is only read, with U+FFFD for each byte that does not decode."""
+    text = data.decode(_encoding_of(data, name), errors="replace").removeprefix("\ufeff")
     if "\0" in text and _looks_binary(text):
         raise DelegateError(f"{name} is a binary file.")
     return text.replace("\r\n", "\n").replace("\0", "\ufffd")
 
 
-def _encoding_of(data: bytes, name: str) -> webencodings.Encoding:
-    """Return the encoding of a file that has no BOM. Java reads a .properties that is not UTF-8 as Latin-1."""
+def _encoding_of(data: bytes, name: str) -> str:
+    if data[:2] in _BY_BOM:
+        return _BY_BOM[data[:2]]
     if name.endswith(".properties") and data.decode(errors="ignore").encode() != data:
-        return webencodings.Encoding(LATIN_1, codecs.lookup(LATIN_1))
-    return webencodings.UTF8
+        return LATIN_1  # As Java reads it.
+    return "utf-8"
 
 
 def _looks_binary(text: str) -> bool:
@@ -51,25 +51,26 @@ class TextFile:
 
     @staticmethod
     def decode(data: bytes, name: str) -> "TextFile":
+        encoding = _encoding_of(data, name)
         try:
-            text, encoding = webencodings.decode(data, _encoding_of(data, name), errors="strict")
+            text = data.decode(encoding).removeprefix("\ufeff")
         except UnicodeDecodeError as error:
             raise DelegateError(f"{name} is binary or not UTF-8 (byte {error.start}). Save it as UTF-8.") from None
         if "\0" in text:
             raise DelegateError(f"{name} is a binary file, or UTF-16 with no BOM. Save it as UTF-8.")
-        return TextFile(data, text.replace("\r\n", "\n"), encoding.name)
+        return TextFile(data, text.replace("\r\n", "\n"), encoding)
 
     @staticmethod
     def read(path: Path, name: str) -> "TextFile":
         return TextFile.decode(read_bytes(path, name), name)
 
-    def encode(self, text: str, ending: str | None = None) -> bytes:
-        """New text with this file's encoding, BOM and line ends, and with its final newlines unless given others."""
+    def encode(self, text: str) -> bytes:
+        """Return new text in this file's encoding, with its BOM, line ends and final newlines."""
         text = text.removeprefix("\ufeff").replace("\r\n", "\n")
-        if text == self.text and ending is None:
+        if text == self.text:
             return self.data
         if text:
-            text = text.rstrip("\n") + (self._ending() if ending is None else ending)
+            text = text.rstrip("\n") + self._ending()
         if self.encoding == LATIN_1:
             import javaproperties
 
@@ -88,7 +89,7 @@ NEW_FILE = TextFile(b"", "")
 
 
 def _with_line_ends(text: str, original: str) -> str:
-    """In a file with mixed line ends, a line that is still there keeps its own. A new one gets the commoner."""
+    """Return a text in which each old line has its own line end, and each new one the original's commoner."""
     crlf_count = original.count("\r\n")
     if not crlf_count:
         return text
@@ -102,14 +103,14 @@ def _with_line_ends(text: str, original: str) -> str:
 
 
 def with_margins_of(model: str, text: str, blanks: str | None = None) -> str:
-    """`text`, starting and ending with the same blank characters as `model`."""
+    """Return `text`, starting and ending with the same blank characters as `model`."""
     before = model.removesuffix(model.lstrip(blanks))
     after = model.lstrip(blanks).removeprefix(model.strip(blanks))
     return before + text.strip(blanks) + after
 
 
 def line_changes(before: str, after: str) -> tuple[list[str], list[str]]:
-    """Lines added and removed. A moved line is neither, which keeps this linear and the ledger's credit low."""
+    """Return the lines added and those removed. A moved line is neither, which keeps the ledger's credit low."""
     old = Counter(before.splitlines())
     new = Counter(after.splitlines())
     return list((new - old).elements()), list((old - new).elements())

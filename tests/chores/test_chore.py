@@ -68,7 +68,7 @@ def test_each_of_forty_files_succeeds_or_fails_alone(forty_files):
     assert done.returncode == 2
     assert done.stdout.startswith("PARTIAL wrote 39 of 41 files, +39 -0")
     assert "failed src/m7.py: rejected: not valid python" in done.stdout
-    assert len(done.stdout.splitlines()) == 5
+    assert len(done.stdout.splitlines()) == 6
     assert forty_files.rejected_file == "x = 7\n"
 
 

@@ -36,9 +36,8 @@ SETTINGS = "# Local only.\nport: 8080\ntimeout: 30\ndebug: false\n"
         ("a.csv", TABLE, "".join(TABLE.splitlines(keepends=True)[:21])),
         ("a.yml", SETTINGS, "port: 8080\n"),
         ("a.md", PAGE, PAGE.partition("## Hours")[0]),
-        ("a.md", PAGE, PAGE + "\nDas war alles, was zu korrigieren war."),
     ],
-    ids=range(18),
+    ids=range(17),
 )
 def test_a_reply_that_would_lose_something_leaves_the_file_untouched(provider, name, text, reply):
     provider.play(reply)
@@ -79,58 +78,11 @@ def test_a_deletion_by_an_edit_block_lands_and_is_named(provider):
     assert Path("a.py").read_text("utf-8") == WITHOUT_F3
 
 
-@pytest.mark.parametrize(("task", "expected"), [("Remove the timeout", "OK"), ("Tidy up", "OK unverified")])
-def test_a_deletion_that_the_task_does_not_name_is_a_doubt(provider, task, expected):
-    provider.play("<<<<<<< SEARCH\ntimeout: 30\n=======\n>>>>>>> REPLACE")
-    assert verdict(edit("a.yml", SETTINGS, task)) == expected
-
-
 def test_changed_code_is_unverified_and_points_to_implement(provider):
     provider.play(MODULE.replace("f3", "add_three"))
     receipt = edit("a.py", MODULE, "Rename f3").text
     assert receipt.startswith("OK unverified wrote 1 file")
     assert "`implement`" in receipt
-
-
-@pytest.mark.parametrize(
-    ("name", "text", "task", "old", "new", "expected"),
-    [
-        ("a.md", PAGE, "Fix typos", "teh", "the", "OK"),
-        ("a.md", PAGE, "Rename the section Hours to Opening times", "Hours", "Opening times", "OK"),
-        ("a.md", PAGE, "Fix typos", "12", "21", "OK unverified"),
-        ("a.md", PAGE, "Fix typos", "(/p)", "(/prices)", "OK unverified"),
-        ("a.md", PAGE, "Fix typos", "do not open", "do open", "OK unverified"),
-        ("a.md", PAGE, "Add an invitation", "Sunday.", "Sunday.\n\nCome and see us soon.", "OK unverified"),
-        ("a.md", PAGE, "Be friendlier", "We do not open on Sunday.", "Sundays are for resting!", "OK unverified"),
-        ("a.yml", SETTINGS, "Set the port to 9090", "8080", "9090", "OK"),
-        ("a.yml", SETTINGS, "Turn debugging on", "false", "true", "OK"),
-        ("a.yml", SETTINGS, "Set the port to 9090", "8080\ntimeout: 30", "9090\ntimeout: 300", "OK unverified"),
-        ("a.yml", SETTINGS, "Set the port to 9090", "# Local only.\nport: 8080", "port: 9090", "OK unverified"),
-        ("a.yml", SETTINGS, "Fix typos", "timeout", "timeouts", "OK unverified"),
-        ("a.yml", "run: [build, test]\n", "Tidy up", "build, test", "test, build", "OK unverified"),
-        ("a.yml", "a:\n  x: 1\n  y: 2\n", "Tidy up", "  y", "y", "OK unverified"),
-        ("a.yml", "run: pnpm i\n", "Tidy up", "pnpm i", "pnpm ci", "OK unverified"),
-        ("a.txt", "We are open all day\nfrom Monday to Friday\nand we sell tea\n", "Rewrap", "\nfrom", " from", "OK"),
-        (
-            "a.md",
-            "We are open.\n\nWe do not sell tea or cake here.\n",
-            "Join",
-            ".\n\nWe do not",
-            ". We do",
-            "OK unverified",
-        ),
-        ("tsconfig.json", '{ // why\n "a": 1 }\n', "Set a to 2", "1", "2", "OK"),
-        ("a.csv", TABLE, "Upper-case the names", "name ", "NAME ", "OK"),
-        ("a.csv", TABLE, "Upper-case the names", "name 7\n", "JOHN DOE\n", "OK unverified"),
-        ("a.sql", "select 1;\n", "Select 2", "1", "2", "OK unverified"),
-        ("a.py", MODULE, "Erkläre f3", "def f3", "# Adds three.\ndef f3", "OK"),
-    ],
-    ids=range(22),
-)
-def test_an_edit_lands_and_is_a_plain_ok_only_where_code_can_vouch(provider, name, text, task, old, new, expected):
-    provider.play(text.replace(old, new))
-    assert verdict(edit(name, text, task)) == expected
-    assert Path(name).read_text("utf-8") == text.replace(old, new)
 
 
 @pytest.mark.parametrize(
@@ -148,14 +100,30 @@ def test_a_comment_that_the_file_had_is_no_elision(provider):
 
 def test_reordered_lines_are_written_and_not_called_unchanged(provider):
     provider.play("a\nb\n")
-    assert edit("a.txt", "b\na\n", "Sort").text.startswith("OK wrote 1 file")
+    assert edit("a.txt", "b\na\n", "Sort").text.startswith("OK unverified wrote 1 file, lines reordered")
 
 
-@pytest.mark.parametrize(("task", "after"), [("Add a final newline", "a\nb\n"), ("Fix typos", "a\nb")])
-def test_a_final_newline_is_added_only_when_asked_for(provider, task, after):
-    provider.play(shown)
-    edit("a.txt", "a\nb", task)
-    assert Path("a.txt").read_text("utf-8") == after
+def test_a_file_with_no_final_newline_gains_none(provider):
+    provider.play(lambda request: shown(request).replace("b", "c"))
+    edit("a.txt", "a\nb")
+    assert Path("a.txt").read_text("utf-8") == "a\nc"
+
+
+GO = "package a\n\nfunc f() {\n\tg()\n}\n"
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        edit_block("    g()", "    if a {\n        g()\n    }"),
+        "package a\n\nfunc f() {\n    if a {\n        g()\n    }\n}",
+    ],
+    ids=["block", "whole"],
+)
+def test_an_edit_typed_with_spaces_gets_the_files_tabs(provider, reply):
+    provider.play(reply)
+    edit("a.go", GO)
+    assert Path("a.go").read_text("utf-8") == GO.replace("\tg()", "\tif a {\n\t\tg()\n\t}")
 
 
 @pytest.mark.parametrize(
@@ -166,7 +134,7 @@ def test_a_reworded_message_gets_a_translations_checks(provider, files, new, lan
     write({"locales/en.json": '{"hi": "Hi {name}"}\n', "locales/de.json": '{"hi": "Moin {name}"}\n'})
     provider.play(edit_block("Moin {name}", new))
     result = call("delegate", task="More formal", kind="edit", files=files, out=["locales/de.json"])
-    assert verdict(result) == ("OK" if lands else "FAIL")
+    assert verdict(result) == ("OK unverified" if lands else "FAIL")
 
 
 def test_a_reworded_android_string_must_escape_its_apostrophe(provider):

@@ -43,7 +43,7 @@ LINES = "".join(f"name {n * 7919 % 12000:05}\n" for n in range(12000))
 
 def test_a_long_file_is_sorted_as_a_whole(provider):
     provider.play(lambda request: "".join(sorted(shown(request).splitlines(keepends=True))))
-    assert edit("a.txt", LINES, "Alphabetize the lines").text.startswith("OK wrote 1 file")
+    assert edit("a.txt", LINES, "Alphabetize the lines").text.startswith("OK unverified wrote 1 file")
     assert Path("a.txt").read_text("utf-8").splitlines() == sorted(LINES.splitlines())
 
 

@@ -21,9 +21,9 @@ def replacing(old, new):
 
 
 @pytest.mark.parametrize("name", FILES)
-def test_a_right_edit_beside_a_numeric_secret_is_a_plain_ok(provider, name):
+def test_a_right_edit_beside_a_numeric_secret_lands(provider, name):
     provider.play(replacing(" 5", " 10"))
-    assert verdict(edit(name, FILES[name], "Set pool to 10")) == "OK"
+    assert verdict(edit(name, FILES[name], "Set pool to 10")) == "OK unverified"
     assert Path(name).read_text("utf-8") == FILES[name].replace(" 5", " 10")
 
 
@@ -50,7 +50,7 @@ def test_a_secret_is_changed_by_the_edit_block_that_the_retry_asks_for(provider,
     provider.play(replacing(masked, line), edit_block(masked + '  "pool": 5', line + '  "pool": 5'))
     result = edit("s.json", FILES["s.json"], task)
     assert "answer with an edit block that has the mask" in provider.requests[1].last
-    assert verdict(result) == "OK"
+    assert verdict(result) == "OK unverified"
     assert "replaced or removed 1 secret" in result.text
     assert Path("s.json").read_text("utf-8") == f'{{\n{line}  "pool": 5\n}}\n'
 
@@ -66,14 +66,19 @@ def convert(provider, task, target="s.yaml"):
     return call("delegate", task=task, files=["s.json"], out=[target])
 
 
-@pytest.mark.parametrize(("task", "target"), [("Convert it", "s.yaml"), ("As YAML", "s.yaml"), ("Convert", "s.ini")])
-def test_a_conversion_that_would_lose_a_secret_is_refused_before_it_costs(provider, task, target):
-    assert "Convert it with a program" in convert(provider, task, target).text
-    assert not Path(target).exists()
-    assert not provider.requests
+@pytest.mark.parametrize("target", ["s.yaml", "s.ini"])
+def test_a_conversion_that_lacks_a_secret_says_so(provider, target):
+    assert "the secrets of s.json are not in it" in convert(provider, "Convert it", target).text
 
 
-def test_a_placeholder_that_was_asked_for_lands_and_is_named(provider):
-    receipt = convert(provider, "Convert to YAML, with placeholders").text
-    assert "the secrets of s.json are not in it" in receipt
-    assert "1 of 2 values" in receipt
+def test_a_conversion_never_copies_a_secret(provider):
+    write({"s.json": FILES["s.json"]})
+    provider.play(f"password: {MASK}\npool: 5\n")
+    assert call("delegate", task="Convert it", files=["s.json"], out=["s.yaml"]).failed
+
+
+def test_a_shown_line_keeps_its_secret_masked(provider):
+    provider.play(replacing("password", "word"))
+    receipt = edit("s.toml", FILES["s.toml"]).text
+    assert "s.toml:1 +word = " in receipt
+    assert PIN not in receipt

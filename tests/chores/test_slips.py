@@ -71,14 +71,10 @@ def test_a_rename_that_drops_the_function_is_refused(provider):
     assert edit("cart.js", f"function calc(items) {{\n  return items.length;\n}}\n{label}", "Rename calc").failed
 
 
-def test_new_spacing_in_place_of_javadoc_is_refused(provider):
+def test_new_spacing_in_place_of_javadoc_is_no_plain_ok(provider):
     provider.play("class Counter\n\n{\n    private int n\n    =  0;\n}")
-    assert edit("Counter.java", "class Counter {\n    private int n = 0;\n}\n", "Add Javadoc").failed
-
-
-def test_an_unsorted_file_sent_back_is_not_nothing_to_change(provider):
-    provider.play("pear\nplum\nfig")
-    assert edit("fruit.txt", "pear\nplum\nfig\n", "Sort the lines alphabetically").failed
+    java = "class Counter {\n    private int n = 0;\n}\n"
+    assert verdict(edit("Counter.java", java, "Add Javadoc")) == "OK unverified"
 
 
 def test_a_greeting_that_runs_on_into_a_list_is_refused(provider):

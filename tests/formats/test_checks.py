@@ -123,6 +123,23 @@ def test_what_is_missing(name, old, new, gone):
 
 
 @pytest.mark.parametrize(
+    ("name", "old", "stub"),
+    [
+        ("a.py", "def f(x):\n    return x\n", "@overload\ndef f(x: int) -> int: ...\n"),
+        ("a.cpp", "int f(int x) {\n  return x;\n}\n", "void f() {}\n"),
+    ],
+)
+def test_a_stub_is_not_taken_for_the_function_of_its_name(name, old, stub):
+    comparison = checks.compare(name, old, 2 * stub + old.replace("x)", "x, y)"))
+    assert comparison.missing == []
+    assert [part.body_lines for part in comparison.added] == [0, 0]
+
+
+def test_a_docstring_is_no_body():
+    assert missing("a.py", MODULE, MODULE.replace("return b * b", '"""As before."""')) == ["the body of second"]
+
+
+@pytest.mark.parametrize(
     "remark",
     [
         "// ... existing code ...",

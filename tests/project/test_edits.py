@@ -32,3 +32,37 @@ def test_blocks_are_applied(text, reply, result):
 def test_a_block_must_match_once(old):
     with pytest.raises(Rejected):
         applied("a\nb\na\n", edit_block(old, "x"))
+
+
+TABBED = "func f() {\n\tif a {\n\t\tb()\n\t}\n}\n"
+
+
+@pytest.mark.parametrize("level", ["  ", "   ", "    ", "        "])
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("\t\tb()", "\t\tfor {\n\t\t\tb()\n\t\t}"),
+        ("\t\tb()", "\t\tb()\n\t} else {\n\t\tc()"),
+        ("func f() {", "func f() {\n\tif c {\n\t\treturn\n\t}"),
+        ("\tif a {\n\t\tb()", "\t/*\n\t * Why.\n\t */\n\tif a {\n\t\tc()"),
+    ],
+    ids=["deeper", "shallower", "old has no indent", "aligned comment"],
+)
+def test_spaces_become_the_files_tabs_at_every_depth(level, old, new):
+    typed = [text.replace("\t", level) for text in (old, new)]
+    assert edits.replace_once(TABBED, *typed) == TABBED.replace(old, new)
+
+
+def test_an_appended_block_gets_the_files_tabs():
+    reply = "<<<<<<< SEARCH\n=======\nfunc g() {\n    b()\n}\n>>>>>>> REPLACE"
+    assert applied(TABBED, reply) == TABBED + "func g() {\n\tb()\n}\n"
+
+
+def test_an_edit_that_only_turns_tabs_into_spaces_is_taken_as_meant():
+    spaced = TABBED.replace("\t", "  ")
+    assert edits.replace_once(TABBED, TABBED, spaced) == spaced
+
+
+def test_a_part_that_has_spaces_keeps_them():
+    text = TABBED + "const y = `\n  a: 1\n`\n"
+    assert edits.replace_once(text, "  a: 1", "  a: 1\n  b: 2") == text.replace("a: 1", "a: 1\n  b: 2")
