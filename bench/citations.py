@@ -11,7 +11,7 @@ from collections import Counter
 from pathlib import Path
 
 from offhand.project import citations
-from offhand.project.evidence import Evidence
+from offhand.project.evidence import SourceMaterial
 
 FORMS = [
     "It is at {path}:{line} `{text}`.",
@@ -53,7 +53,7 @@ def main():
     names = subprocess.check_output(["git", "ls-files", "-z"], cwd=root, text=True).split("\0")[:-1]
     sources = [name for name in names if re.search(r"\.(py|[jt]sx?|go|rs|java|rb|c|php|md|ya?ml)$", name)]
     chance = random.Random(0)
-    evidence = Evidence(names, lambda name: (root / name).read_text(errors="replace").split("\n"), [])
+    evidence = SourceMaterial(names, lambda name: (root / name).read_text(errors="replace").split("\n"), [])
     tried = Counter()
     wrong = Counter()
     for name in chance.sample(sources, min(300, len(sources))):

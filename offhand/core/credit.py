@@ -46,7 +46,7 @@ def spared(kind: str, done: Credit, reply: int) -> Credit:
     return Credit(int(read + done.written > 0), read, done.written)
 
 
-class Place(NamedTuple):
+class TokenPrices(NamedTuple):
     """The prices at one point of a conversation, in dollars for a token."""
 
     size: float  # The tokens that a request there carries.
@@ -73,10 +73,10 @@ class Place(NamedTuple):
         return credit.turns * self.round_trip_usd + calls_usd + rereading_usd + text_usd
 
 
-def default_place(settings: Settings) -> Place:
+def default_prices(settings: Settings) -> TokenPrices:
     """For a call that no transcript shows: a conversation that has just begun, and ends with the reply."""
     input_price = settings.premium_input_usd / 1e6
-    return Place(DEFAULT_SIZE, input_price / 20, settings.premium_output_usd / 1e6, input_price)
+    return TokenPrices(DEFAULT_SIZE, input_price / 20, settings.premium_output_usd / 1e6, input_price)
 
 
 def is_records(text: str) -> bool:

@@ -14,7 +14,7 @@ from typing import BinaryIO
 
 from offhand.core.call import Call, Usage, tokens
 from offhand.core.config import Settings
-from offhand.core.credit import TOKEN_BYTES, TOOL_LIST_SIZE, Credit, default_place, spared
+from offhand.core.credit import TOKEN_BYTES, TOOL_LIST_SIZE, Credit, default_prices, spared
 from offhand.core.errors import DelegateError
 from offhand.core.receipt import Receipt
 from offhand.core.request import Request, Tool
@@ -63,8 +63,8 @@ def _row(call: Call, receipt: Receipt, seconds: float) -> dict[str, object]:
     done = call.work.credit if receipt.delivered else Credit()
     typed = tokens(json.dumps(call.typed, ensure_ascii=False))
     reply = tokens(receipt.text)
-    place = default_place(call.settings)
-    overhead = place.round_trip_usd + place.text_usd(typed, reply + TOOL_LIST_SIZE / TOKEN_BYTES)
+    prices = default_prices(call.settings)
+    overhead = prices.round_trip_usd + prices.text_usd(typed, reply + TOOL_LIST_SIZE / TOKEN_BYTES)
     return {
         "kind": kind,
         "ok": receipt.delivered,
@@ -75,7 +75,7 @@ def _row(call: Call, receipt: Receipt, seconds: float) -> dict[str, object]:
         "written_tok": done.written,
         "typed_tok": typed,
         "reply_tok": reply,
-        "avoided_usd": round(place.avoided_usd(spared(kind, done, reply)), 8),
+        "avoided_usd": round(prices.avoided_usd(spared(kind, done, reply)), 8),
         "overhead_usd": 0 if kind == PROBE else round(overhead, 8),
         "spent_usd": round(call.spent, 8),
         "models": [_rounded(usage) for usage in call.usage.values()],

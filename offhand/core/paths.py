@@ -10,6 +10,8 @@ from functools import lru_cache
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
+from offhand.core.errors import DelegateError
+
 _DEVICE = re.compile(r"(?i)(CON|PRN|AUX|NUL|CONIN\$|CONOUT\$|(COM|LPT)[1-9¹²³]) *(\..*)?")
 _DRIVE = re.compile(r"([A-Za-z]):(?=[/\\]|$)")
 
@@ -51,17 +53,16 @@ def folded(name: str) -> str:
     return unicodedata.normalize("NFC", name).casefold()
 
 
-def fault(path: Path, trusted: Iterable[Path]) -> str | None:
-    """Why the system would not take this for the plain file that it seems to be. It touches no disk."""
+def require_plain(path: Path, shown: str, trusted: Iterable[Path]) -> None:
+    """Raise if the system would not take this for the plain file that it seems to be. It touches no disk."""
     if sys.platform == "win32":
         # Merely looking at \\host\share sends that host the user's login.
         if path.drive.startswith("\\\\") and path.drive.lower() not in {other.drive.lower() for other in trusted}:
-            return "is a device, or on another machine"
+            raise DelegateError(f"{shown} is a device, or on another machine.")
         for part in path.parts[1:] if path.anchor else path.parts:
             # Windows drops a last dot or space, and reads NAME:STREAM as a part of NAME.
             if _DEVICE.fullmatch(part) or ":" in part or (part != ".." and part.endswith((".", " "))):
-                return f"has a name that Windows reserves ({part})"
-    return None
+                raise DelegateError(f"{shown} has a name that Windows reserves ({part}).")
 
 
 def without_drive_colon(path: str) -> str:

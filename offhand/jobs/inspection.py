@@ -53,8 +53,10 @@ class Inspector:
     def _file_findings(self, change: Change) -> list[Finding]:
         edit = change.edit
         name = edit.name
-        if why := self.project.refusal((self.project.root / name).as_posix(), write=True):
-            return [Finding(f"{name} {why}")]
+        try:
+            self.project.require_allowed((self.project.root / name).as_posix(), name, write=True)
+        except DelegateError as error:
+            return [Finding(str(error).removesuffix("."))]
         if holds_a_mask(change):
             return [Finding(f"{name} holds a mask in place of a secret")]
         if not self._in_scope(name) and not is_test(name) and not self.changes_the_check(edit):

@@ -12,8 +12,8 @@ from offhand.jobs.plan_text import (
     LABELS,
     LONGEST_LABELLED_LINE,
     Label,
-    Line,
     Malformed,
+    PlanLine,
     Section,
     bare_letters,
     joined,
@@ -102,7 +102,7 @@ def _step(section: Section, subsections: list[Section], context: str) -> Step:
     )
 
 
-def _refuse_mistyped_label(line: Line, present: set[Label]) -> None:
+def _refuse_mistyped_label(line: PlanLine, present: set[Label]) -> None:
     """Passing over it would drop a step's scope or check without a word."""
     if line.fenced or line.label:
         return
@@ -131,7 +131,7 @@ def _whole_document(sections: list[Section], text: str) -> Step:
     return Step(title, text.strip(), all_of(commands), files, line=1)
 
 
-def _lines_about_checks(section: Section) -> list[Line]:
+def _lines_about_checks(section: Section) -> list[PlanLine]:
     """Those under a heading, a label or a bold line such as "Verification"."""
     if _TITLE_OF_CHECKS.fullmatch(section.title):
         return [line.without_name() for line in section.lines]

@@ -33,7 +33,7 @@ class Malformed(Exception):
 
 
 @dataclass(frozen=True)
-class Line:
+class PlanLine:
     number: int
     text: str
     fenced: bool = False
@@ -48,9 +48,9 @@ class Line:
     def label(self) -> Label | None:
         return LABELS.get(self.name)
 
-    def without_name(self) -> "Line":
+    def without_name(self) -> "PlanLine":
         found = self._labelled()
-        return Line(self.number, self.text[found.start("rest") :].strip()) if found else self
+        return PlanLine(self.number, self.text[found.start("rest") :].strip()) if found else self
 
     def _labelled(self) -> re.Match[str] | None:
         return None if self.fenced else _LABELLED.match(self.text[:LONGEST_LABELLED_LINE])
@@ -61,7 +61,7 @@ class Section:
     title: str
     level: int
     number: int
-    lines: list[Line] = field(default_factory=list)
+    lines: list[PlanLine] = field(default_factory=list)
 
     @property
     def text(self) -> str:
@@ -72,9 +72,9 @@ class Section:
     def labels(self) -> set[Label]:
         return {line.label for line in self.lines if line.label}
 
-    def by_label(self) -> dict[Label | None, list[Line]]:
+    def by_label(self) -> dict[Label | None, list[PlanLine]]:
         """The lines under each label, and under None the others."""
-        groups: dict[Label | None, list[Line]] = {None: []}
+        groups: dict[Label | None, list[PlanLine]] = {None: []}
         current = None
         for line in self.lines:
             if line.label:
@@ -100,7 +100,7 @@ def read_sections(text: str) -> list[Section]:
             heading_levels[block.map[0]] = int(block.tag.removeprefix("h"))
     sections = [Section("", 0, 1)]
     for index, raw in enumerate(text.split("\n")):
-        line = Line(index + 1, raw.rstrip(), index in fenced)
+        line = PlanLine(index + 1, raw.rstrip(), index in fenced)
         level = heading_levels.get(index)
         if not level and not line.fenced and re.match(r"#{2,6}\w", raw):
             level = 2  # For Markdown "##Step" is no heading, but it is meant as one.
@@ -111,7 +111,7 @@ def read_sections(text: str) -> list[Section]:
     return sections
 
 
-def joined(lines: list[Line]) -> str:
+def joined(lines: list[PlanLine]) -> str:
     return "\n".join(line.text for line in lines)
 
 
@@ -119,7 +119,7 @@ def bare_letters(name: str) -> str:
     return re.sub("[^a-z]", "", name.lower())
 
 
-def _ends_list(line: Line, so_far: list[Line]) -> bool:
+def _ends_list(line: PlanLine, so_far: list[PlanLine]) -> bool:
     """A list of files or commands ends where ordinary text resumes."""
     if line.name and "`" not in line.text:
         return True

@@ -3,7 +3,7 @@
 import itertools
 import re
 
-from offhand.jobs.plan_text import BULLET, Line, Malformed
+from offhand.jobs.plan_text import BULLET, Malformed, PlanLine
 
 _CODE_SPAN = re.compile(r"(`+)(?P<code>.+?)\1")
 _FILLER = re.compile(
@@ -16,7 +16,7 @@ _LINK = re.compile(r"\[([^\]]+)\]\([^)]*\)")
 _QUOTED_OR_WORD = re.compile(r"[`\"“']([^`\"”']+)[`\"”']|((?:[^\s,;，{]|\{[^}]*\})+)")
 
 
-def read_check(lines: list[Line]) -> str:
+def read_check(lines: list[PlanLine]) -> str:
     """The lines under `done-when:`, as one command."""
     check = all_of(read_commands(lines, labelled=True))
     if not check:
@@ -24,7 +24,7 @@ def read_check(lines: list[Line]) -> str:
     return check
 
 
-def read_commands(lines: list[Line], labelled: bool = False) -> list[str]:
+def read_commands(lines: list[PlanLine], labelled: bool = False) -> list[str]:
     """`labelled` says that the writer promised a command here."""
     commands = []
     for fenced, group in itertools.groupby(lines, key=lambda line: line.fenced):
@@ -42,7 +42,7 @@ def all_of(commands: list[str]) -> str:
     return " && ".join(commands)
 
 
-def read_paths(lines: list[Line]) -> list[str]:
+def read_paths(lines: list[PlanLine]) -> list[str]:
     paths = []
     for line in lines:
         text = _REMARK.sub("", _without_bullet(line))
@@ -53,7 +53,7 @@ def read_paths(lines: list[Line]) -> list[str]:
     return [path for path in paths if path not in ("", "and", "&")]
 
 
-def _script(lines: list[Line]) -> str:
+def _script(lines: list[PlanLine]) -> str:
     texts = [line.text.strip() for line in lines]
     script = [text.removeprefix("$ ") for text in texts if not text.startswith(("```", "~~~"))]
     if len(script) > 1:
@@ -61,7 +61,7 @@ def _script(lines: list[Line]) -> str:
     return "\n".join(script)
 
 
-def _inline_commands(line: Line, labelled: bool) -> list[str]:
+def _inline_commands(line: PlanLine, labelled: bool) -> list[str]:
     text = _without_bullet(line)
     spans = [span["code"].strip() for span in _CODE_SPAN.finditer(text)]
     prose = _FILLER.sub("", _CODE_SPAN.sub("", text))
@@ -74,5 +74,5 @@ def _inline_commands(line: Line, labelled: bool) -> list[str]:
     return []
 
 
-def _without_bullet(line: Line) -> str:
+def _without_bullet(line: PlanLine) -> str:
     return re.sub(f"^{BULLET}", "", line.text)

@@ -14,12 +14,12 @@ from offhand.models.chain import work_down
 from offhand.models.lanes import Lane, models_for
 from offhand.project import citations
 from offhand.project.cited_text import with_sources
-from offhand.project.evidence import Evidence
+from offhand.project.evidence import SourceMaterial
 from offhand.project.git import list_tracked
 from offhand.project.globs import expand, readable_files
 from offhand.project.rules import open_project
-from offhand.workers.loop import Conversation, Limit
-from offhand.workers.reading import Reader
+from offhand.workers.loop import Limit, ToolLoop
+from offhand.workers.reading import ReadTools
 
 LANE = Lane("deepseek", "research")
 MAX_LINES = 60
@@ -77,17 +77,17 @@ async def research(call: Call) -> Receipt:
     return Receipt(Status.OK, answer=text, findings=list(map(doubt, doubts)), footer=notes)
 
 
-async def _open_reader(call: Call) -> Reader:
+async def _open_reader(call: Call) -> ReadTools:
     project = await open_project(call.settings, call.request.folder)
     if call.request.files:
         paths, _ = await expand(project, call.request.files)
         names = [path.relative_to(project.root).as_posix() for path in paths if path.is_relative_to(project.root)]
     else:
         names = await readable_files(project)
-    return Reader(project, project.root, dict.fromkeys(names), await list_tracked(project.root))
+    return ReadTools(project, project.root, dict.fromkeys(names), await list_tracked(project.root))
 
 
-def _effort(reader: Reader) -> str:
+def _effort(reader: ReadTools) -> str:
     patterns = [f"`{pattern}`" for pattern in dict.fromkeys(reader.searched)]
     return f"searched for {some(patterns, 8) or 'nothing'}; read {plural(len(reader.opened), 'file')}"
 
@@ -95,46 +95,46 @@ def _effort(reader: Reader) -> str:
 class _Inquiry:
     """A model's first answer goes back if any of it is false. Its second is taken, with what is false marked."""
 
-    def __init__(self, call: Call, reader: Reader) -> None:
+    def __init__(self, call: Call, reader: ReadTools) -> None:
         self.call = call
         self.reader = reader
         self.question = reader.masks.hide_task(call.request.task)
         self.names = {reader.show(name): name for name in reader.names}
         self.deadline = call.clock() + call.settings.research_timeout
-        self.first_tries: dict[str, tuple[Conversation, _Answer]] = {}  # By model.
+        self.first_tries: dict[str, tuple[ToolLoop, _Answer]] = {}  # By model.
 
     async def attempt(self, model: Model, findings: list[Finding]) -> _Answer:
         if model.name in self.first_tries:
             return await self._mend(*self.first_tries[model.name], findings)
-        conversation = Conversation(self.call, model, _SYSTEM + self.reader.overview(), self.reader.tools())
-        outcome = await conversation.work(self.question, self.call.settings.research_turns, self._time_left())
-        if outcome.limit:
+        loop = ToolLoop(self.call, model, _SYSTEM + self.reader.overview(), self.reader.tools())
+        result = await loop.work(self.question, self.call.settings.research_turns, self._time_left())
+        if result.limit:
             order = "A limit is reached. Answer now with what you have, and say what is missing."
-            return self._checked(await conversation.answer_without_tools(order), conversation, outcome.limit)
-        answer = self._checked(outcome.text, conversation)
-        self.first_tries[model.name] = conversation, answer
+            return self._checked(await loop.answer_without_tools(order), loop, result.limit)
+        answer = self._checked(result.text, loop)
+        self.first_tries[model.name] = loop, answer
         if answer.faults:
             raise Rejected(answer.faults)
         if not answer.is_backed and not answer.found_nothing:
             raise Rejected([Finding("it cites no path:line")])
         return answer
 
-    async def _mend(self, conversation: Conversation, first: _Answer, findings: list[Finding]) -> _Answer:
+    async def _mend(self, loop: ToolLoop, first: _Answer, findings: list[Finding]) -> _Answer:
         lines = ["Send the whole answer again, with these faults mended or left out:"]
         lines += [f"- {finding}" for finding in findings]
-        outcome = await conversation.work("\n".join(lines), TURNS_TO_MEND, self._time_left())
-        return self._checked(outcome.text, conversation) if outcome.text else first
+        result = await loop.work("\n".join(lines), TURNS_TO_MEND, self._time_left())
+        return self._checked(result.text, loop) if result.text else first
 
-    def _checked(self, text: str, conversation: Conversation, limit: Limit | None = None) -> _Answer:
+    def _checked(self, text: str, loop: ToolLoop, limit: Limit | None = None) -> _Answer:
         found_nothing = bool(_NOT_FOUND.match(text))
-        shown = list(conversation.toolbox.results)
+        shown = list(loop.toolbox.results)
         if found_nothing:  # Then it is right to name what was asked for and is absent.
             shown += [self.question, *self.reader.searched]
-        evidence = Evidence(self.names, lambda shown_name: self.reader.lines(self.names[shown_name]), shown)
+        evidence = SourceMaterial(self.names, lambda shown_name: self.reader.lines(self.names[shown_name]), shown)
         start = "\n".join(text.split("\n")[: MAX_LINES * 4])
         parts = citations.check(_LINK.sub(_without_link, start), evidence)
         cites_lines = any(part.citations for part in parts)
-        cites_history = "git" in conversation.toolbox.used and any(part.confirmed for part in parts)
+        cites_history = "git" in loop.toolbox.used and any(part.confirmed for part in parts)
         return _Answer(
             lines=with_sources(parts, evidence, MAX_LINES),
             faults=[fault.finding for part in parts for fault in part.faults],

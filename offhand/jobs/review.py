@@ -53,7 +53,8 @@ async def review(call: Call, reviewers: Sequence[Worker], material: str, copy: C
         reply = await reviewer.answer(call, prompt, copy)
         if parsed := _parsed(reviewer.name, reply):
             return parsed
-        raise reviewer.quota_error(reply) or Rejected([Finding(f"it gave no valid verdict: {brief(reply, 80)}")])
+        reviewer.require_quota(reply)
+        raise Rejected([Finding(f"it gave no valid verdict: {brief(reply, 80)}")])
 
     async def ask(reviewer: Worker) -> Review:
         try:

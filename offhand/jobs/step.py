@@ -142,7 +142,7 @@ class StepRun:
             job.question = brief(question[1], 600)
             raise Blocked(f"{worker.name} asks: {job.question}")
         if not self.copy.between(self.start, self.state):
-            raise worker.quota_error(said) or worker.idle_error(said)
+            worker.fail_unchanged(said)
         return await self._judge()
 
     async def _work(self, worker: Worker, assignment: Assignment) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from offhand.core.errors import DelegateError
 from offhand.core.finding import Finding
 from offhand.core.wording import brief
-from offhand.project.evidence import Evidence, is_name_of_a_thing
+from offhand.project.evidence import SourceMaterial, is_name_of_a_thing
 from offhand.project.references import Quotation, Reference, commits_in, find_in
 
 MARK = "(unverified)"
@@ -22,7 +22,7 @@ _SHORTEST_QUOTATION_WORDS = 3  # Fewer words in quotation marks are mostly a ter
 
 
 @dataclass(frozen=True)
-class Place:
+class LineRange:
     name: str
     first: int
     last: int
@@ -38,7 +38,7 @@ class Citation:
     """A reference that proved true, perhaps after a repair."""
 
     reference: Reference
-    place: Place
+    place: LineRange
     quotation: Quotation | None  # The one right after it, which claims to be that very line.
 
 
@@ -50,7 +50,7 @@ class Fault:
 
 
 @dataclass
-class Part:
+class AnswerPart:
     """A line of prose, or a quoted block with its fences."""
 
     text: str
@@ -68,13 +68,13 @@ class _Claim:
     beside: list[Quotation]  # All that are nearer to it than to any other reference.
 
 
-def check(answer: str, evidence: Evidence, all_blocks: bool = True) -> list[Part]:
+def check(answer: str, evidence: SourceMaterial, all_blocks: bool = True) -> list[AnswerPart]:
     """Without `all_blocks`, a block is a quotation only after a line that names a file. Others are new work."""
     checker = _Checker(evidence)
     parts = list(_parts(answer))
     mentioned = [part for part in parts if not part.is_block]
     checker.note_files_named_in(mentioned)
-    introduction = Part("")
+    introduction = AnswerPart("")
     for part in parts:
         if not part.is_block:
             checker.check_line(part)
@@ -85,29 +85,29 @@ def check(answer: str, evidence: Evidence, all_blocks: bool = True) -> list[Part
     return parts
 
 
-def _parts(answer: str) -> Iterator[Part]:
+def _parts(answer: str) -> Iterator[AnswerPart]:
     lines = iter(answer.split("\n"))
     for line in lines:
         opening = _FENCE.match(line)
         if not opening:
-            yield Part(line, is_block=bool(_BLOCK_QUOTE.match(line)))
+            yield AnswerPart(line, is_block=bool(_BLOCK_QUOTE.match(line)))
             continue
         block = [line]
         for inner in lines:
             block.append(inner)
             if inner.lstrip().startswith(opening[1]):
                 break
-        yield Part("\n".join(block), is_block=True)
+        yield AnswerPart("\n".join(block), is_block=True)
 
 
 class _Checker:
-    def __init__(self, evidence: Evidence) -> None:
+    def __init__(self, evidence: SourceMaterial) -> None:
         self.evidence = evidence
         self.named_files: list[str] = []  # Anywhere in the answer. A quotation may come from any of them.
         self.named_exactly: set[str] = set()  # Those that no other file could be taken for.
         self.recent_files = list(evidence.names) if len(evidence.names) == 1 else []  # Named so far, latest first.
 
-    def note_files_named_in(self, parts: list[Part]) -> None:
+    def note_files_named_in(self, parts: list[AnswerPart]) -> None:
         for part in parts:
             references, _ = self._find(part)
             for reference in references:
@@ -116,7 +116,7 @@ class _Checker:
                 if len(names) == 1:
                     self.named_exactly.update(names)
 
-    def check_line(self, part: Part) -> None:
+    def check_line(self, part: AnswerPart) -> None:
         if len(part.text) > LONGEST_LINE:
             part.faults.append(Fault(len(part.text), Finding("a line is too long to be checked to its end")))
         references, quotations = self._find(part)
@@ -137,7 +137,7 @@ class _Checker:
             if not any(quote.start <= commit.start() < quote.end for quote in quotations):
                 self._require(part, commit[0][:7], commit.end())
 
-    def check_block(self, part: Part) -> None:
+    def check_block(self, part: AnswerPart) -> None:
         for line in part.text.split("\n"):
             if _FENCE.match(line) or _OMISSION.match(line) or self._is_a_caption(line):
                 continue
@@ -145,7 +145,7 @@ class _Checker:
             if re.search(r"\w", text) and not part.faults:
                 self._require(part, text.strip(), len(part.text))
 
-    def _find(self, part: Part) -> tuple[list[Reference], list[Quotation]]:
+    def _find(self, part: AnswerPart) -> tuple[list[Reference], list[Quotation]]:
         return find_in(part.text[:LONGEST_LINE], self.evidence.known_start)
 
     def _is_a_caption(self, line: str) -> bool:
@@ -153,13 +153,13 @@ class _Checker:
         caption = re.fullmatch(r"\s*(?:#|//|--) *([^\s:]+)[:\d-]*\s*", line)
         return bool(caption and self.evidence.files_meant_by(caption[1]))
 
-    def _require(self, part: Part, text: str, end: int) -> None:
+    def _require(self, part: AnswerPart, text: str, end: int) -> None:
         if self.evidence.holds(text, self.named_files) or self.evidence.has_folder(text):
             part.confirmed = True
         else:
             part.faults.append(Fault(end, Finding(f"`{brief(text, 60)}` is not in the files")))
 
-    def _check_reference(self, part: Part, claim: _Claim) -> None:
+    def _check_reference(self, part: AnswerPart, claim: _Claim) -> None:
         """A file that is not here is no invention if the evidence names it: an output of the code, or in a log."""
         reference = claim.reference
         if not reference.path:
@@ -195,7 +195,7 @@ class _Checker:
         texts = [quotation.text for quotation in quotations]
         return [name for name in names[:MOST_NAMESAKES] if any(map(self.evidence.file(name).holds, texts))]
 
-    def _check_lines_alone(self, part: Part, claim: _Claim) -> None:
+    def _check_lines_alone(self, part: AnswerPart, claim: _Claim) -> None:
         """They belong to a file that their own line names, or else to one of those that the lines above do."""
         candidates = self.recent_files[:1] if part.names_a_file else self.recent_files
         quoted = self._holding(claim.beside, candidates)
@@ -227,19 +227,19 @@ class _Checker:
         if own and not quoted_lines:
             raise DelegateError(f"`{brief(own.text, 60)}` is not in that file")
         if not quoted_lines.isdisjoint(cited):
-            return Citation(claim.reference, Place(name, cited[0], cited[-1]), own)
+            return Citation(claim.reference, LineRange(name, cited[0], cited[-1]), own)
         nearest = min(quoted_lines, key=lambda number: abs(number - first), default=0)
         is_near = own and abs(nearest - first) <= NEARBY_LINES
         # A bare name may be that of the function around the line, so it does not claim to stand on it.
         claims_the_line = own and not is_name_of_a_thing(own.text)
         is_the_only_match = len(quoted_lines) == 1 and (claims_the_line or not cited)
         if is_near or is_the_only_match:
-            return Citation(claim.reference, Place(name, nearest, nearest), own)
+            return Citation(claim.reference, LineRange(name, nearest, nearest), own)
         if not cited:
             raise DelegateError(f"the file has {len(file.lines)} lines")
         if claims_the_line:
             raise DelegateError("the quote is not on that line")
-        return Citation(claim.reference, Place(name, cited[0], cited[-1]), None)
+        return Citation(claim.reference, LineRange(name, cited[0], cited[-1]), None)
 
 
 def _nearest(quotation: Quotation, references: list[Reference]) -> Reference:

@@ -6,23 +6,23 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from offhand.core.loose_json import parse_json
 from offhand.core.wording import brief
-from offhand.project.citations import MARK, Citation, Part, Place, check
-from offhand.project.evidence import Evidence
+from offhand.project.citations import MARK, AnswerPart, Citation, LineRange, check
+from offhand.project.evidence import SourceMaterial
 
 EXCERPT_LINES = 12
-Edit = tuple[int, int, str]  # The span of a line to replace, and its new text.
+Replacement = tuple[int, int, str]  # The span of a line to replace, and its new text.
 
 
 def checked_against(answer: str, files: Mapping[str, str], task: str) -> tuple[str, list[str]]:
     """An answer about these files, by name, with its citations repaired or marked, and every doubt about it."""
     if parse_json(answer) is not None:  # Its quotation marks are syntax, and a mark would break it.
         return answer, []
-    evidence = Evidence(files, lambda name: files[name].removesuffix("\n").split("\n"), [task], search_all=True)
+    evidence = SourceMaterial(files, lambda name: files[name].removesuffix("\n").split("\n"), [task], search_all=True)
     parts = check(answer, evidence, all_blocks=False)
     return _with_marks(parts), [fault.finding.text for part in parts for fault in part.faults]
 
 
-def _with_marks(parts: Sequence[Part]) -> str:
+def _with_marks(parts: Sequence[AnswerPart]) -> str:
     """Only citations are touched. The rest may be code or data."""
     lines = []
     for part in parts:
@@ -32,13 +32,13 @@ def _with_marks(parts: Sequence[Part]) -> str:
     return "\n".join(lines)
 
 
-def with_sources(parts: Sequence[Part], evidence: Evidence, most_lines: int) -> list[str]:
+def with_sources(parts: Sequence[AnswerPart], evidence: SourceMaterial, most_lines: int) -> list[str]:
     """Each cited line stands beside its citation, and each cited range below it, as far as there is room."""
     parts = [part for part in parts if part.text.strip()]
     room = most_lines - sum(part.text.count("\n") + 1 for part in parts)
-    shown: set[Place] = set()
+    shown: set[LineRange] = set()
     lines = []
-    for part, following in zip(parts, [*parts[1:], Part("")], strict=False):
+    for part, following in zip(parts, [*parts[1:], AnswerPart("")], strict=False):
         lines += _worded(part, evidence).split("\n")
         is_quoted_already = following.is_block and not following.faults
         for place in (citation.place for citation in part.citations):
@@ -52,7 +52,7 @@ def with_sources(parts: Sequence[Part], evidence: Evidence, most_lines: int) -> 
     return lines
 
 
-def _worded(part: Part, evidence: Evidence) -> str:
+def _worded(part: AnswerPart, evidence: SourceMaterial) -> str:
     if part.is_block and part.faults:
         return f"{MARK} This is not in the files:\n{part.text}"
     edits = [_with_source_line(citation, part.text, evidence) for citation in part.citations]
@@ -60,7 +60,7 @@ def _worded(part: Part, evidence: Evidence) -> str:
     return _edited(part.text, edits).rstrip()
 
 
-def _with_source_line(citation: Citation, line: str, evidence: Evidence) -> Edit:
+def _with_source_line(citation: Citation, line: str, evidence: SourceMaterial) -> Replacement:
     start, end, text = _repair(citation)
     place = citation.place
     if place.first != place.last:
@@ -75,7 +75,7 @@ def _with_source_line(citation: Citation, line: str, evidence: Evidence) -> Edit
     return start, end, f"{text} {ticks}{source}{ticks}"
 
 
-def _repair(citation: Citation) -> Edit:
+def _repair(citation: Citation) -> Replacement:
     reference = citation.reference
     text = f", {citation.place}" if reference.in_list else str(citation.place)
     return reference.start, reference.end, text
@@ -86,7 +86,7 @@ def _was_repaired(citation: Citation) -> bool:
     return (reference.first, reference.last) != (citation.place.first, citation.place.last)
 
 
-def _excerpt(place: Place, evidence: Evidence) -> list[str]:
+def _excerpt(place: LineRange, evidence: SourceMaterial) -> list[str]:
     last = min(place.last, place.first + EXCERPT_LINES - 1)
     source = evidence.file(place.name).lines[place.first - 1 : last]
     unindented = textwrap.dedent("\n".join(source)).split("\n")
@@ -96,7 +96,7 @@ def _excerpt(place: Place, evidence: Evidence) -> list[str]:
     return lines
 
 
-def _edited(text: str, edits: Iterable[Edit]) -> str:
+def _edited(text: str, edits: Iterable[Replacement]) -> str:
     for start, end, replacement in sorted(edits, reverse=True):
         text = text[:start] + replacement + text[end:]
     return text

@@ -106,7 +106,7 @@ class Selection:
         is_folder = path.is_dir() and not path.is_symlink()
         for file in path.rglob("*") if is_folder else [path]:
             inner = file.relative_to(self.project.root).as_posix()
-            if not os.path.isfile(file) or _LEFTOVER.search(inner) or self.project.refusal(file.as_posix()):
+            if not os.path.isfile(file) or _LEFTOVER.search(inner) or not self.project.may_read(file.as_posix()):
                 continue
             found.append(inner)
             size += file.stat().st_size

@@ -14,7 +14,7 @@ _NAME_OF_A_THING = re.compile(r"\w+((\.|::|#)\w+)*(\(\))?")
 _LONGEST_GAP = 400  # In characters, for what an ellipsis leaves out.
 
 
-class Passage:
+class SearchableText:
     """A text in which quotations are found whatever their spacing, line breaks and letter case."""
 
     def __init__(self, lines: Sequence[str]) -> None:
@@ -44,7 +44,7 @@ class Passage:
             yield found.start()
 
 
-class Evidence:
+class SourceMaterial:
     def __init__(
         self,
         names: Collection[str],
@@ -60,14 +60,14 @@ class Evidence:
         self.names = names
         self._read = read
         self._shown_lines = [line for text in shown for line in text.split("\n")]
-        self._files: dict[str, Passage] = {}
+        self._files: dict[str, SearchableText] = {}
         self._by_last_word = defaultdict(list)
         for name in names:
             self._by_last_word[_last_word(name)].append(name)
 
-    def file(self, name: str) -> Passage:
+    def file(self, name: str) -> SearchableText:
         if name not in self._files:
-            self._files[name] = Passage(self._read(name))
+            self._files[name] = SearchableText(self._read(name))
         return self._files[name]
 
     def known_start(self, text: str) -> int | None:
@@ -116,8 +116,8 @@ class Evidence:
         return any(path in text and place.search(text) for passage in texts for text in passage.lines)
 
     @cached_property
-    def _shown(self) -> Passage:
-        return Passage(self._shown_lines)
+    def _shown(self) -> SearchableText:
+        return SearchableText(self._shown_lines)
 
 
 def is_name_of_a_thing(quotation: str) -> bool:

@@ -16,7 +16,7 @@ async def readable_files(project: Project) -> list[str]:
     """Return the names below the project's root that may be read. A link among them has not been resolved."""
     top = project.root.as_posix()
     names = await _listed(project, project.root)
-    return [name for name in names if not project.refusal(f"{top}/{name}")]
+    return [name for name in names if project.may_read(f"{top}/{name}")]
 
 
 async def expand(project: Project, entries: Sequence[str], limit: int | None = None) -> tuple[list[Path], list[str]]:

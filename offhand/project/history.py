@@ -76,8 +76,7 @@ class History:
         full = Path(os.path.normpath(start / path))
         if not full.is_relative_to(self.top):
             raise DelegateError(f"{path} is outside the project.")
-        if why := self.project.refusal(full.as_posix()):
-            raise DelegateError(f"{path} {why}.")
+        self.project.require_allowed(full.as_posix(), path)
         return full.relative_to(self.top).as_posix()
 
     async def _file_at(self, revision: str, name: str) -> str:
@@ -129,7 +128,7 @@ class History:
         if '"' in header:  # git has escaped an odd name.
             return True
         names = re.split(f" {marker}[ab]/", header)[1:] or [header.split(" ", 2)[2]]
-        return any(self.project.refusal((self.top / name).as_posix()) for name in names)
+        return not all(self.project.may_read((self.top / name).as_posix()) for name in names)
 
     async def _git(self, *arguments: str) -> str:
         settings = _SETTINGS | await self._without_filters()

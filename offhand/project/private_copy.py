@@ -249,7 +249,8 @@ class Copy:
         """The project's secret files, which the copy lacks."""
         root = self.project.root
         absent = [name for name in [*await list_files(root), *self.selection.ignored] if name not in self._first]
-        return [name for name in absent if (root / name).is_file() and self.project.refusal((root / name).as_posix())]
+        files = [name for name in absent if (root / name).is_file()]
+        return [name for name in files if not self.project.may_read((root / name).as_posix())]
 
     def reset(self, changes: Changes) -> None:
         """Make the copy exactly the first copy plus these changes. Whatever a command left behind goes."""

@@ -27,7 +27,6 @@ _SELF_RUNNING = r"""\.(claude|claude-plugin|codex|gemini|qwen|cursor|cline|cline
     | (site|user)customize\.py | site-packages/[^/]*\.pth"""
 _NEVER_WRITTEN = re.compile(rf"(?:^|/)(?:{_SELF_RUNNING})(?:/|$)", re.I | re.X)
 _GLOB_FLAGS = glob.GLOBSTAR | glob.DOTGLOB | glob.BRACE | glob.FORCEUNIX  # Names have forward slashes everywhere.
-_OUTSIDE = "is outside every allowed project (links are resolved first)"
 
 
 class OutsideProject(DelegateError):
@@ -70,35 +69,38 @@ class Project:
             path = path.relative_to(self.folder)
         return path.as_posix()
 
-    def refusal(self, path: str, write: bool = False) -> str | None:
-        """Why this absolute path, taken as it is, is out of bounds."""
+    def require_allowed(self, path: str, shown: str, write: bool = False) -> None:
+        """Raise if this absolute path, taken as it is, is out of bounds. `shown` is its name in the message."""
         as_prefix = f"{path}/"
         top = next(filter(as_prefix.startswith, self._tops), None)
         if top is None:
-            return _OUTSIDE
+            raise OutsideProject(f"{shown} is outside every allowed project (links are resolved first).")
         name = path[len(top) :]
         if is_secret_file(name, path) or paths.folded(as_prefix).startswith(self._own):
-            return "is a secret or private file"
+            raise DelegateError(f"{shown} is a secret or private file.")
         if self._denied(top, write).match(paths.without_drive_colon(path)):
-            return "is denied by Claude Code's settings"
+            raise DelegateError(f"{shown} is denied by Claude Code's settings.")
         if write and (_NEVER_WRITTEN.search(name) or self._is_git_hook(path)):
-            return "could run code or change permissions by itself, so offhand never writes it"
-        return None
+            raise DelegateError(f"{shown} could run code or change permissions by itself, so offhand never writes it.")
+
+    def may_read(self, path: str) -> bool:
+        try:
+            self.require_allowed(path, path)
+        except DelegateError:
+            return False
+        return True
 
     def path(self, name: str, write: bool = False) -> Path:
         """Resolve a name from outside and judge it, both as it is spelled and where it leads."""
         try:
             given = self.folder / Path(name).expanduser()
-            if why := paths.fault(given, trusted=self.checkouts):
-                raise DelegateError(f"{name} {why}.")
+            paths.require_plain(given, name, trusted=self.checkouts)
             real = paths.real(given)
             spelled = Path(os.path.normpath(paths.real(given.parent) / given.name))
         except (OSError, ValueError, RuntimeError) as error:
             raise DelegateError(f"{name!r} is not a usable path: {error}") from None
         for path in [real, spelled] if storage.is_link(spelled) else [real]:
-            if why := self.refusal(path.as_posix(), write):
-                failure = OutsideProject if why == _OUTSIDE else DelegateError
-                raise failure(f"{name} {why}.")
+            self.require_allowed(path.as_posix(), name, write)
         return real
 
     def _is_git_hook(self, path: str) -> bool:

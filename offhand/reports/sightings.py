@@ -5,7 +5,7 @@ from datetime import date
 
 from msgspec import Struct
 
-from offhand.core.credit import TOKEN_BYTES, Place
+from offhand.core.credit import TOKEN_BYTES, TokenPrices
 from offhand.reports.carry import Priced
 from offhand.reports.prices import WRITE_FACTOR, Prices
 from offhand.reports.transcripts.conversation import Action, Step
@@ -19,7 +19,7 @@ class Sighting(Struct, array_like=True):
     started: float
     ended: float
     day: date
-    place: Place
+    place: TokenPrices
     overhead_usd: float = 0
     read_anyway_usd: float = 0  # What the agent read of the same files, before or after.
     replaced_usd: float = 0  # What an Explore subagent costs, whatever it finds.
@@ -63,11 +63,11 @@ def _ended(step: Step) -> float:
     return step.ended or step.started + _NO_RESULT_SECONDS
 
 
-def _place(request: Priced, token: float) -> Place:
-    return Place(request.size, request.read_price, request.output_price, request.carry, token)
+def _place(request: Priced, token: float) -> TokenPrices:
+    return TokenPrices(request.size, request.read_price, request.output_price, request.carry, token)
 
 
-def _text_usd(step: Step, place: Place) -> float:
+def _text_usd(step: Step, place: TokenPrices) -> float:
     return place.text_usd(step.sent / TOKEN_BYTES, step.received / TOKEN_BYTES)
 
 
@@ -85,7 +85,7 @@ def _explore(step: Step, request: Priced, prices: Prices, token: float) -> Sight
     """The agent asks and reads an answer either way. What is spared is the subagent's own conversation."""
     rates = prices.of(step.model or request.model)
     entry = rates.input * WRITE_FACTOR / 1e6
-    place = Place(EXPLORE_PROMPT_TOKENS, rates.cached / 1e6, rates.output / 1e6, entry, token)
+    place = TokenPrices(EXPLORE_PROMPT_TOKENS, rates.cached / 1e6, rates.output / 1e6, entry, token)
     replaced_usd = EXPLORE_PROMPT_TOKENS * entry + step.received / token * place.output
     return Sighting(step.started, _ended(step), request.day, place, replaced_usd=replaced_usd, used=step.by_offhand)
 

@@ -1,16 +1,17 @@
 """The built-in worker: a model in the tool loop, with tools to read, edit and run."""
 
 from collections.abc import Iterator
+from typing import NoReturn
 
 from offhand.core.call import Call
-from offhand.core.errors import DelegateError, Rejected, TimedOut
+from offhand.core.errors import Rejected, TimedOut
 from offhand.core.finding import Finding
 from offhand.core.wording import brief, some
 from offhand.models.catalogue import Model
 from offhand.models.completion import Message, complete
 from offhand.project.private_copy import Copy
-from offhand.workers.editing import Editor
-from offhand.workers.loop import Conversation, Limit
+from offhand.workers.editing import EditTools
+from offhand.workers.loop import Limit, ToolLoop
 from offhand.workers.worker import Assignment
 
 NOTE_LENGTH = 3000
@@ -24,27 +25,27 @@ class BuiltinWorker:
         self.name = model.name
         self.real = model.real
         self.provider = model.provider
-        self._conversation: Conversation | None = None
-        self._editor: Editor | None = None
+        self._loop: ToolLoop | None = None
+        self._editor: EditTools | None = None
 
     async def change(self, call: Call, assignment: Assignment) -> str:
         settings = call.settings
         prompt = assignment.faults
-        if not self._conversation or not self._editor or not assignment.continues:
-            editor = self._editor = Editor(assignment.copy, assignment.sandbox)
+        if not self._loop or not self._editor or not assignment.continues:
+            editor = self._editor = EditTools(assignment.copy, assignment.sandbox)
             system = f"{assignment.rules}\n\nThe project:\n{editor.reader.overview()}"
-            self._conversation = Conversation(call, self.model, system, editor.tools())
+            self._loop = ToolLoop(call, self.model, system, editor.tools())
             prompt = f"{assignment.task}\n\n{assignment.faults}".strip()
-        earlier = len(self._conversation.messages)
+        earlier = len(self._loop.messages)
         try:
-            outcome = await self._conversation.work(prompt, settings.worker_turns, settings.worker_timeout)
+            result = await self._loop.work(prompt, settings.worker_turns, settings.worker_timeout)
         finally:
-            assignment.notes.extend(_notes(self._conversation.messages[earlier:]))
-        if outcome.limit is Limit.COST:
+            assignment.notes.extend(_notes(self._loop.messages[earlier:]))
+        if result.limit is Limit.COST:
             call.budget.require()
-        if outcome.limit is Limit.TIME:
+        if result.limit is Limit.TIME:
             raise TimedOut(f"{self.name} was not done in {settings.worker_timeout:g} s (`worker_timeout`).")
-        said = outcome.text or f"(nothing: it reached its {outcome.limit} limit)"
+        said = result.text or f"(nothing: it reached its {result.limit} limit)"
         if given_up := self._editor.given_up():
             said += f"\nUNDONE: an edit of {some(given_up)} failed, and was not made again."
         return said
@@ -53,11 +54,11 @@ class BuiltinWorker:
         completion = await complete(call, self.model, [{"role": "user", "content": prompt}])
         return completion.text
 
-    def quota_error(self, said: str) -> None:
-        """An endpoint refuses with a status, never in the model's words."""
+    def require_quota(self, said: str) -> None:
+        pass  # An endpoint refuses with a status, never in the model's words.
 
-    def idle_error(self, said: str) -> DelegateError:
-        return Rejected([Finding("nothing was changed")])
+    def fail_unchanged(self, said: str) -> NoReturn:
+        raise Rejected([Finding("nothing was changed")])
 
 
 def _notes(messages: list[Message]) -> Iterator[str]:

@@ -11,20 +11,20 @@ from offhand.project.edits import replace_once
 from offhand.project.private_copy import Copy
 from offhand.project.sandbox import Ran, Sandbox
 from offhand.project.text import NEW_FILE, TextFile
-from offhand.workers.reading import Reader
-from offhand.workers.toolbox import Tool
+from offhand.workers.reading import ReadTools
+from offhand.workers.toolbox import ToolFunction
 
 
-class Editor:
+class EditTools:
     def __init__(self, copy: Copy, sandbox: Sandbox) -> None:
         self.copy = copy
         self.sandbox = sandbox
         self.names = dict.fromkeys(name for name in copy.names if not name.endswith(".pyc"))
-        self.reader = Reader(copy.project, copy.root, self.names, masks=copy.masks)
+        self.reader = ReadTools(copy.project, copy.root, self.names, masks=copy.masks)
         self.masks = copy.masks
         self._refused: set[str] = set()
 
-    def tools(self) -> list[Tool]:
+    def tools(self) -> list[ToolFunction]:
         return [*self.reader.tools(), self.edit_file, self.write_file, self.run]
 
     async def edit_file(self, path: str, old: str, new: str) -> str:

@@ -11,7 +11,7 @@ from offhand.core.errors import OverBudget
 from offhand.core.loose_json import dig, parse_json
 from offhand.models.catalogue import Model
 from offhand.models.completion import Message, complete
-from offhand.workers.toolbox import Tool, Toolbox
+from offhand.workers.toolbox import Toolbox, ToolFunction
 
 CALLS_PER_TURN = 12
 
@@ -24,34 +24,34 @@ class Limit(StrEnum):
 
 
 @dataclass(frozen=True)
-class Outcome:
+class LoopResult:
     text: str = ""
     limit: Limit | None = None  # What stopped the model before it answered.
 
 
-class Conversation:
+class ToolLoop:
     """Messages are only ever appended and the tools never change, so that providers' prefix caches hit."""
 
-    def __init__(self, call: Call, model: Model, system: str, tools: Sequence[Tool]) -> None:
+    def __init__(self, call: Call, model: Model, system: str, tools: Sequence[ToolFunction]) -> None:
         self.call = call
         self.model = model
         self.toolbox = Toolbox(tools)
         self.messages: list[Message] = [{"role": "system", "content": system}]
 
-    async def work(self, prompt: str, turns: int, seconds: float) -> Outcome:
+    async def work(self, prompt: str, turns: int, seconds: float) -> LoopResult:
         deadline = self.call.clock() + seconds
         self.messages.append({"role": "user", "content": prompt})
         for turn in range(1, turns + 1):
             if limit := self._limit_reached(deadline):
-                return Outcome(limit=limit)
+                return LoopResult(limit=limit)
             self.call.activity = f"{self.model.name}: turn {turn}"
             reply = await complete(self.call, self.model, self.messages, tools=self.toolbox.schemas)
             tool_calls = reply.message.get("tool_calls")
             if not tool_calls or not isinstance(tool_calls, list):
                 self.messages.append(reply.message | {"role": "assistant"})
-                return Outcome(reply.text)
+                return LoopResult(reply.text)
             await self._run_tools(reply.message, tool_calls)
-        return Outcome(limit=Limit.TURN)
+        return LoopResult(limit=Limit.TURN)
 
     async def answer_without_tools(self, prompt: str) -> str:
         self.messages.append({"role": "user", "content": prompt})

@@ -72,8 +72,8 @@ def _follow(event: Any, path: str) -> list[Any]:
     return [value for value in values if value is not None]
 
 
-def quota_line(text: str, own_patterns: Sequence[str], failed: bool) -> str:
-    """The first line that reports a spent quota, or nothing."""
+def quota_line(text: str, own_patterns: Sequence[str], failed: bool) -> str | None:
+    """Return the first line that reports a spent quota."""
     patterns = [*own_patterns, *_QUOTA]
     if failed:
         patterns += _QUOTA_IF_FAILED
@@ -81,7 +81,7 @@ def quota_line(text: str, own_patterns: Sequence[str], failed: bool) -> str:
         for line in text.splitlines():
             if re.search(pattern, line, re.I):
                 return line
-    return ""
+    return None
 
 
 def seconds_to_reset(text: str, now: float | None = None) -> float:

@@ -24,7 +24,7 @@ _hiders: Counter[Path] = Counter()  # Reviewers run at once, and may share a fol
 
 
 @dataclass(frozen=True)
-class Output:
+class ProgramOutput:
     """None of it holds the program's key."""
 
     code: int | None  # None when it was stopped at the time limit.
@@ -33,7 +33,9 @@ class Output:
     usage_file: str
 
 
-async def start(settings: Settings, program: Program, prompt: str, copy: Copy, model: str, review: bool) -> Output:
+async def start(
+    settings: Settings, program: Program, prompt: str, copy: Copy, model: str, review: bool
+) -> ProgramOutput:
     key = program.secret()
     with ExitStack() as stack:
         scratch = stack.enter_context(running.owned("worker"))
@@ -53,7 +55,7 @@ async def start(settings: Settings, program: Program, prompt: str, copy: Copy, m
             usage_file = read_text(usage) if usage.is_file() and not usage.is_symlink() else ""
         except DelegateError as error:
             raise Unavailable(str(error)) from None
-    return Output(done.code, _without(key, done.stdout), _without(key, done.stderr), usage_file or "")
+    return ProgramOutput(done.code, _without(key, done.stdout), _without(key, done.stderr), usage_file or "")
 
 
 def _without(key: str, stream: bytes) -> str:

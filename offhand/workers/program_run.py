@@ -2,11 +2,11 @@
 
 import time
 from contextlib import nullcontext
-from typing import Any
+from typing import Any, NoReturn
 
 from offhand.core.call import Billing, Call, Tokens
 from offhand.core.config import Rates, Settings, read_rates
-from offhand.core.errors import DelegateError, Unavailable
+from offhand.core.errors import Unavailable
 from offhand.core.loose_json import whole_number
 from offhand.core.status import Status
 from offhand.core.wording import brief, without_keys
@@ -15,7 +15,7 @@ from offhand.project.masked_copy import masked
 from offhand.project.private_copy import Copy
 from offhand.workers import program_process
 from offhand.workers.program_output import LOGIN, events, pick, quota_line, seconds_to_reset
-from offhand.workers.program_process import Output
+from offhand.workers.program_process import ProgramOutput
 from offhand.workers.programs import Program, shipped
 from offhand.workers.worker import Assignment
 
@@ -42,15 +42,14 @@ class ProgramWorker:
     async def answer(self, call: Call, prompt: str, copy: Copy) -> str:
         return await self.run(call, prompt, copy, review=True)
 
-    def quota_error(self, said: str) -> Unavailable | None:
-        if self.program.answer:  # What is picked out of JSON is the model's own text, so the provider did serve it.
-            return None
-        if not self._mentions_quota(said[-_TAIL:]):
-            return None
-        return self._failure(said[-_TAIL:], 0)
+    def require_quota(self, said: str) -> None:
+        # An answer that is picked out of JSON is the model's own text, so the provider did serve it.
+        if not self.program.answer and self._mentions_quota(said[-_TAIL:]):
+            self._fail(said[-_TAIL:], 0)
 
-    def idle_error(self, said: str) -> DelegateError:
-        return Unavailable(f"it changed nothing: {brief(said, 120)}")
+    def fail_unchanged(self, said: str) -> NoReturn:
+        self.require_quota(said)
+        raise Unavailable(f"it changed nothing: {brief(said, 120)}")
 
     async def run(self, call: Call, prompt: str, copy: Copy, review: bool) -> str:
         """Run the program in the copy and return its final answer."""
@@ -76,39 +75,40 @@ class ProgramWorker:
         if served and served.relayed_to:
             raise Unavailable(f'{self.model} runs at {served.relayed_to}. Set `billing = "paid"` to send text there.')
 
-    def _final_answer(self, output: Output, printed: list[Any]) -> str:
+    def _final_answer(self, output: ProgramOutput, printed: list[Any]) -> str:
         succeeded = output.code == 0
         answers = list(pick(printed, self.program.answer))
         if succeeded and answers:
             return str(answers[-1]).strip()
         if succeeded and not self.program.answer:
             warning = quota_line(output.stderr[-_TAIL:], self.program.quota, failed=False)
-            return f"{output.stdout}\n{warning}".strip()
+            return f"{output.stdout}\n{warning or ''}".strip()
         if errors := list(dict.fromkeys(map(str, pick(printed, self.program.error)))):
-            raise self._failure(" ".join(errors[-4:]), output.code)
+            self._fail(" ".join(errors[-4:]), output.code)
         complaint = output.stderr[-_TAIL:]
         is_event_stream = self.program.answer and printed  # It quotes the project's files, which may mention a 429.
         if not is_event_stream:
             complaint = f"{output.stdout[-_TAIL:]}\n{complaint}"
-        if succeeded and not self._mentions_quota(complaint):
-            return ""  # A model may finish its edits without a word.
-        raise self._failure(complaint, output.code)
+        if not succeeded or self._mentions_quota(complaint):
+            self._fail(complaint, output.code)
+        return ""  # A model may finish its edits without a word.
 
     def _mentions_quota(self, text: str) -> bool:
         return bool(quota_line(text, self.program.quota, failed=False))
 
-    def _failure(self, complaint: str, code: int | None) -> Unavailable:
+    def _fail(self, complaint: str, code: int | None) -> NoReturn:
+        """Raise the error, with its cooldown, that a failed run's message and exit code stand for."""
         program = self.program
         complaint = without_keys(complaint).strip()
         if line := quota_line(complaint, program.quota, failed=True):
-            return Unavailable(f"out of quota: {brief(line)}", cooldown=seconds_to_reset(complaint))
+            raise Unavailable(f"out of quota: {brief(line)}", cooldown=seconds_to_reset(complaint))
         if code is None:
-            return Hung("it hung, and was stopped at the time limit (worker_timeout)", cooldown=_FAILURE_COOLDOWN)
+            raise Hung("it hung, and was stopped at the time limit (worker_timeout)", cooldown=_FAILURE_COOLDOWN)
         said = brief(complaint[-300:]) or "no message"
         if LOGIN.search(complaint):
             fix = f"check {program.key}" if program.key else f"log in to `{program.command[0]}`"
-            return Unavailable(f"login failed ({fix}): {said}", cooldown=_FAILURE_COOLDOWN)
-        return Unavailable(f"it failed with exit code {code}: {said}")
+            raise Unavailable(f"login failed ({fix}): {said}", cooldown=_FAILURE_COOLDOWN)
+        raise Unavailable(f"it failed with exit code {code}: {said}")
 
     def _count(self, call: Call, printed: list[Any], seconds: float) -> None:
         def total(selectors: list[str]) -> int:

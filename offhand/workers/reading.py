@@ -17,7 +17,7 @@ from offhand.project.mask import Masks
 from offhand.project.rules import Project, matcher
 from offhand.project.text import decode_leniently, read_bytes
 from offhand.workers.search import Hit, Searcher
-from offhand.workers.toolbox import Tool
+from offhand.workers.toolbox import ToolFunction
 
 MAX_RESULT_CHARS = 12_000
 MAX_LINE_CHARS = 1000
@@ -25,7 +25,7 @@ MAX_HITS = 50
 _MASK = re.compile(r"OFFHAND_MASK_\d+_")
 
 
-class Reader:
+class ReadTools:
     def __init__(
         self,
         project: Project,
@@ -46,7 +46,7 @@ class Reader:
         self._here = project.folder.relative_to(project.root)
         self._masked: dict[str, tuple[str, list[str]]] = {}  # By name: the text that was read, and its masked lines.
 
-    def tools(self) -> list[Tool]:
+    def tools(self) -> list[ToolFunction]:
         return [self.list_files, self.search, self.outline, self.read_file, self.git]
 
     async def list_files(self, path: str = ".") -> str:
@@ -105,16 +105,14 @@ class Reader:
     def name_of(self, path: str, write: bool = False) -> str:
         """The name below the root that a worker's path leads to, once links are resolved and the rules applied."""
         given = Path(path.replace("\0", "?"))
-        if why := paths.fault(given, trusted=[self.root, self.project.root]):
-            raise DelegateError(f"{path} {why}.")
+        paths.require_plain(given, path, trusted=[self.root, self.project.root])
         if given.is_relative_to(self.project.root):
             given = self.root / given.relative_to(self.project.root)
         real = paths.real(self.root / self._here / given)
         if not real.is_relative_to(self.root):
             raise DelegateError(f"{path} is outside the project.")
         name = real.relative_to(self.root).as_posix()
-        if why := self.project.refusal((self.project.root / name).as_posix(), write):
-            raise DelegateError(f"{path} {why}.")
+        self.project.require_allowed((self.project.root / name).as_posix(), path, write)
         return name
 
     def lines(self, name: str) -> list[str]:

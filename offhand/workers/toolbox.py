@@ -6,11 +6,11 @@ from typing import Any
 
 from offhand.core.errors import DelegateError
 
-Tool = Callable[..., Awaitable[str]]  # Each parameter is a `str` or an `int`.
+ToolFunction = Callable[..., Awaitable[str]]  # Each parameter is a `str` or an `int`.
 
 
 class Toolbox:
-    def __init__(self, tools: Sequence[Tool]) -> None:
+    def __init__(self, tools: Sequence[ToolFunction]) -> None:
         self._tools = {tool.__name__: tool for tool in tools}
         self.schemas = [_schema(tool) for tool in tools]
         self.used: set[str] = set()
@@ -35,7 +35,7 @@ class Toolbox:
         return result
 
 
-def _schema(tool: Tool) -> dict[str, Any]:
+def _schema(tool: ToolFunction) -> dict[str, Any]:
     properties = {}
     required = []
     for name, parameter in inspect.signature(tool).parameters.items():

@@ -1,10 +1,9 @@
 """A worker: a model or a program, behind the same methods."""
 
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import NoReturn, Protocol
 
 from offhand.core.call import Call
-from offhand.core.errors import DelegateError, Unavailable
 from offhand.models.chain import Candidate
 from offhand.project.private_copy import Copy
 from offhand.project.sandbox import Sandbox
@@ -28,8 +27,8 @@ class Worker(Candidate, Protocol):
     async def answer(self, call: Call, prompt: str, copy: Copy) -> str:
         """Answer about the files in the copy, changing nothing."""
 
-    def quota_error(self, said: str) -> Unavailable | None:
-        """The failure, if words that came in place of the work were really its provider's refusal."""
+    def require_quota(self, said: str) -> None:
+        """Raise Unavailable if words that came in place of the work are its provider's report of a spent quota."""
 
-    def idle_error(self, said: str) -> DelegateError:
-        """What it means when it finishes without having changed anything."""
+    def fail_unchanged(self, said: str) -> NoReturn:
+        """Raise the error for an attempt that changed nothing."""

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 import pytest
 from support.workers import define, program_worker, script
 
+from offhand.core.errors import Unavailable
 from offhand.workers.program_output import QUOTA_COOLDOWN, seconds_to_reset
 
 
@@ -32,18 +33,24 @@ def test_a_429_in_the_files_that_a_failed_run_read_is_no_quota_error(runner):
     assert runner.failure().cooldown == 0
 
 
+def rest_after_no_change(name, said):
+    with pytest.raises(Unavailable) as failure:
+        program_worker(name).fail_unchanged(said)
+    return failure.value.cooldown
+
+
 def test_talk_about_limits_is_an_answer(runner):
     said = "The client already backs off on HTTP 429 Too Many Requests, and the rate limit is configurable."
     define(mine=script(f"print({said!r})"))
     assert runner.run() == said
-    assert program_worker("mine").quota_error(said) is None
-    assert program_worker("claude").quota_error("It already prints 'Error 429: rate limit exceeded'.") is None
+    assert rest_after_no_change("mine", said) == 0
+    assert rest_after_no_change("claude", "It already prints 'Error 429: rate limit exceeded'.") == 0
 
 
 @pytest.mark.parametrize("stream", ["stdout", "stderr"])
 def test_a_limit_message_with_exit_0_still_means_a_cooldown(runner, stream):
     define(mine=script(f"print('v1.0'); print('Usage limit reached. Try again in 2h 30m.', file=sys.{stream})"))
-    assert program_worker("mine").quota_error(runner.run()).cooldown == 9000
+    assert rest_after_no_change("mine", runner.run()) == 9000
 
 
 @pytest.mark.parametrize(
