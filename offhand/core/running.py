@@ -3,7 +3,6 @@
 What is alive is told by a held lock. A process id means nothing to a container that shares the home.
 """
 
-import asyncio
 import os
 from collections.abc import AsyncIterator, Iterator
 from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
@@ -36,6 +35,8 @@ def lock(name: str, wait_seconds: float = 30) -> Iterator[None]:
 @asynccontextmanager
 async def turn(name: str) -> AsyncIterator[None]:
     """Hold this name against every other process and call, waiting for as long as it takes."""
+    import asyncio  # Every command imports this file, and a report has no time for it.
+
     with ExitStack() as held:
         while True:
             with suppress(DelegateError):
