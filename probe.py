@@ -15,7 +15,7 @@ from offhand.core import config, ledger
 from offhand.core.errors import DelegateError
 from offhand.core.process import child_environment
 from offhand.core.wording import brief
-from offhand.models import catalogue
+from offhand.models.model_client import ModelClient
 
 IDENTITY = Implementation(name=ledger.PROBE, version=__version__)
 
@@ -62,7 +62,8 @@ class Probe:
 
     async def _try_models(self, client: Client, settings: config.Settings, task: str) -> None:
         self.link = "endpoint"
-        models = await catalogue.served(settings)
+        listing = await ModelClient(settings).listing()
+        models = listing.choices
         self.report(True, settings.url)
         asked: dict[str, str] = {}
         for model in models:

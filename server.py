@@ -113,7 +113,8 @@ async def respond(caller: Caller, request: Request) -> CallToolResult:
     """
     context = caller.context
     try:
-        call = Call(config.load(), request, client=client_name(context), typed=arguments_of(context))
+        model_clients = context.request_context.lifespan_context.setdefault("model_clients", [])  # Kept between calls.
+        call = Call(config.load(), request, client_name(context), arguments_of(context), model_clients)
         with ticking(lambda count: context.report_progress(count, message=call.activity), every=2):
             receipt = await tools.run(call)
     except (DelegateError, OSError) as error:

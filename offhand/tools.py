@@ -40,7 +40,7 @@ async def _delegate(call: Call) -> Receipt:
         from offhand.chores.chore import run_chore
 
         return await run_chore(call)
-    from offhand.models.asking import ask
+    from offhand.models.plain_task import ask
     from offhand.project.mask import Masks
 
     masks = Masks()

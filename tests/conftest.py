@@ -16,7 +16,6 @@ from support.shop import open_shop
 from support.workers import Runner
 
 from offhand.core.config import Settings
-from offhand.models import catalogue, completion, endpoint, pacing, windows
 from offhand.project import consent, isolation
 
 _PERSONAL = re.compile(
@@ -41,9 +40,6 @@ def home(tmp_path, monkeypatch):
     move_home(monkeypatch, tmp_path / "home")
     monkeypatch.chdir(tmp_path / "project")
     skip_where_links_cannot_be_made(monkeypatch)
-    for memory in (catalogue._listings, completion._refused_fields, pacing._paces, windows._last_read):
-        memory.clear()  # A later endpoint may be given the same port.
-    endpoint._lacking_version.clear()
     return tmp_path / "home"
 
 

@@ -9,14 +9,16 @@ from typing import Any, Generic, TypeVar
 
 from offhand.chores.inputs import block
 from offhand.core.call import ASSUMED_RATES, Call
+from offhand.core.credit import TOKEN_BYTES
 from offhand.core.errors import DelegateError, Rejected
 from offhand.core.finding import Finding
 from offhand.core.threads import in_thread
 from offhand.formats.placeholders import MODEL_MARKER
-from offhand.models.catalogue import Model
 from offhand.models.chain import NoWorker, work_down
-from offhand.models.completion import DEFAULT_ROOM, Message, complete
+from offhand.models.chat_request import Message
 from offhand.models.lanes import models_for
+from offhand.models.model import Model
+from offhand.models.model_client import DEFAULT_ROOM, client_of
 from offhand.models.refusals import Overflow
 from offhand.models.routing import lane_for
 from offhand.project.answers import Answers
@@ -66,9 +68,9 @@ class Asker:
         if not requests:
             return 0
         first = requests[0] if requests[0] <= self.capacity else 0
-        models = await models_for(self.call, lane_for(self.call.request, names, first), first // 4)
+        models = await models_for(self.call, lane_for(self.call.request, names, first), first // TOKEN_BYTES)
         rates = models[0].rates or ASSUMED_RATES
-        return rates.price(sum(requests) // 4, 0, written_chars // 4)
+        return rates.price(sum(requests) // TOKEN_BYTES, 0, written_chars // TOKEN_BYTES)
 
     def has_answer(self, prompt: str) -> bool:
         return self.answers.get(self.answers.key(prompt)) is not None
@@ -102,15 +104,15 @@ class Asker:
         lane = lane_for(call.request, names, size)
         call.total += 1
         async with self._slots:
-            answered = await work_down(call, await models_for(call, lane, size // 4), attempt, kind=kind)
+            answered = await work_down(call, await models_for(call, lane, size // TOKEN_BYTES), attempt, kind=kind)
         call.done += 1
         self.signatures[lane.signature(answered)] = None
         return answered.value
 
     async def send(self, model: Model, messages: list[Message], room: int, **optional: Any) -> str:
         self.call.budget.require(0)
-        cap = self.call.request.max_tokens
-        completion = await complete(self.call, model, messages, cap, max(room, DEFAULT_ROOM), **optional)
+        client = client_of(self.call)
+        completion = await client.complete(self.call, model, messages, room=max(room, DEFAULT_ROOM), **optional)
         reply = completion.text
         for marker in reversed(_stray_markers(reply, messages[0]["content"])):
             if reply.rstrip().endswith(marker):

@@ -12,11 +12,12 @@ from offhand.chores.unwrap import unwrap
 from offhand.core.call import tokens
 from offhand.core.errors import DelegateError, Rejected
 from offhand.core.finding import Finding
+from offhand.core.names import LOCAL
 from offhand.core.threads import in_thread
 from offhand.core.wording import brief
 from offhand.formats import catalogues, messages, placeholders, wording
 from offhand.formats.catalogues.catalogue import Catalogue, Message, Text, texts_of
-from offhand.models.catalogue import LOCAL, Model
+from offhand.models.model import Model
 
 BATCH_CHARS = 8000  # A cheap model writes this much well within the deadline.
 BATCH_MESSAGES = 100

@@ -7,7 +7,8 @@ import math
 from offhand.cli.options import AddCommand, positive
 from offhand.core import config
 from offhand.core.errors import DelegateError
-from offhand.models import catalogue, cooldown
+from offhand.models import cooldown
+from offhand.models.model_client import ModelClient
 
 
 def add_commands(add_command: AddCommand) -> None:
@@ -53,6 +54,6 @@ def _require_known(name: str) -> None:
     known = [*config.ALIASES, *settings.model_map, *programs(settings)]
     if name in known:
         return
-    models = asyncio.run(catalogue.listed(settings)).values()
+    models = asyncio.run(ModelClient(settings).listing()).models.values()
     if not any(name in (model.id, model.real, model.provider) for model in models):
         raise DelegateError(f"Nothing is called {name}. Choose a served model, or one of: {', '.join(known)}.")

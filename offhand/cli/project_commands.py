@@ -8,7 +8,7 @@ from pathlib import Path
 from offhand.cli.options import AddCommand, folder
 from offhand.core import config, ledger
 from offhand.core.errors import DelegateError
-from offhand.models import catalogue
+from offhand.models.model_client import ModelClient
 from offhand.project import consent, landing
 from offhand.project.checkouts import checkout_of, project_of
 
@@ -57,7 +57,7 @@ def _destinations(with_programs: bool) -> set[str]:
 
     settings = config.load()
     try:
-        destinations = asyncio.run(catalogue.destinations(settings))
+        destinations = asyncio.run(ModelClient(settings).destinations())
     except DelegateError:
         destinations = {f"{settings.url} (not answering now) and whatever is behind it"}
     if with_programs:

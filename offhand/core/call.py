@@ -5,7 +5,7 @@ import time
 from collections import Counter
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from offhand.core.budget import Budget
 from offhand.core.config import Rates, Settings
@@ -20,7 +20,7 @@ CALL_CREDIT_TOKENS = 150_000  # and of all files together.
 
 
 def tokens(text: str) -> int:
-    """An estimate: four bytes to a token."""
+    """Return the one estimate of a text's tokens: four bytes to each."""
     return math.ceil(len(text.encode(errors="replace")) / TOKEN_BYTES)
 
 
@@ -75,11 +75,14 @@ class Call:
     request: Request
     client: str = ""  # What the MCP client calls itself.
     typed: object = None  # What the agent typed to make the call. The ledger keeps only its size.
+    # A server gives all its calls the same list, so that connections, listings and pacing last. See `client_of`.
+    model_clients: list[Any] = field(default_factory=list)
     activity: str = "working"  # With `done` and `total`, what a progress report shows.
     done: int = 0
     total: int = 0
     work: Work = field(default_factory=Work)
     waited: float = 0  # Seconds in a queue or behind a rate limit.
+    last_workers: set[str] = field(default_factory=set)  # Models with none after them, whose limits are waited out.
     usage: dict[str, Usage] = field(default_factory=dict)
     budget: Budget = field(init=False)
 
@@ -87,7 +90,7 @@ class Call:
         self.budget = Budget.for_call(self.settings)
 
     def clock(self) -> float:
-        """Seconds, for deadlines. It stands still in a queue."""
+        """Return seconds, for deadlines. They stand still in a queue."""
         return time.monotonic() - self.waited
 
     def count(
@@ -109,13 +112,13 @@ class Call:
             self.budget.charge(usd)
 
     def credit_read(self, text: str, name: str = "") -> None:
-        """An input from which an answer, or a file that changed, was made."""
+        """Credit an input from which an answer, or a file that changed, was made."""
         if not (name.endswith(".log") or is_records(text)):
             credit = min(tokens(text), FILE_CREDIT_TOKENS)
             self.work.files = min(self.work.files + credit, CALL_CREDIT_TOKENS)
 
     def credit_change(self, before: str, after: str) -> None:
-        """A file that landed. The agent would have read it, and typed the old lines and the new, or else all of it."""
+        """Credit a file that landed. The agent would have read it, and typed the old lines and the new, or all."""
         old = Counter(before.splitlines())
         new = Counter(after.splitlines())
         changed = (old - new) + (new - old)  # A moved line is neither, which keeps this linear and the credit low.
@@ -125,12 +128,12 @@ class Call:
             self.work.written += min(typed, tokens(after))
 
     def credit_turn(self, results: str) -> None:
-        """A turn of the tool loop."""
+        """Credit a turn of the tool loop."""
         self.work.turns += 1
         self.work.results += tokens(results)
 
     def forfeit(self) -> None:
-        """The agent will have to do the work after all."""
+        """Drop the credit, since the agent will have to do the work after all."""
         self.work = Work()
 
     @property

@@ -9,8 +9,9 @@ from offhand.core.config import Settings
 from offhand.core.errors import DelegateError
 from offhand.core.request import Tool
 from offhand.hooks.event import Event
-from offhand.models import catalogue, managed_proxy
-from offhand.models.catalogue import Model
+from offhand.models import managed_proxy
+from offhand.models.model import Model
+from offhand.models.model_client import ModelClient
 from offhand.project import isolation
 from offhand.project.checkouts import checkout_of, project_of
 from offhand.project.deny_rules import denied_tools
@@ -51,4 +52,5 @@ def _has_models(settings: Settings, folder: Path) -> bool:
 
 async def _served(settings: Settings, folder: Path) -> list[Model]:
     await open_project(settings, folder)  # Consent may not reach as far as these models.
-    return await catalogue.served(settings)
+    listing = await ModelClient(settings).listing()
+    return listing.choices

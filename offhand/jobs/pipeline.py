@@ -65,8 +65,8 @@ class _Run:
         if job.plan:
             call.typed = [call.typed, [step.task for step in job.steps]]  # The agent typed the plan too.
         project = await preflight.open_for_job(call.settings, job)
-        workers = await workers_named(call.settings, job.chain, job.tier) or await default_workers(call)
-        reviewers = await workers_named(call.settings, job.reviewers, job.tier)
+        workers = await workers_named(call, job.chain, job.tier) or await default_workers(call)
+        reviewers = await workers_named(call, job.reviewers, job.tier)
         titles = [step.title for step in job.steps]
         checks = [step.check for step in job.steps]
         await self.events.emit("run_start", steps=titles, chain=[worker.name for worker in workers])

@@ -7,7 +7,7 @@ from offhand.core.errors import DelegateError, NeedsConsent
 from offhand.core.request import validate_task
 from offhand.jobs.job import Job
 from offhand.jobs.plan import read_plan
-from offhand.models import catalogue
+from offhand.models.model_client import ModelClient
 from offhand.project import consent
 from offhand.project.isolation import Isolation
 from offhand.project.rules import Project, open_project
@@ -44,5 +44,5 @@ async def _destinations(settings: Settings, job: Job) -> set[str]:
     destinations = hosted_programs(settings, names)
     uses_a_model = not job.chain or set(names) - programs(settings).keys()
     if uses_a_model:
-        destinations |= await catalogue.destinations(settings)
+        destinations |= await ModelClient(settings).destinations()
     return destinations

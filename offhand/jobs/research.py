@@ -9,9 +9,9 @@ from offhand.core.finding import Finding, doubt
 from offhand.core.receipt import Receipt
 from offhand.core.status import Status
 from offhand.core.wording import plural, some
-from offhand.models.catalogue import Model
 from offhand.models.chain import work_down
 from offhand.models.lanes import Lane, models_for
+from offhand.models.model import Model
 from offhand.project import citations
 from offhand.project.cited_text import with_sources
 from offhand.project.evidence import SourceMaterial

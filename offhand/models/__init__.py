@@ -1,1 +1,1 @@
-"""Reaching a model: routing, the chain, one completion, the catalogue and transport. Standard library only."""
+"""Reaching a model: routing, the chain and one client. Standard library only."""

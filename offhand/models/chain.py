@@ -1,7 +1,6 @@
-"""The chain, offhand's one retry.
+"""The chain, offhand's one retry of work.
 
-Unavailable: go to the next worker, and remember it; with none left, wait out a brief limit. The chain only
-permits that wait: exchange.py sleeps and sends the request again, so that a tool loop loses no turn.
+Unavailable: go to the next worker, and remember it. For the last worker, the client waits out a brief limit.
 Rejected: try again with the findings, then go on, and remember it.
 """
 
@@ -15,7 +14,7 @@ from offhand.core.call import Call
 from offhand.core.errors import DelegateError, Rejected, Unavailable
 from offhand.core.finding import Finding
 from offhand.core.request import Request, Tool
-from offhand.models import cooldown, pacing
+from offhand.models import cooldown
 from offhand.models.refusals import Busy
 
 
@@ -73,30 +72,27 @@ async def work_down(
     """
     if not candidates:
         raise DelegateError("There is no worker to give this to. Run `offhand doctor`.")
-    queue = _Queue(candidates, kind or _kind_of(call.request), patience=call.settings.timeout)
+    queue = _WorkerQueue(call, candidates, kind or _kind_of(call.request))
     rejection: Rejected | None = None
     while worker := queue.next_available():
         call.activity = f"{worker.name} is working"
+        if not queue.has_other_than(worker):
+            call.last_workers.add(worker.real)
         last_chance = escalate and rejection is not None
-        reset_token = pacing.may_wait.set(not queue.has_other_than(worker))
         try:
             for _ in range(1 if last_chance else rounds):
                 try:
                     value = await attempt(worker, rejection.findings if rejection else [])
                 except Rejected as error:
                     rejection = error
-                    _count_attempt(call, worker, rejected=True)
-                    queue.note_rejection(worker)
+                    queue.note_try(worker, rejected=True)
                 else:
-                    _count_attempt(call, worker, rejected=False)
-                    queue.note_success(worker)
+                    queue.note_try(worker, rejected=False)
                     passed_over = [name for name in queue.met if name != worker.name]
                     return Answered(value, worker.name, passed_over, queue.moved_down)
         except Unavailable as error:
             queue.rule_out(worker, error)
             continue
-        finally:
-            pacing.may_wait.reset(reset_token)
         if last_chance:
             break
         if escalate:
@@ -104,26 +100,27 @@ async def work_down(
     raise rejection or NoWorker(queue.causes)
 
 
-class _Queue(Generic[C]):
+class _WorkerQueue(Generic[C]):
     """The workers still to try, and why the others could not work."""
 
-    def __init__(self, candidates: Sequence[C], kind: str, patience: float) -> None:
+    def __init__(self, call: Call, candidates: Sequence[C], kind: str) -> None:
         self.met: dict[str, None] = {}  # In order, whether they worked or not.
         self.causes: dict[str, Unavailable] = {}
+        self._call = call
         self._kind = kind
-        self._patience = patience
         self._cooldowns = cooldown.current()
         self._failed: set[str] = set()  # Real models and providers.
         self._on_record = set(self._cooldowns)
         self._last_resorts: list[tuple[float, C]] = []  # Each with the seconds until it should work again.
         self._has_tried = False
         self._has_resorted = False
-        self.waiting = sorted(candidates, key=lambda worker: bool(self._poor_record(worker)))
-        self.moved_down = "" if self.waiting[0] is candidates[0] else self._poor_record(candidates[0])
+        self._waiting = sorted(candidates, key=lambda worker: bool(self._poor_record(worker)))
+        self.moved_down = "" if self._waiting[0] is candidates[0] else self._poor_record(candidates[0])
 
     def next_available(self) -> C | None:
-        while self.waiting:
-            worker = self.waiting.pop(0)
+        """Return the next worker that has not failed and is not resting, or else a last resort."""
+        while self._waiting:
+            worker = self._waiting.pop(0)
             if self._has_failed(worker):
                 continue
             self.met[worker.name] = None
@@ -138,41 +135,43 @@ class _Queue(Generic[C]):
         return self._last_resort()
 
     def _last_resort(self) -> C | None:
-        """The one whose rest or limit ends first. One cheap request, or a short wait, beats a certain failure."""
+        """Return, once, the worker whose rest or limit ends first. One cheap request beats a certain failure."""
         if self._has_resorted or not self._last_resorts:
             return None
         self._has_resorted = True
         seconds, worker = min(self._last_resorts, key=lambda resort: resort[0])
-        if seconds >= self._patience and self._has_tried:
+        if seconds >= self._call.settings.timeout and self._has_tried:
             return None
         return worker
 
     def has_other_than(self, worker: C) -> bool:
-        others = [other for other in self.waiting if other.real != worker.real]
+        others = (other for other in self._waiting if other.real != worker.real)
         return any(not self._has_failed(other) and not self._rest_left(other) for other in others)
 
     def rule_out(self, worker: C, error: Unavailable) -> None:
+        """Pass over the worker, and those that fail with it, and rest them for as long as the error says."""
         self.causes[worker.name] = error
         culprit = worker.provider if error.whole_provider else worker.real
         self._failed.add(culprit)
         if error.cooldown > 0:
             cooldown.start(culprit, error.cooldown)
-        if isinstance(error, Busy) and error.is_brief:
-            self._last_resorts.append((error.retry_after or 0, worker))
+        if isinstance(error, Busy) and self.has_other_than(worker):  # Then its limit has not been waited out.
+            self._last_resorts.append((error.retry_after, worker))
 
     def prefer(self, name: str, over: C) -> None:
         """Put this alias first, and last those that are the same model as `over`."""
-        self.waiting.sort(key=lambda worker: (worker.name != name, worker.real == over.real))
+        self._waiting.sort(key=lambda worker: (worker.name != name, worker.real == over.real))
 
-    def note_rejection(self, worker: C) -> None:
-        self._on_record.add(self._record_name(worker))
-        cooldown.record_try(self._record_name(worker), rejected=True)
-
-    def note_success(self, worker: C) -> None:
-        """A worker with a clean record costs no write."""
-        if self._record_name(worker) in self._on_record:
-            cooldown.record_try(self._record_name(worker), rejected=False)
-        if self._has_resorted:
+    def note_try(self, worker: C, rejected: bool) -> None:
+        """Count a finished try in the call's usage, and in the worker's record."""
+        if usage := self._call.usage.get(worker.name):
+            usage.attempts += 1
+            usage.rejected += rejected
+        name = self._record_name(worker)
+        if rejected or name in self._on_record:  # A worker with a clean record costs no write.
+            self._on_record.add(name)
+            cooldown.record_try(name, rejected)
+        if self._has_resorted:  # It answered, so its rest is over.
             cooldown.clear(worker.real)
             cooldown.clear(worker.provider)
 
@@ -180,6 +179,7 @@ class _Queue(Generic[C]):
         return f"{worker.real} for {self._kind}"
 
     def _poor_record(self, worker: C) -> str:
+        """Return why the worker should be tried last for this kind of work, or nothing."""
         record = self._cooldowns.get(self._record_name(worker))
         if not record or not record.applies:
             return ""
@@ -199,10 +199,3 @@ def _kind_of(request: Request) -> str:
     if request.tool is Tool.DELEGATE:
         return request.kind or ("writing" if request.out else "answering")
     return request.tool
-
-
-def _count_attempt(call: Call, worker: Candidate, rejected: bool) -> None:
-    if usage := call.usage.get(worker.name):
-        usage.attempts += 1
-        if rejected:
-            usage.rejected += 1

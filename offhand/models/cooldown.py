@@ -31,6 +31,7 @@ def start(name: str, seconds: float) -> None:
 
 
 def record_try(name: str, rejected: bool) -> None:
+    """Add a try to a model's record. A record without a rejection is dropped."""
     earlier = _parsed(_COOLDOWNS.get(name) or b"")
     tries = [*(earlier.tries_rejected if earlier else []), rejected][-RECENT_TRIES:]
     if any(tries):
@@ -44,11 +45,12 @@ def clear(name: str) -> None:
 
 
 def current() -> dict[str, Cooldown]:
+    """Return every rest and record that has not run out, by name."""
     return {cooldown.name: cooldown for cooldown in map(_parsed, _COOLDOWNS.values()) if cooldown}
 
 
 def active() -> dict[str, float]:
-    """Seconds left, by name."""
+    """Return the seconds left of each rest, by name."""
     now = time.time()
     return {name: cooldown.until - now for name, cooldown in sorted(current().items()) if cooldown.applies}
 

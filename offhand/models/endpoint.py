@@ -1,92 +1,78 @@
-"""Send one request to the OpenAI-compatible endpoint, with the right key."""
+"""An OpenAI-compatible server: its routes, its key, and the connections to it."""
 
+import asyncio
 import json
 import os
-import re
-from dataclasses import replace
 from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
 
 from offhand.core.config import Settings
-from offhand.core.errors import Unavailable
-from offhand.models import managed_proxy, transport
-from offhand.models.transport import Response
+from offhand.models import managed_proxy
+from offhand.models.connections import Connection, Response
+from offhand.models.refusals import PassingError
 
 LISTING_SECONDS = 15
-SHORTEST_REAL_KEY = 12  # A shorter one is a placeholder such as "ollama", which an answer may well contain.
 
 
-_lacking_version: set[str] = set()  # Addresses, such as https://openrouter.ai/api, that have proved to need /v1.
+class Endpoint:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self._address = urlsplit(settings.url)
+        self._api_path = self._address.path.rstrip("/").removesuffix("/chat/completions") or "/v1"
+        self._root_path = self._api_path.removesuffix("/v1")
+        self._idle: list[Connection] = []  # Reuse spares each request of a batch or a tool loop the handshakes.
+        self._proxy_start: asyncio.Task[None] | None = None
 
+    @property
+    def api_url(self) -> str:
+        return self._address._replace(path=self._api_path).geturl()
 
-def api_url(settings: Settings, route: str) -> str:
-    url = urlsplit(settings.url)  # It may have a query, as Azure's api-version.
-    base = url.path.rstrip("/").removesuffix("/chat/completions")
-    if route.startswith("/"):  # A server's own routes lie beside /v1.
-        path = base.removesuffix("/v1") + route
-    elif base and settings.url not in _lacking_version:
-        path = f"{base}/{route}"
-    else:
-        path = f"{base}/v1/{route}"
-    return url._replace(path=path).geturl()
-
-
-async def send(settings: Settings, route: str, body: dict[str, Any] | None = None, seconds: float = 0) -> Response:
-    """POST the body, or GET without one. The managed proxy is started if it is down."""
-    url = api_url(settings, route)
-    response = await _send(settings, url, body, seconds)
-    if response.status == 404 and route == "models" and not re.search(r"/v\d", url):
-        versioned = await _send(settings, url.replace("/models", "/v1/models"), body, seconds)
-        if versioned.status != 404:
-            _lacking_version.add(settings.url)
-            return versioned
-    return response
-
-
-async def _send(settings: Settings, url: str, body: dict[str, Any] | None, seconds: float) -> Response:
-    master_key = managed_proxy.master_key(settings)
-    key = settings.api_key or master_key
-    exchange = partial(
-        transport.request,
-        url,
-        _headers(key),
-        body=json.dumps(body).encode() if body else None,
-        timeout=seconds or min(settings.timeout, LISTING_SECONDS),
-        greet=partial(managed_proxy.challenge, master_key) if master_key else None,
-    )
-    try:
-        response = await exchange()
-    except ConnectionRefusedError:
-        if not master_key:
-            raise _nothing_listens(settings) from None
-        await managed_proxy.wake()
-        response = await exchange()
-    return _without_key(response, key)
-
-
-def _headers(key: str) -> dict[str, str]:
-    headers = {
-        "Content-Type": "application/json",
-        "Accept": "application/json",
-        "User-Agent": "offhand",
-        "x-litellm-num-retries": "0",  # Otherwise LiteLLM makes three attempts of its own for each of ours.
-    }
-    if key:
-        headers["Authorization"] = f"Bearer {key}"
-    return headers
-
-
-def _nothing_listens(settings: Settings) -> Unavailable:
-    origin = "DELEGATE_BASE_URL" if os.getenv("DELEGATE_BASE_URL") else "`base_url` in config.toml"
-    return Unavailable(
-        f"Nothing listens at {settings.url}. Start that server, correct {origin}, "
-        "or run `offhand setup`. Until then, do the task yourself."
-    )
-
-
-def _without_key(response: Response, key: str) -> Response:
-    may_be_a_word = len(key) < SHORTEST_REAL_KEY and response.status == 200
-    if not key or may_be_a_word:
+    async def list_models(self) -> Response:
+        """Return the reply of the `models` route, and learn from it whether the address lacks its /v1."""
+        response = await self.send("models")
+        if response.status == 404:
+            versioned = await self.send("/v1/models")
+            if versioned.status == 200:
+                self._api_path = f"{self._root_path}/v1"
+                return versioned
         return response
-    return replace(response, body=response.body.replace(key.encode(), b"[key]"))
+
+    async def send(self, route: str, body: dict[str, Any] | None = None, seconds: float = 0) -> Response:
+        """POST the body, or GET without one. A route that starts with a slash lies beside /v1, and others under it."""
+        path = self._root_path + route if route.startswith("/") else f"{self._api_path}/{route}"
+        if self._address.query:  # Such as Azure's api-version.
+            path += f"?{self._address.query}"
+        data = json.dumps(body).encode() if body else None
+        seconds = seconds or min(self.settings.timeout, LISTING_SECONDS)
+        connection = self._connection()
+        try:
+            response = await connection.request(path, data, seconds)
+        except ConnectionRefusedError:
+            await self._start_proxy()
+            connection = self._connection()
+            response = await connection.request(path, data, seconds)
+        if response.status == 200:  # After an error, some servers hang up without saying so.
+            self._idle.append(connection)
+        return response
+
+    def _connection(self) -> Connection:
+        """Return the connection that was used last, or else a new one."""
+        if self._idle and self._idle[-1].is_reusable():
+            return self._idle.pop()
+        self._idle.clear()
+        master_key = managed_proxy.master_key(self.settings)
+        vet = partial(managed_proxy.challenge, master_key) if master_key else None
+        return Connection(self.settings.url, self.settings.api_key or master_key, vet)
+
+    async def _start_proxy(self) -> None:
+        """Start the managed proxy, once for all the requests that find it down."""
+        if not managed_proxy.master_key(self.settings):
+            origin = "DELEGATE_BASE_URL" if os.getenv("DELEGATE_BASE_URL") else "`base_url` in config.toml"
+            raise PassingError(
+                f"Nothing listens at {self.settings.url}. Start that server, correct {origin}, "
+                "or run `offhand setup`. Until then, do the task yourself."
+            )
+        if not self._proxy_start or self._proxy_start.done():
+            self._proxy_start = asyncio.create_task(managed_proxy.start())
+        await asyncio.shield(self._proxy_start)

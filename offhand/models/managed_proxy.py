@@ -1,6 +1,5 @@
-"""The LiteLLM proxy that setup installs, as a caller meets it: its key, its proof of identity, and waking it."""
+"""The LiteLLM proxy that setup installs, as a caller meets it: its key, its proof of identity, and its start."""
 
-import asyncio
 import hmac
 import http.client
 import os
@@ -16,15 +15,12 @@ from offhand.models.connections import is_loopback
 
 START_SECONDS = 180
 
-_starting = asyncio.Lock()
-_starts = 0
-
 
 def master_key(settings: Settings) -> str:
-    """The managed proxy's key, or nothing when the endpoint is another."""
+    """Return the managed proxy's key, or nothing when the endpoint is another."""
     on_our_port = urlsplit(settings.url).netloc.endswith(f":{settings.proxy_port}")
     users_own_server = settings.base_url and settings.api_key
-    if is_loopback(settings.url) and on_our_port and not users_own_server:
+    if on_our_port and is_loopback(settings.url) and not users_own_server:
         return read_master_key()
     return ""
 
@@ -43,16 +39,10 @@ def challenge(key: str, connection: http.client.HTTPConnection) -> None:
         )
 
 
-async def wake() -> None:
+async def start() -> None:
     """Start the proxy from another process, so that this one never opens the providers' keys."""
-    global _starts
-    starts_before = _starts
-    async with _starting:
-        if _starts > starts_before:  # Another call started it while this one waited.
-            return
-        command = [sys.executable, "-m", "offhand", "proxy", "start"]
-        started = await process.run(command, Path(__file__).parents[2], START_SECONDS, may_detach=True)
-        if started.code != 0:
-            cause = brief(started.text[-600:], 600)
-            raise DelegateError(f"The managed proxy did not start: {cause} Run `offhand doctor`.")
-        _starts += 1
+    command = [sys.executable, "-m", "offhand", "proxy", "start"]
+    started = await process.run(command, Path(__file__).parents[2], START_SECONDS, may_detach=True)
+    if started.code != 0:
+        cause = brief(started.text[-600:], 600)
+        raise DelegateError(f"The managed proxy did not start: {cause} Run `offhand doctor`.")

@@ -1,18 +1,19 @@
-"""Take a model's reasoning out of its answer, in whatever shape the server left it."""
+"""Keep a model's reasoning out of its answer, and in the form that its provider takes back."""
 
 import re
 from typing import Any
 
+from offhand.core.loose_json import dig
+
 _TAGS = "think|thinking|thought|reasoning|seed:think"
 _OPEN = re.compile(rf"\s*(?:<({_TAGS})>|◁think▷|\[THINK\]|(?:<\|start\|>assistant)?<\|channel\|>analysis)", re.I)
 _CLOSE = re.compile(rf"</(?:{_TAGS})>|◁/think▷|\[/THINK\]|<\|channel\|>final<\|message\|>", re.I)
-_OPEN_SINGLE_QUOTE = re.compile(r"(?<!\w)[rbf]?'[^']*$")  # One inside a word is an apostrophe.
 
 
-def answer_text(content: Any, prompt: str = "") -> str:
-    """The answer in a message's content, which is a string or a list of parts."""
+def answer_text(content: Any, prompt: str) -> str:
+    """Return the answer in a message's content, which is a string or a list of parts."""
     if isinstance(content, list):
-        content = "".join(map(_said_aloud, content))
+        content = "".join(str(dig(part, "text") or "") for part in content if dig(part, "type") == "text")
     if not isinstance(content, str):
         return ""
     text = content.encode(errors="replace").decode()  # A lone surrogate would kill the protocol's writer.
@@ -22,14 +23,15 @@ def answer_text(content: Any, prompt: str = "") -> str:
     return text[start:].lstrip("\r\n").removesuffix("<|return|>")
 
 
-def _said_aloud(part: Any) -> str:
-    if isinstance(part, str):
-        return part
-    if not isinstance(part, dict) or part.get("thought"):
-        return ""
-    if part.get("type", "text") not in ("text", "output_text"):
-        return ""
-    return str(part.get("text") or "")
+def restore_reasoning_fields(message: dict[str, Any]) -> None:
+    """Put the reasoning back in the fields that the provider sent it in, from which LiteLLM has moved it."""
+    moved = message.pop("provider_specific_fields", None) or {}
+    if "reasoning" in moved:
+        message.pop("reasoning_content", None)  # It is LiteLLM's copy, which Cerebras refuses.
+    for name in moved.keys() & {"reasoning", "reasoning_details"}:
+        message[name] = moved.pop(name)
+    if any(moved.values()):
+        message["provider_specific_fields"] = moved
 
 
 def _end_of_reasoning(text: str, prompt: str) -> int:
@@ -44,19 +46,15 @@ def _end_of_reasoning(text: str, prompt: str) -> int:
         return end
     # A chat template may open the block itself, so that only the closing tag comes back.
     closed = _CLOSE.search(text)
-    if closed and closed[0] not in prompt and not _is_quoted(text, closed):
+    if closed and closed[0] not in prompt and not _is_quoted(closed[0], text[: closed.start()]):
         return closed.end()
     return 0
 
 
-def _is_quoted(text: str, tag: re.Match[str]) -> bool:
-    """Is this closing tag part of the answer: in a string or code, or paired with an opening tag?"""
-    before = text[: tag.start()]
-    left = before.rpartition("\n")[2]
-    right = text[tag.end() :].partition("\n")[0]
-    paired = tag[0].replace("/", "") in before
-    in_block = any(before.count(fence) % 2 for fence in ("```", '"""', "'''"))
-    in_quotes = any(left.count(quote) % 2 and quote in right for quote in '"`')
-    in_single_quotes = bool(_OPEN_SINGLE_QUOTE.search(left[-200:])) and "'" in right
-    in_comment = left.lstrip().startswith(("#", "//"))
-    return paired or in_block or in_quotes or in_single_quotes or in_comment
+def _is_quoted(tag: str, before: str) -> bool:
+    """Return whether a closing tag is part of the answer, judged by the text before it."""
+    is_paired = tag.replace("/", "") in before
+    is_in_block = any(before.count(fence) % 2 for fence in ("```", '"""'))
+    line = before.rpartition("\n")[2].lstrip()
+    is_in_string = line.endswith("'") or any(line.count(quote) % 2 for quote in '"`')
+    return is_paired or is_in_block or is_in_string or line.startswith(("#", "//"))

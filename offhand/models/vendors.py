@@ -18,13 +18,10 @@ class Vendor:
     litellm_thinking_off: Fields = field(default_factory=dict)  # Where LiteLLM has its own word for that.
 
     def switch(self, through_litellm: bool) -> Fields:
+        """Return the fields of a request that turn thinking off."""
         if not through_litellm:
             return self.thinking_off
         return self.litellm_thinking_off or {"extra_body": self.thinking_off}
-
-    def other_addresses(self, used: str) -> list[str]:
-        used = (used or self.addresses[0]).rstrip("/")
-        return [address for address in self.addresses if not address.startswith(used)]
 
 
 VENDORS = (
@@ -62,12 +59,13 @@ VENDORS = (
 
 
 def named(model: str) -> Vendor | None:
-    """By a model's name in LiteLLM."""
+    """Return the vendor of a model, given its name in LiteLLM."""
     prefix = model.partition("/")[0]
     return next((vendor for vendor in VENDORS if vendor.prefix == prefix), None)
 
 
 def at(url: str) -> Vendor | None:
+    """Return the vendor whose API is at this address."""
     host = urlsplit(url).hostname
     for vendor in VENDORS:
         if any(urlsplit(address).hostname == host for address in vendor.addresses):

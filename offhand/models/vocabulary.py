@@ -85,15 +85,6 @@ SYSTEM = _any(
     r"""(^|[\s"'])[~.]?/\w|\*\.\w""",  # A path or a glob.
     r"`\w|[a-z]_[a-z]|\w\(\)|\w\.\w{1,40}\(|[a-z]error\b",  # A name from a program.
 )
-_PIECE_OF_PROSE = _any(
-    r"post|e?mail|message|greeting|caption|ad|bio|letter|note|reply|story|poem|title|text|word",
-    r"description|version|translation|announcement|thread|review|update",
-)
-# "Write a Prisma model": something named after a product, unless it is prose. This one sees the task's own case.
-NAMED_TOOL = (
-    r"^(?i:write|create|generate|build|make|add|scaffold|give me) an? ([a-z-]{1,12} )?[a-z]{0,9}[A-Z]"
-    rf"(?!\S{{0,20}} (\w{{1,20}} )?{_PIECE_OF_PROSE}s?\b)"
-)
 
 # The vocabulary and notation of maths, logic and planning.
 REASONING = _any(

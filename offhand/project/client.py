@@ -46,7 +46,7 @@ def working_folder(roots: Sequence[str], named: str) -> Path:
 
 async def consent_question(folder: Path) -> str | None:
     """What to ask the person, if anything. A form never offers a whole home or disk."""
-    from offhand.models import catalogue  # The server starts without the models.
+    from offhand.models.model_client import ModelClient  # The server starts without the models.
 
     root = project_of(folder)
     if not folder.is_dir() or Path.home().resolve().is_relative_to(root):
@@ -54,7 +54,7 @@ async def consent_question(folder: Path) -> str | None:
     try:
         if consent.covers(folder, consent.ANYWHERE):
             return None
-        destinations = await catalogue.destinations(config.load())
+        destinations = await ModelClient(config.load()).destinations()
     except DelegateError:  # The call itself runs into the same fault, and reports it.
         return None
     if consent.covers(folder, destinations):

@@ -12,7 +12,7 @@ from wcmatch import glob
 from offhand.core import paths, storage
 from offhand.core.config import Settings
 from offhand.core.errors import DelegateError
-from offhand.models import catalogue
+from offhand.models.model_client import ModelClient
 from offhand.project import consent
 from offhand.project.checkouts import checkout_of
 from offhand.project.deny_rules import denied_globs
@@ -128,7 +128,7 @@ async def open_project(
     if consent.covers(folder, consent.ANYWHERE, run):
         destinations = consent.ANYWHERE
     elif destinations is None:
-        destinations = await catalogue.destinations(settings)
+        destinations = await ModelClient(settings).destinations()
     consent.require(folder, destinations, run)
     hooks = await _hooks_folder(folder) if write else None
     return Project(folder, consent.allowed(destinations), hooks)

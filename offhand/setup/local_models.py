@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from offhand.core.config import ALIASES, Settings
+from offhand.core.config import ALIASES
 from offhand.core.errors import DelegateError
-from offhand.models import catalogue, connections, endpoint, servers, windows
+from offhand.models import connections, context_window, servers
 from offhand.models.model import Model
+from offhand.models.model_client import ModelClient
 from offhand.setup import providers
 from offhand.setup.providers import Deployment
 
@@ -27,26 +28,26 @@ def usual_addresses() -> list[str]:
 def deployments(urls: Sequence[str], wanted: str = "") -> list[Deployment]:
     """Return all five aliases on the best or the `wanted` chat model of the first server that has one."""
     for url in urls:
-        server = servers.address_at(url)
+        server = ModelClient(servers.address_at(url))
         with suppress(DelegateError):
             model = asyncio.run(_choose(server, wanted))
             if model:
                 _warn_of_shortcomings(model)
-                base = endpoint.api_url(server, "").rstrip("/")
+                base = server.endpoint.api_url
                 return [providers.free_deployment(alias, f"openai/{model.id}", base, model.window) for alias in ALIASES]
     return []
 
 
-async def _choose(server: Settings, wanted: str) -> Model | None:
-    listed = await catalogue.listed(server)
-    models = [await _with_abilities(model) for model in listed.values() if model.is_local]
+async def _choose(server: ModelClient, wanted: str) -> Model | None:
+    listing = await server.listing()
+    models = [await _with_abilities(model) for model in listing.models.values() if model.is_local]
     usable = [model for model in models if _chats(model)]
     if wanted:
         usable = [model for model in usable if wanted in (model.id, model.id.removesuffix(":latest"))]
     if not usable:
         return None
     best = max(usable, key=_merit)
-    return replace(await catalogue.loaded(server, best), served=best.served)
+    return replace(await server.loaded(best), served=best.served)
 
 
 async def _with_abilities(model: Model) -> Model:
@@ -77,5 +78,5 @@ def _warn_of_shortcomings(model: Model) -> None:
     if 0 < model.window < AGENT_WINDOW:
         print(
             f"{model.id} has a window of {model.window:,} tokens. `delegate` works in parts, but `research` and "
-            f"`implement` need {AGENT_WINDOW:,} or more{windows.advice(model)}."
+            f"`implement` need {AGENT_WINDOW:,} or more{context_window.advice(model)}."
         )

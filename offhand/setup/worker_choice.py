@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from offhand.core import config
 from offhand.core.config import Settings
 from offhand.core.errors import DelegateError
-from offhand.models import catalogue, managed_proxy
+from offhand.models import managed_proxy
+from offhand.models.model_client import ModelClient
 from offhand.setup import stored
 from offhand.setup.diagnosis import Diagnosis
 from offhand.workers.programs import programs
@@ -35,7 +36,7 @@ def _require_known(settings: Settings, name: str) -> None:
     known = [*programs(settings), *config.ALIASES, *settings.model_map]
     has_endpoint = settings.base_url or managed_proxy.master_key(settings)
     if name not in known and has_endpoint:
-        known += asyncio.run(catalogue.listed(settings))
+        known += asyncio.run(ModelClient(settings).listing()).models
     if name not in known:
         raise DelegateError(f"No worker is called {name}. Choose from: {', '.join(dict.fromkeys(known))}.")
 

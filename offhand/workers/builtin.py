@@ -7,8 +7,9 @@ from offhand.core.call import Call
 from offhand.core.errors import Rejected, TimedOut
 from offhand.core.finding import Finding
 from offhand.core.wording import brief, some
-from offhand.models.catalogue import Model
-from offhand.models.completion import Message, complete
+from offhand.models.chat_request import Message
+from offhand.models.model import Model
+from offhand.models.model_client import client_of
 from offhand.project.private_copy import Copy
 from offhand.workers.editing import EditTools
 from offhand.workers.loop import Limit, ToolLoop
@@ -51,7 +52,7 @@ class BuiltinWorker:
         return said
 
     async def answer(self, call: Call, prompt: str, copy: Copy) -> str:
-        completion = await complete(call, self.model, [{"role": "user", "content": prompt}])
+        completion = await client_of(call).complete(call, self.model, [{"role": "user", "content": prompt}])
         return completion.text
 
     def require_quota(self, said: str) -> None:

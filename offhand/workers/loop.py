@@ -9,8 +9,9 @@ from typing import Any
 from offhand.core.call import Call
 from offhand.core.errors import OverBudget
 from offhand.core.loose_json import dig, parse_json
-from offhand.models.catalogue import Model
-from offhand.models.completion import Message, complete
+from offhand.models.chat_request import Message
+from offhand.models.model import Model
+from offhand.models.model_client import client_of
 from offhand.workers.toolbox import Toolbox, ToolFunction
 
 CALLS_PER_TURN = 12
@@ -35,6 +36,7 @@ class ToolLoop:
     def __init__(self, call: Call, model: Model, system: str, tools: Sequence[ToolFunction]) -> None:
         self.call = call
         self.model = model
+        self.client = client_of(call)
         self.toolbox = Toolbox(tools)
         self.messages: list[Message] = [{"role": "system", "content": system}]
 
@@ -45,7 +47,7 @@ class ToolLoop:
             if limit := self._limit_reached(deadline):
                 return LoopResult(limit=limit)
             self.call.activity = f"{self.model.name}: turn {turn}"
-            reply = await complete(self.call, self.model, self.messages, tools=self.toolbox.schemas)
+            reply = await self.client.complete(self.call, self.model, self.messages, self.toolbox.schemas)
             tool_calls = reply.message.get("tool_calls")
             if not tool_calls or not isinstance(tool_calls, list):
                 self.messages.append(reply.message | {"role": "assistant"})
@@ -55,7 +57,9 @@ class ToolLoop:
 
     async def answer_without_tools(self, prompt: str) -> str:
         self.messages.append({"role": "user", "content": prompt})
-        reply = await complete(self.call, self.model, self.messages, tools=self.toolbox.schemas, tool_choice="none")
+        reply = await self.client.complete(
+            self.call, self.model, self.messages, self.toolbox.schemas, tool_choice="none"
+        )
         return reply.text
 
     def _limit_reached(self, deadline: float) -> Limit | None:

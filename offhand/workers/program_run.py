@@ -71,7 +71,7 @@ class ProgramWorker:
         address = self.program.env.get("ANTHROPIC_BASE_URL")
         if self.program.billing != Billing.LOCAL or not address:
             return
-        served = servers.find(await servers.ask(servers.address_at(address)), self.model)
+        served = servers.find(await servers.ask_at(address), self.model)
         if served and served.relayed_to:
             raise Unavailable(f'{self.model} runs at {served.relayed_to}. Set `billing = "paid"` to send text there.')
 

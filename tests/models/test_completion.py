@@ -83,13 +83,6 @@ def test_a_short_prompt_is_asked_again_with_less_room_in_an_unlisted_window(prov
     assert len(provider.requests) == 2
 
 
-def test_a_window_that_a_refusal_states_is_remembered(provider):
-    provider.play(refuse(400, "This model's maximum context length is 8192 tokens."), "fine")
-    ask()
-    ask()
-    assert provider.requests[2].body["max_tokens"] < 8192
-
-
 def test_an_answer_that_is_only_in_the_reasoning_is_a_failure_that_says_so(provider):
     provider.play(say("", reasoning="Paris", usage={"prompt_tokens": 20, "completion_tokens": 2}))
     assert "text in its reasoning alone" in ask(model="flash").text

@@ -12,7 +12,6 @@ from offhand.models.routing import LONG, route
     [
         ("Rewrite this more simply: fn double(n: u8) -> u8 { n + n }", "deepseek"),
         ("Rewrite my parser in Rust", "deepseek"),
-        ("Create a Sequelize association between teams and players", "deepseek"),
         ("Write a LinkedIn post about our move", "flash"),
         ("Weigh the pros and cons of leasing the van", "mimo"),
         ("Write a function to classify parcels by weight.", "deepseek"),

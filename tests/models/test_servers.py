@@ -4,14 +4,15 @@ import asyncio
 import time
 
 import pytest
-from support.chores import ask
+from support.chores import ask, ask_twice
 from support.local_servers import Ollama, llama_cpp, lm_studio, vllm
 from support.product import call, ledger_rows, write
 from support.provider import Provider, Raw, refuse, say, use
 
 from offhand.core import config
 from offhand.core.call import Tokens
-from offhand.models import catalogue, pacing
+from offhand.models.model_client import ModelClient
+from offhand.models.pacing import Pace
 from offhand.project import consent
 
 LOG = "ERROR the first line\n" + "".join(f"2027-01-01 12:00:{n % 60:02} INFO request {n} served\n" for n in range(390))
@@ -19,7 +20,7 @@ CLOUD = {"name": "mine:latest", "remote_host": "https://ollama.com:443"}
 
 
 def only_model():
-    (model,) = asyncio.run(catalogue.served(config.load()))
+    (model,) = asyncio.run(ModelClient(config.load()).listing()).choices
     return model
 
 
@@ -64,7 +65,7 @@ def test_a_prompt_that_ollama_would_cut_is_not_sent(provider):
 def test_a_prompt_that_was_cut_all_the_same_yields_no_answer(provider, read):
     Ollama(provider)
     provider.play(say("no errors", usage={"prompt_tokens": read, "completion_tokens": 3}))
-    assert "it cut the input" in ask(task="some words " * 1700, model="flash").text
+    assert "it cut the input" in ask(task="some words " * 850, model="flash").text
 
 
 def test_a_cut_is_noticed_on_a_server_that_tells_no_window(provider):
@@ -95,12 +96,29 @@ def test_eight_files_on_one_slot_do_not_time_out_in_the_queue(provider, project,
     assert ollama.most_at_once == 1
 
 
+def test_slots_that_overflow_a_shared_window_get_fewer_requests_at_once(provider, project):
+    running = []
+
+    def share_one_window(request):
+        running.append(request)
+        time.sleep(0.1)
+        is_crowded = len(running) > 1
+        time.sleep(0.05)
+        running.remove(request)
+        return refuse(500, "Context size has been exceeded.") if is_crowded else "A summary."
+
+    llama_cpp(provider, window=4096, slots=4)
+    provider.play(share_one_window)
+    write({f"{number}.txt": f"note {number}\n" for number in range(8)})
+    assert call("delegate", task="Summarise", files=["*.txt"], out=["{stem}.md"]).text.startswith("OK")
+    assert len(provider.requests) <= 16
+
+
 def deadline_after(seconds, provider):
     Ollama(provider)
-    settings = config.load()
-    model = only_model()
-    pacing.pace_of(settings, model).note_answer(Tokens(output=100), seconds)
-    return pacing.seconds_for(settings, model, prompt_tokens=0, room=1000)
+    pace = Pace()
+    pace.note_answer(Tokens(output=100), seconds)
+    return pace.seconds_for(config.load(), only_model(), prompt_tokens=0, room=1000)
 
 
 def test_a_slow_machine_is_given_the_time_that_it_needs(provider):
@@ -125,8 +143,7 @@ def test_a_chore_on_ollama_runs_with_thinking_off(provider):
 def test_a_switch_that_the_server_refuses_is_left_out_from_then_on(provider):
     Ollama(provider)
     provider.play(refuse(400, '"small" does not support thinking'), "ok")
-    ask()
-    ask()
+    ask_twice()
     assert ["reasoning_effort" in request.body for request in provider.requests] == [True, False, False]
 
 
@@ -161,14 +178,11 @@ def test_a_server_behind_the_proxy_is_asked_without_the_proxys_key(behind_proxy)
 
 def test_a_server_that_is_loading_is_asked_again_at_the_next_call(provider):
     provider.pages = {"/v1/models": Raw({"error": {"message": "Loading model"}}, 503)}
-    asyncio.run(catalogue.listed(config.load()))
-    llama_cpp(provider, window=12_288)
-    assert only_model().window == 12_288
+    ask_twice(lambda: llama_cpp(provider, window=4096))
+    assert provider.requests[1].body["max_tokens"] < 4096
 
 
 def test_a_second_call_asks_the_server_nothing(provider):
     Ollama(provider)
-    ask()
-    provider.gets.clear()
-    ask()
+    ask_twice(provider.gets.clear)
     assert not provider.gets

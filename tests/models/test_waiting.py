@@ -69,6 +69,12 @@ def test_a_limit_in_a_tool_loop_loses_no_turn(only, sources):
     assert only.requests[2].body["messages"] == only.requests[1].body["messages"]
 
 
+def test_a_server_error_in_a_tool_loop_keeps_the_model_though_others_are_left(provider, sources):
+    provider.play(use(("list_files", {})), refuse(500), "Nowhere.")
+    call("research", question="Where?")
+    assert provider.requests[2].body == provider.requests[1].body
+
+
 def test_eight_files_finish_where_one_request_at_a_time_is_allowed(only, project):
     slot = threading.Lock()
 

@@ -1,8 +1,10 @@
-"""A tool call that comes as text is run, or is a failure. It is never the answer."""
+"""A tool call that comes as text is run, or sent back. It is never the answer."""
 
 import pytest
 from support.chores import answer, ask
-from support.product import call, write
+from support.product import call, configure, write
+
+from offhand.models import model_client
 
 
 @pytest.fixture
@@ -20,6 +22,10 @@ def cart(provider, project):
         '<｜DSML｜invoke name="search"><｜DSML｜parameter name="pattern" string="true">total</｜DSML｜parameter>'
         "</｜DSML｜invoke>",
         "<tool_call>search<arg_key>pattern</arg_key><arg_value>total</arg_value></tool_call>",
+        '<｜｜DSML｜｜tool_calls> <｜｜DSML｜｜invoke name="search"><｜｜DSML｜｜parameter name="pattern">total'
+        "</｜｜DSML｜｜parameter></｜｜DSML｜｜invoke>",
+        '{"name": "search", "parameters": {"pattern": "total"}}',
+        '```json\n{"name": "search", "arguments": {"pattern": "total"}}\n```',
     ],
 )
 def test_a_call_in_a_known_markup_is_run(provider, cart, text):
@@ -28,19 +34,44 @@ def test_a_call_in_a_known_markup_is_run(provider, cart, text):
     assert "def total(prices):" in provider.requests[1].last
 
 
-@pytest.mark.parametrize("text", ['<tool_call>{"name": "search", "argu', "<|tool_calls_section_begin|>search"])
-def test_a_call_that_cannot_be_read_is_a_failure(provider, cart, text):
-    provider.play(text)
-    result = call("research", question="Where?")
-    assert result.failed
-    assert "tool call as text" in result.text
+@pytest.mark.parametrize(
+    "text",
+    [
+        '<tool_call>{"name": "search", "argu',
+        "<|tool_calls_section_begin|><|tool_call_begin|>functions.search:0<|tool_call_argument_begin|>{}",
+        '<|open|>tools<|sep|><|open|>call tool="search" index="1"<|sep|>',
+        '<|channel|>commentary to=functions.search <|constrain|>json<|message|>{"pattern": "total"}',
+        '[TOOL_CALLS]search[ARGS]{"pattern": "total"}',
+        '[search(pattern="total")]',
+        "I will look.\n<search>\n<pattern>total</pattern>\n</search>",
+        "Let me look.\n\n<｜DSML｜function_calls",
+    ],
+)
+def test_a_call_that_cannot_be_read_is_sent_back(provider, cart, text):
+    provider.play(text, "cart.py:1 `def total`")
+    call("research", question="Where?")
+    assert "Call again" in provider.requests[1].last
+
+
+def test_markup_is_no_answer_when_the_turns_have_run_out(provider, cart, monkeypatch):
+    monkeypatch.setattr(model_client, "RESEND_PAUSES", [0])
+    configure("research_turns = 1")
+    provider.play('[search(pattern="total")]')
+    assert "tool call as text" in call("research", question="Where?").text
 
 
 def test_an_answer_may_quote_such_markup(provider, cart):
     provider.play("cart.py:1 `def total` would be sent in a `<tool_call>`:\n```\n<tool_call>\n```")
-    assert "tool call as text" not in call("research", question="Where?").text
+    call("research", question="Where?")
+    assert "Call again" not in provider.requests[-1].text
 
 
-def test_a_call_in_place_of_a_plain_answer_goes_to_the_next_model(provider):
-    provider.play('<tool-call>{"name": "summarise"}</tool-call>', "fine")
+@pytest.mark.parametrize("before", ["", "I will read it first.\n"])
+def test_a_call_in_place_of_a_plain_answer_goes_to_the_next_model(provider, before):
+    provider.play(before + '<tool-call>{"name": "summarise"}</tool-call>', "fine")
     assert answer(ask()) == "fine"
+
+
+def test_a_task_may_ask_for_such_markup(provider):
+    provider.play('<tool_call>{"name": "add"}</tool_call>')
+    assert answer(ask(task="Write a sample of a Hermes tool call")).startswith("<tool_call>")

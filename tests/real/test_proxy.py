@@ -12,7 +12,8 @@ from support.provider import Raw, refuse, say, use
 from support.vendors import Vendors
 
 from offhand.core import config
-from offhand.models import catalogue
+from offhand.core.names import LOCAL
+from offhand.models.model_client import ModelClient
 from offhand.setup import providers, stored
 from offhand.setup.providers import PROVIDERS
 
@@ -59,7 +60,7 @@ def test_the_example_is_what_setup_writes_for_the_makers_keys():
 
 @pytest.fixture
 def listed(upstream):
-    return asyncio.run(catalogue.listed(config.load()))
+    return asyncio.run(ModelClient(config.load()).listing()).models
 
 
 def test_the_proxy_tells_where_each_alias_goes(listed):
@@ -83,7 +84,7 @@ def test_the_proxy_tells_real_models_and_their_windows(listed):
 
 
 def test_a_local_model_is_listed_as_local_and_free(listed):
-    assert listed["local"].hosts == {catalogue.LOCAL}
+    assert listed["local"].hosts == {LOCAL}
     assert listed["local"].rates == config.Rates(0, 0, 0)
 
 
@@ -242,6 +243,44 @@ def test_a_tool_loop_runs_through_the_proxy_with_its_reasoning_sent_back(upstrea
     asked, answered = upstream.requests[1].body["messages"][2:]
     assert asked["reasoning_content"] == "musing"
     assert answered["content"] == "cart.py:1: def total(prices):"
+
+
+def second_turn(seller_name, upstream, monkeypatch, *script):
+    """What the provider is sent after a first turn with one tool call."""
+    only_key_of(next(seller for seller in PROVIDERS if seller.name == seller_name), monkeypatch)
+    write({"cart.py": "def total(prices):\n    return sum(prices)\n"})
+    upstream.play(*script, "cart.py:1 `def total`")
+    call("research", question="Where?")
+    return upstream.requests[-1].body
+
+
+SEARCH = ("search", {"pattern": "total"})
+
+
+def test_cerebras_gets_back_only_the_fields_that_it_takes(upstream, project, monkeypatch):
+    asked = second_turn("Cerebras", upstream, monkeypatch, use(SEARCH, reasoning="musing"))["messages"][2]
+    assert asked.keys() - {"content"} == {"role", "tool_calls", "reasoning"}
+
+
+def test_openrouter_gets_its_reasoning_details_back_in_their_own_field(upstream, project, monkeypatch):
+    details = [{"type": "reasoning.encrypted", "data": "c2lnbmVk", "index": 0}]
+    turn = use(SEARCH, reasoning="musing", reasoning_details=details)
+    assert second_turn("OpenRouter", upstream, monkeypatch, turn)["messages"][2]["reasoning_details"] == details
+
+
+def test_anthropic_is_asked_to_cache_a_tool_loop(upstream, project, monkeypatch):
+    assert second_turn("Anthropic", upstream, monkeypatch, use(SEARCH))["cache_control"] == {"type": "ephemeral"}
+
+
+def test_anthropic_is_not_asked_to_cache_a_single_request(upstream):
+    call("delegate", task="Say ok", model="Anthropic-flash")
+    assert "cache_control" not in str(upstream.requests[0].body)
+
+
+@pytest.mark.parametrize("error", [refuse(500), lambda request: None, say("", reasoning_content="musing")])
+def test_a_passing_error_behind_the_proxy_loses_no_turn(upstream, project, monkeypatch, error):
+    assert second_turn("DeepSeek", upstream, monkeypatch, use(SEARCH), error) == upstream.requests[1].body
+    assert len(upstream.requests) == 3
 
 
 def test_the_proxy_adds_no_retries_and_hides_no_failure(upstream):

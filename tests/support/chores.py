@@ -1,15 +1,29 @@
 """Small requests to `delegate`, and scripted models that answer from the file that they are shown."""
 
+import asyncio
 import json
 import re
 
-from support.product import call, write
+from support.product import call, call_with, connect, write
 
 ENGLISH = {"hello": "Hello there", "sum": "You owe {total}", "bye": "Goodbye for now"}
 
 
 def ask(**arguments):
     return call("delegate", **{"task": "Summarise: the lift is broken."} | arguments)
+
+
+def ask_twice(between=lambda: None, **arguments):
+    """Two calls to one server, which keeps what it learns of the endpoint. Returns the second one's result."""
+    arguments = {"task": "Summarise: the lift is broken."} | arguments
+
+    async def both():
+        async with connect() as client:
+            await call_with(client, "delegate", **arguments)
+            between()
+            return await call_with(client, "delegate", **arguments)
+
+    return asyncio.run(both())
 
 
 def answer(result):

@@ -12,7 +12,6 @@ from filelock import FileLock
 from offhand.core import config
 from offhand.core.errors import DelegateError
 from offhand.core.storage import data_dir, private_dir
-from offhand.models import catalogue
 from offhand.setup import environments, providers, proxy, stored, trial
 from support.platforms import move_home
 from support.programs import CACHE, unavailable
@@ -78,7 +77,6 @@ def real_proxy(configure):
         try:
             for name, value in variables.items():
                 patch.setenv(name, value)
-            catalogue._listings.clear()
             yield variables
         finally:
             with _home(Path(folder)):

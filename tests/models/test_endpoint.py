@@ -4,7 +4,7 @@ import socket
 import time
 
 import pytest
-from support.chores import ask
+from support.chores import ask, ask_twice
 from support.product import configure
 from support.provider import Provider, Raw, refuse
 
@@ -86,32 +86,27 @@ def callers(provider):
 
 def test_requests_in_a_row_share_a_connection(provider, monkeypatch):
     monkeypatch.setattr(connections, "REUSE_SECONDS", 600)
-    ask()
-    ask()
+    ask_twice()
     first, second = callers(provider)
     assert first == second
 
 
 def test_a_connection_that_has_been_idle_is_not_used_again(provider, monkeypatch):
     monkeypatch.setattr(connections, "REUSE_SECONDS", -1)
-    ask()
-    ask()
+    ask_twice()
     first, second = callers(provider)
     assert first != second
 
 
 def test_a_connection_serves_one_key(provider, monkeypatch):
     monkeypatch.setattr(connections, "REUSE_SECONDS", 600)
-    ask()
-    monkeypatch.setenv("DELEGATE_API_KEY", "another-made-up-key")
-    ask()
+    ask_twice(lambda: monkeypatch.setenv("DELEGATE_API_KEY", "another-made-up-key"))
     first, second = callers(provider)
     assert first != second
 
 
 def test_a_server_that_hung_up_meanwhile_costs_no_request(provider, monkeypatch):
     monkeypatch.setattr(connections, "REUSE_SECONDS", 600)
-    ask()
-    provider.requests[0].handler.connection.shutdown(socket.SHUT_RDWR)
-    assert not ask(model="flash").failed
+    result = ask_twice(lambda: provider.requests[0].handler.connection.shutdown(socket.SHUT_RDWR), model="flash")
+    assert not result.failed
     assert len(provider.requests) == 2
