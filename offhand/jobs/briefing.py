@@ -46,7 +46,7 @@ def _listed(finding: Finding) -> str:
 
 
 def background(job: Job, clashing_patch: bytes, copy: Copy) -> str:
-    """For a follow-up: where the job stands, and what its worker had learnt."""
+    """Return what the worker of a follow-up is told: where the job stands, and what was learnt."""
     parts = []
     if job.last_step and not job.draft:
         parts.append(f"The task before this one: {job.last_step.task}")
@@ -63,5 +63,6 @@ def background(job: Job, clashing_patch: bytes, copy: Copy) -> str:
 
 
 def with_notes(learnt: str, notes: list[str]) -> str:
-    """The latest of what was learnt. A mask means nothing outside the conversation that it was made in."""
+    """Return the latest of what was learnt, with these notes added."""
+    # A mask means nothing outside the conversation that it was made in.
     return "\n\n".join([learnt, *notes]).strip()[-NOTES_LENGTH:].replace("OFFHAND_MASK", "SECRET")

@@ -16,13 +16,13 @@ from offhand.core.storage import remove
 from offhand.core.wording import brief, plural, some
 from offhand.jobs import results
 from offhand.jobs.pipes import with_true_status
-from offhand.jobs.results import Outcome, Result
+from offhand.jobs.results import TestResult, TestStatus
 from offhand.project.build_caches import Layer
 from offhand.project.private_copy import Changes
 from offhand.project.sandbox import Ran, Sandbox
 
 REPORTERS = Path(__file__).with_name("reporters")
-_READERS: dict[str, Callable[[bytes], list[Result]]] = {
+_READERS: dict[str, Callable[[bytes], list[TestResult]]] = {
     ".xml": results.from_junit,
     ".json": results.from_jest,
     ".jsonl": results.from_lines,
@@ -37,7 +37,7 @@ _CAUSE = re.compile(r"(?i)error|assert|expected|\.go:\d+: |panic:")
 
 @dataclass(frozen=True)
 class CheckRun(Ran):
-    tests: list[Result] | None = None  # None where they cannot be known.
+    tests: list[TestResult] | None = None  # None where they cannot be known.
     touched: set[str] = field(default_factory=set)  # The files that it added, changed or removed.
     rewritten: Changes = field(default_factory=dict)  # Those of them that are the project's own, as it left them.
 
@@ -47,27 +47,27 @@ class CheckRun(Ran):
 
     @property
     def found_no_tests(self) -> bool:
-        """A runner started, and reported none."""
+        """Whether a runner started, and reported no tests."""
         return self.tests == []
 
-    def names(self, outcome: Outcome) -> Counter[str]:
-        return Counter(test.name for test in self.tests or [] if test.outcome is outcome)
+    def names(self, status: TestStatus) -> Counter[str]:
+        return Counter(test.name for test in self.tests or [] if test.status is status)
 
     @property
-    def failures(self) -> list[Result]:
-        return [test for test in self.tests or [] if test.outcome is Outcome.FAILED]
+    def failures(self) -> list[TestResult]:
+        return [test for test in self.tests or [] if test.status is TestStatus.FAILED]
 
     @property
     def count(self) -> int:
         """How many tests ran. Without names, at least this many: runners report one failure several times."""
         if self.tests is not None:
-            return sum(test.outcome is not Outcome.SKIPPED for test in self.tests)
+            return sum(test.status is not TestStatus.SKIPPED for test in self.tests)
         passed = sum(int("".join(found)) for found in _PASSED.findall(self.output))
         return passed + 1 if self.code and _FAILED.search(self.output) else passed
 
     @property
     def skipped(self) -> int:
-        return self.names(Outcome.SKIPPED).total()
+        return self.names(TestStatus.SKIPPED).total()
 
     @property
     def fault(self) -> str:
@@ -76,7 +76,7 @@ class CheckRun(Ran):
             lines = [line for line in self.output.splitlines() if line.strip()]
             shown = list(filter(_DIAGNOSTIC.search, lines[:-1]))[:4] or lines[-4:-1]
             return f"{self.outcome}: {' '.join(brief(line, 150) for line in shown + lines[-1:])}"
-        names = [brief(name, 90) for name in self.names(Outcome.FAILED)]
+        names = [brief(name, 90) for name in self.names(TestStatus.FAILED)]
         details = [line.strip() for test in self.failures for line in test.detail.splitlines()]
         cause = next(filter(_CAUSE.search, details), "")
         return f"{plural(len(names), 'test')} failed: {some(names)}. {brief(cause, 160)}".strip()
@@ -91,7 +91,7 @@ class CheckRun(Ran):
 
 
 async def run_check(sandbox: Sandbox, check: str, only: Sequence[str] = ()) -> CheckRun:
-    """Neither a pipe nor a later command hides a failure. A runner may leave out the test files not in `only`."""
+    """Run a check, and return its true status and its tests. A runner may leave out the test files not in `only`."""
     remove(sandbox.reports)
     shutil.copytree(REPORTERS, sandbox.reports, ignore=shutil.ignore_patterns("__pycache__"))
     ran = await sandbox.run(_asking_for_names(sandbox, check, only), Layer.DECIDING)
@@ -131,7 +131,7 @@ def _asking_for_names(sandbox: Sandbox, check: str, only: Sequence[str]) -> str:
     return f"export {' '.join(settings)}\n{with_true_status(check)}"
 
 
-def _results(sandbox: Sandbox, output: str, touched: set[str]) -> list[Result] | None:
+def _results(sandbox: Sandbox, output: str, touched: set[str]) -> list[TestResult] | None:
     asked_for = [path for path in sorted(sandbox.reports.iterdir()) if path.name != "pytest-nested.xml"]
     reports = [results.from_go(output), results.from_cargo(output), *map(_read, asked_for)]
     if not any(reports):  # Otherwise they would be counted twice.
@@ -141,8 +141,9 @@ def _results(sandbox: Sandbox, output: str, touched: set[str]) -> list[Result] |
     return [result for report in known for result in report] if known else None
 
 
-def _read(path: Path) -> list[Result] | None:
-    """The check could have put anything there."""
+def _read(path: Path) -> list[TestResult] | None:
+    """Return the tests in a report, or None if it is no report."""
+    # The check could have put anything there.
     with suppress(OSError, ValueError, KeyError, TypeError):
         if path.is_file() and not path.is_symlink() and path.stat().st_size < 5 * MAX_INPUT_BYTES:
             return _READERS[path.suffix](path.read_bytes())

@@ -10,7 +10,7 @@ from offhand.core.wording import brief, plural, some
 from offhand.formats.diffs import lines_of
 from offhand.jobs.checking import CheckRun
 from offhand.jobs.expectations import Difference, SuiteChanges
-from offhand.jobs.results import Outcome
+from offhand.jobs.results import TestStatus
 from offhand.project.change import Edit
 
 
@@ -20,15 +20,15 @@ class Proof(NamedTuple):
 
 
 class Evidence:
-    """`before` is the run on the project as it was, and `after` the one that passed with the change."""
+    """Weighs the runs of one change: `before` on the project as it was, and `after`, which passed, with the change."""
 
     def __init__(self, before: CheckRun, after: CheckRun, suite: SuiteChanges, code: Sequence[Edit]) -> None:
         self.before = before
         self.after = after
         self.suite = suite
         self.code = code  # What the caller must read if nothing proves the change.
-        self.passed = after.names(Outcome.PASSED)
-        earlier = before.names(Outcome.PASSED)
+        self.passed = after.names(TestStatus.PASSED)
+        earlier = before.names(TestStatus.PASSED)
         self.new = [name for name in self.passed if name not in earlier]
         self.fresh = list(dict.fromkeys(self.new + _among(self.passed, suite.touched)))
 
@@ -43,10 +43,10 @@ class Evidence:
             if after.count < before.count and not self.suite.gone:
                 yield doubt("fewer tests ran than before")
             return
-        failed = Counter(set(before.names(Outcome.FAILED)))  # A test may fail once for each of its subtests.
-        ran = before.names(Outcome.PASSED) | failed
+        failed = Counter(set(before.names(TestStatus.FAILED)))  # A test may fail once for each of its subtests.
+        ran = before.names(TestStatus.PASSED) | failed
         missing = ran - self.passed
-        skipped = after.names(Outcome.SKIPPED) - before.names(Outcome.SKIPPED)
+        skipped = after.names(TestStatus.SKIPPED) - before.names(TestStatus.SKIPPED)
         if now_skipped := missing & skipped:
             yield Finding(f"tests that ran before are now skipped: {_listed(now_skipped)}")
             return
@@ -95,11 +95,11 @@ class Evidence:
             return self._unproved("without the fix the check cannot start, which proves nothing")
         if not self.after.knows_tests:
             return self._proved(", and fails without the fix")
-        proving = [name for name in without.names(Outcome.FAILED) if name in self.passed]
+        proving = [name for name in without.names(TestStatus.FAILED) if name in self.passed]
         silent = self._silent_tests(excused=proving)
         if not proving and (without.failures or not without.count or not narrowed):
             # Without the fix they do not compile, or cannot be imported.
-            still_passing = without.names(Outcome.PASSED)
+            still_passing = without.names(TestStatus.PASSED)
             proving = [name for name in self.fresh if name not in still_passing]
         if proving and (without.failures or without is not self.before):  # Otherwise a build or a linter failed.
             return self._proved(f"; fails without the fix: {_listed(proving)}", silent)
@@ -131,11 +131,11 @@ def passed_as_they_were(difference: Difference, run: CheckRun) -> bool:
         return False
     if not run.knows_tests or not difference.test:
         return True
-    return bool(_among(run.names(Outcome.PASSED), {difference.test}))
+    return bool(_among(run.names(TestStatus.PASSED), {difference.test}))
 
 
 def _among(names: Iterable[str], tests: set[str]) -> list[str]:
-    """The names, as a runner gives them, of these tests, as their code names them."""
+    """Return those of a runner's names that belong to these tests, which are named as in their code."""
     if not tests:
         return []
     # A title may be a template, with `%s`, `$name` or `${name}` for a part.

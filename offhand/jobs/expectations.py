@@ -65,7 +65,8 @@ class SuiteChanges:
 
 
 def compare_tests(edits: Sequence[Edit]) -> SuiteChanges:
-    """`edits` are all of the change: a test may move to another file, or follow a name that the source renames."""
+    """Return what a change did to the tests."""
+    # It takes the whole change, since a test may move to another file, or follow a name that the source renames.
     old = _suite((edit.name, edit.before) for edit in edits)
     new = _suite((edit.name, edit.after) for edit in edits)
     gone, come = _renamed(edits)
@@ -107,7 +108,8 @@ def _identity(statement: Statement) -> Hashable:
 
 
 def _doctests(text: str) -> Iterator[str]:
-    """Each example with the one before it, so that one may be appended, and none slipped in to change its meaning."""
+    """Yield each Python example joined to the one before it."""
+    # So one may be appended, and none slipped in to change the meaning of the next.
     for block in _PYTHON_EXAMPLE.findall(text):
         examples = [" ".join(example.split()) for example in re.split(r"(?m)^ *(?=>>> )", block)]
         yield from (f"{earlier} {example}".strip() for earlier, example in pairwise(examples) if example)
@@ -135,7 +137,7 @@ def _suite(files: Iterable[tuple[str, str]]) -> Suite:
 
 
 def _renamed(edits: Sequence[Edit]) -> tuple[set[str], set[str]]:
-    """The names that lost a declaration, and those that gained one."""
+    """Return the names that lost a declaration, and those that gained one."""
     before: Counter[str] = Counter()
     after: Counter[str] = Counter()
     for edit in edits:
@@ -149,7 +151,8 @@ def _renamed(edits: Sequence[Edit]) -> tuple[set[str], set[str]]:
 
 
 def _with_uncalled_disabled(new: Suite, old: Suite, edits: Sequence[Edit]) -> list[Statement]:
-    """A test that is renamed out of the runner's sight becomes a function that nothing calls."""
+    """Return the new statements, marking assertions in new functions that nothing calls as disabled."""
+    # That is what a test becomes when it is renamed out of the runner's sight.
     old_helpers = {statement.function for statement in old.statements}
     mentions = Counter(word for edit in edits for word in re.findall(r"\w+", edit.after))
     uncalled = {
@@ -169,7 +172,7 @@ def _with_uncalled_disabled(new: Suite, old: Suite, edits: Sequence[Edit]) -> li
 def _match(
     old: list[Statement], new: list[Statement], gone: set[str], come: set[str]
 ) -> tuple[list[tuple[Statement, Statement]], list[Statement], list[Statement]]:
-    """The statements that are the same before and after, those that were lost, and those that were gained."""
+    """Return the pairs of statements that stayed the same, the lost statements, and the gained ones."""
 
     def nameless(statement: Statement) -> Hashable:
         return tuple("" if word in renamed else word for word in statement.meaning)
@@ -240,7 +243,7 @@ def _sort_losses(
 
 
 def _alike(lost: list[Statement], gained: list[Statement]) -> list[Statement]:
-    """The assertions of the test that took a lost one's place, as when several are folded into one table."""
+    """Return the assertions of the test that took a lost one's place, as when several are folded into one table."""
     wanted = {word for statement in lost for word in statement.words if len(word) > 1}
     for statements in _by_test(gained).values():
         offered = {word for statement in statements for word in statement.words}
@@ -252,7 +255,7 @@ def _alike(lost: list[Statement], gained: list[Statement]) -> list[Statement]:
 def _insertions(
     statements: list[Statement], kept: list[Statement], gained: list[Statement], edits: Sequence[Edit]
 ) -> list[Difference]:
-    """New lines that old tests now depend on: ahead of a test's old lines, or outside any test."""
+    """Return the new lines that old tests now depend on: ahead of a test's old lines, or outside any test."""
     existing = {edit.name for edit in edits if edit.before or edit.name.endswith("conftest.py")}
     kept_lines = {(statement.file, statement.test, statement.words) for statement in kept}
     old_helpers = {statement.function for statement in kept}

@@ -35,7 +35,8 @@ _running: dict[str, _Running] = {}
 
 
 async def implement(call: Call) -> Receipt:
-    """A job records itself in the ledger when it ends, since it may outlast the call."""
+    """Start, resume or wait for a job, and return its receipt."""
+    # A job records itself in the ledger when it ends, since it may outlast the call.
     request = call.request
     try:
         _validate(request)
@@ -111,7 +112,7 @@ def _new(call: Call) -> Job:
 
 
 def _plan_named_by(request: Request) -> Path | None:
-    """The plan's path, if the task is one. It may lie in an allowed project or in a client's folder of plans."""
+    """Return the plan's path, if the task is one. It may lie in an allowed project or in a client's folder of plans."""
     name = request.task.strip()
     if len(name) >= 250 or "\n" in name or not name.lower().endswith((".md", ".markdown")):
         return None

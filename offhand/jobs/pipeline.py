@@ -146,7 +146,7 @@ class _Run:
         await self._recheck_earlier(context, steps, state)
 
     async def _recheck_earlier(self, context: RunContext, steps: list[Step], state: Changes) -> None:
-        """A later step may have undone an earlier one."""
+        """Run the earlier steps' checks again, since a later step may have undone one."""
         titles = {step.check: step.title for step in steps if step.check not in ("", steps[-1].check)}
         for check, title in titles.items():
             context.copy.reset(state)

@@ -179,7 +179,7 @@ class Prover:
         return code | {name: tests[name] for name in new_files if not name.endswith("conftest.py")}
 
     def _split(self, changes: Sequence[Change]) -> tuple[Changes, Changes]:
-        """The change to the tests alone, and to the code alone."""
+        """Return the change to the tests alone, and the change to the code alone."""
         tests: Changes = {}
         code: Changes = {}
         for change in changes:
@@ -203,7 +203,7 @@ def _is_new_rust_module(change: Change) -> bool:
 
 
 def _selection(files: list[str], suite: SuiteChanges) -> list[str]:
-    """The test files to narrow a run to. The list is empty if one is a helper, which any test may use."""
+    """Return the test files to narrow a run to, or none if one is a helper, which any test may use."""
     if all(name in suite.modules and _SELECTABLE.fullmatch(name) for name in files):
         return sorted(set(files))
     return []

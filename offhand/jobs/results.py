@@ -9,22 +9,22 @@ from typing import Any
 from xml.etree import ElementTree
 
 
-class Outcome(StrEnum):
+class TestStatus(StrEnum):
     PASSED = "passed"
     FAILED = "failed"
     SKIPPED = "skipped"
 
 
 @dataclass(frozen=True)
-class Result:
+class TestResult:
     name: str
-    outcome: Outcome
+    status: TestStatus
     detail: str = ""  # Why it failed or was skipped.
 
 
-_JEST_OUTCOMES = {"passed": Outcome.PASSED, "failed": Outcome.FAILED}
-_GO_OUTCOMES = {"PASS": Outcome.PASSED, "FAIL": Outcome.FAILED, "SKIP": Outcome.SKIPPED}
-_CARGO_OUTCOMES = {"ok": Outcome.PASSED, "FAILED": Outcome.FAILED, "ignored": Outcome.SKIPPED}
+_JEST_STATUSES = {"passed": TestStatus.PASSED, "failed": TestStatus.FAILED}
+_GO_STATUSES = {"PASS": TestStatus.PASSED, "FAIL": TestStatus.FAILED, "SKIP": TestStatus.SKIPPED}
+_CARGO_STATUSES = {"ok": TestStatus.PASSED, "FAILED": TestStatus.FAILED, "ignored": TestStatus.SKIPPED}
 _GO_START = re.compile(r"=== (?:RUN|CONT|NAME) +(\S+)")
 _GO_END = re.compile(r" *--- (PASS|FAIL|SKIP): (\S+) \([\d.]+s\)$")
 _GO_PACKAGE = re.compile(r"(ok  |FAIL|\?   )\t(\S+)[\t ]")
@@ -33,8 +33,8 @@ _CARGO_OUTPUT = re.compile(r"(?ms)^---- (.+?) stdout ----\n(.*?)(?=^---- |^failu
 _CARGO_TOTALS = re.compile(r"(?m)^test result: \w+\. (\d+) passed; (\d+) failed; (\d+) ignored")
 
 
-def from_junit(data: bytes) -> list[Result]:
-    """Raises ValueError for any other file."""
+def from_junit(data: bytes) -> list[TestResult]:
+    """Return the tests in JUnit XML. Any other file raises ValueError."""
     try:
         root = ElementTree.fromstring(data)
     except ElementTree.ParseError as error:
@@ -44,39 +44,39 @@ def from_junit(data: bytes) -> list[Result]:
     return [_junit_case(case) for case in root.iter("testcase")]
 
 
-def _junit_case(case: ElementTree.Element) -> Result:
+def _junit_case(case: ElementTree.Element) -> TestResult:
     name = "::".join(filter(None, [case.get("classname"), case.get("name")]))
-    for tag, outcome in (("failure", Outcome.FAILED), ("error", Outcome.FAILED), ("skipped", Outcome.SKIPPED)):
+    for tag, outcome in (("failure", TestStatus.FAILED), ("error", TestStatus.FAILED), ("skipped", TestStatus.SKIPPED)):
         note = case.find(tag)
         if note is not None:
-            return Result(name, outcome, f"{note.get('message', '')}\n{note.text or ''}".strip())
-    return Result(name, Outcome.PASSED)
+            return TestResult(name, outcome, f"{note.get('message', '')}\n{note.text or ''}".strip())
+    return TestResult(name, TestStatus.PASSED)
 
 
-def from_jest(data: bytes) -> list[Result]:
-    """Vitest's JSON has the same shape."""
+def from_jest(data: bytes) -> list[TestResult]:
+    """Return the tests in jest's or vitest's JSON."""
     return [result for file in json.loads(data)["testResults"] for result in _jest_file(file)]
 
 
-def _jest_file(file: dict[str, Any]) -> Iterator[Result]:
+def _jest_file(file: dict[str, Any]) -> Iterator[TestResult]:
     tests = file["assertionResults"]
     if file["status"] == "failed" and not any(test["status"] == "failed" for test in tests):
-        yield Result(re.split(r"[/\\]", file["name"])[-1], Outcome.FAILED, file["message"])
+        yield TestResult(re.split(r"[/\\]", file["name"])[-1], TestStatus.FAILED, file["message"])
     for test in tests:
-        outcome = _JEST_OUTCOMES.get(test["status"], Outcome.SKIPPED)
-        yield Result(test["fullName"].strip(), outcome, "\n".join(test["failureMessages"] or []))
+        outcome = _JEST_STATUSES.get(test["status"], TestStatus.SKIPPED)
+        yield TestResult(test["fullName"].strip(), outcome, "\n".join(test["failureMessages"] or []))
 
 
-def from_lines(data: bytes) -> list[Result]:
-    """What the scripts in reporters/ write."""
+def from_lines(data: bytes) -> list[TestResult]:
+    """Return the tests in the JSON lines that the scripts in reporters/ write."""
     rows = map(json.loads, data.splitlines())
-    return [Result(row["name"], Outcome(row["outcome"]), row["detail"]) for row in rows]
+    return [TestResult(row["name"], TestStatus(row["outcome"]), row["detail"]) for row in rows]
 
 
-def from_go(output: str) -> list[Result] | None:
-    """From `go test -v`. None if there was no such run."""
-    results: list[Result] = []
-    outcomes: dict[str, Outcome] = {}
+def from_go(output: str) -> list[TestResult] | None:
+    """Return the tests in the output of `go test -v`, or None if there was no such run."""
+    results: list[TestResult] = []
+    outcomes: dict[str, TestStatus] = {}
     logs: dict[str, list[str]] = {}
     log: list[str] = []
     seen = False
@@ -84,15 +84,15 @@ def from_go(output: str) -> list[Result] | None:
         if start := _GO_START.match(line):
             log = logs.setdefault(start[1], [])
         elif end := _GO_END.match(line):
-            outcomes[end[2]] = _GO_OUTCOMES[end[1]]
+            outcomes[end[2]] = _GO_STATUSES[end[1]]
             log = logs.setdefault(end[2], [])
         elif package := _GO_PACKAGE.match(line):
             seen = True
             prefix = re.sub(r"/v\d+$", "", package[2]).rpartition("/")[2]
             results += [
-                Result(f"{prefix}.{name}", outcome, "\n".join(logs[name]))
+                TestResult(f"{prefix}.{name}", outcome, "\n".join(logs[name]))
                 for name, outcome in outcomes.items()
-                if outcome != Outcome.FAILED or package[1] == "FAIL"  # Otherwise a test only printed that line.
+                if outcome != TestStatus.FAILED or package[1] == "FAIL"  # Otherwise a test only printed that line.
             ]
             outcomes = {}
             logs = {}
@@ -101,8 +101,8 @@ def from_go(output: str) -> list[Result] | None:
     return results if seen else None
 
 
-def from_cargo(output: str) -> list[Result] | None:
-    """None if there was no such run, or if its lines are fewer than its totals, as under `--nocapture`."""
+def from_cargo(output: str) -> list[TestResult] | None:
+    """Return the tests in the output of `cargo test`, or None if it does not list them all, as under `--nocapture`."""
     totals = _CARGO_TOTALS.findall(output)
     tests = _CARGO_TEST.findall(output)
     if not totals or len(tests) < sum(int(count) for row in totals for count in row):
@@ -110,6 +110,6 @@ def from_cargo(output: str) -> list[Result] | None:
     logs = dict(_CARGO_OUTPUT.findall(output))
     return [
         # A doc test is named after its line, which moves.
-        Result(re.sub(r" \(line \d+\)", "", name), _CARGO_OUTCOMES[word], logs.get(name, reason).strip())
+        TestResult(re.sub(r" \(line \d+\)", "", name), _CARGO_STATUSES[word], logs.get(name, reason).strip())
         for name, word, reason in tests
     ]

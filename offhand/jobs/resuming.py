@@ -15,7 +15,7 @@ from offhand.project.merging import combined
 
 
 def resume(request: Request) -> Job:
-    """The stored job. It keeps its verdict unless there is more to do."""
+    """Return the stored job, without its verdict if there is more to do."""
     job = Job.load(request.job)
     if job.is_running:
         raise DelegateError(f"Job {job.id} is running in another session. Ask there.")
@@ -34,7 +34,7 @@ def resume(request: Request) -> Job:
 
 
 def repeated_verdict(job: Job) -> Receipt:
-    """An OK is repeated only while it is true."""
+    """Return a job's last verdict, or else say why it is no longer true."""
     verdict = job.verdict or {}
     status = Status(verdict["status"])
     if verdict["files"] and not job.can_be_undone:

@@ -66,7 +66,7 @@ def changes_the_check(edit: Edit, check: str, named: bool) -> bool:
 
 
 def _settings(name: str, text: str, check: str, named: bool) -> str:
-    """The part of a file that decides what the check does. Empty for most files."""
+    """Return the part of a file that decides what the check does. For most files that is nothing."""
     file = PurePosixPath(name).name
     uses_recipes = bool(_USES_RECIPES.search(check))
     if file == "package.json":

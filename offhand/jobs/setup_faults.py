@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 from offhand.core.wording import brief
 from offhand.jobs.checking import CheckRun
 from offhand.jobs.plan import Step
-from offhand.jobs.results import Outcome
+from offhand.jobs.results import TestStatus
 from offhand.project.isolation import Isolation
 from offhand.project.private_copy import Copy
 
@@ -41,11 +41,12 @@ _MANIFESTS = ("pyproject.toml", "requirements", "setup.cfg", "Pipfile", "package
 _MISSING_MODULE = re.compile(r"No module named '?([\w.]+)|Cannot find (?:module|package) '([\w@][^']*)'")
 
 
-def loopback_fault(run: CheckRun, isolation: Isolation) -> str:
-    """Bubblewrap gives a check a loopback of its own. macOS could only open the user's, with every server on it."""
+def loopback_fault(run: CheckRun, isolation: Isolation) -> str | None:
+    """Return the cause and the fix if macOS's sandbox refused a socket."""
+    # Bubblewrap gives a check a loopback of its own. macOS could only open the user's, with every server on it.
     if isolation is Isolation.SEATBELT and _SOCKET_REFUSED.search(run.output):
         return "it opens a socket, and macOS's sandbox has no loopback. Leave those tests out of the check."
-    return ""
+    return None
 
 
 def certain_fault(run: CheckRun, step: Step, copy: Copy, withheld: list[str]) -> str | None:
@@ -67,7 +68,7 @@ def certain_fault(run: CheckRun, step: Step, copy: Copy, withheld: list[str]) ->
 
 def lasting_fault(before: CheckRun, after: CheckRun, withheld: list[str]) -> str | None:
     """Return what the check lacked before the work and still lacks after an attempt, with the fix."""
-    failed_before = before.names(Outcome.FAILED)
+    failed_before = before.names(TestStatus.FAILED)
     for test in after.failures:
         if test.name in failed_before and (need := _need(test.detail, withheld)):
             return f"{brief(test.name, 120)} needs {need}. Leave it out of the check."
@@ -85,7 +86,7 @@ def _names(text: str, module: str) -> bool:
     return bool(re.search(rf"(?i)(?<![\w.]){re.escape(module)}\b", text))
 
 
-def _cannot_start(output: str, withheld: list[str]) -> str:
+def _cannot_start(output: str, withheld: list[str]) -> str | None:
     for pattern, fix in _FAULTS.items():
         if line := next(filter(re.compile(pattern).search, output.splitlines()), None):
             return f"{brief(line, 160)}. {fix}"
@@ -93,19 +94,19 @@ def _cannot_start(output: str, withheld: list[str]) -> str:
     return need and f"it needs {need}. Leave out the part that reads it."
 
 
-def _need(failure: str, withheld: list[str]) -> str:
-    """What a failure shows to be lacking in the sandbox."""
+def _need(failure: str, withheld: list[str]) -> str | None:
+    """Return what a failure shows to be lacking in the sandbox."""
     if re.search(_OFFLINE, failure):
         return "the network"
     not_found = "\n".join(re.findall(r"(?im)^.*(?:no such file|ENOENT|not found).*", failure))
     for name in withheld:
         if re.search(rf"(?<![\w.]){re.escape(PurePosixPath(name).name)}(?![\w.])", not_found):
             return f"{name}, a secret file that the copy lacks"
-    return ""
+    return None
 
 
 def _missing_modules(run: CheckRun) -> list[str]:
     """Return the modules that kept a run from getting to its tests."""
-    if run.names(Outcome.PASSED) or (run.tests is None and run.count > 1):
+    if run.names(TestStatus.PASSED) or (run.tests is None and run.count > 1):
         return []
     return ["".join(found) for found in _MISSING_MODULE.findall(run.output)]

@@ -68,7 +68,7 @@ class StepRun:
         self.has_warned = False
 
     async def until_accepted(self, review_first: bool) -> None:
-        """Note the proof in the job, or raise. `review_first` resumes work that lacks only its review."""
+        """Have workers try until a change passes, and record its proof. `review_first` resumes a review."""
         self.job.history.append(f"## {self.step.title}\n\n{self.step.task}")
         self.call.budget.require()
         self.call.activity = f"checking before {brief(self.step.title, 40)}"

@@ -65,7 +65,7 @@ def words_of(code: str) -> Words:
 
 
 def _plain(string: str) -> str:
-    """Formatters swap the quotes, and with them what is escaped."""
+    """Return a string literal without its style of quotes, which formatters swap."""
     return '"' + re.sub(r"\\(['\"])", r"\1", string[1:-1])
 
 
@@ -175,7 +175,7 @@ class _Reader:
         return self.suite
 
     def _block(self, block: SgNode, place: Statement) -> None:
-        """`place` is a blank statement that holds what the surroundings decide."""
+        """Record a block's statements. `place` is a blank statement that holds what their surroundings decide."""
         marks: list[SgNode] = []
         for node in self._children(block):
             if node.kind() in ("decorator", "attribute_item"):
@@ -194,7 +194,7 @@ class _Reader:
                 yield node
 
     def _statement(self, node: SgNode, marks: list[SgNode], place: Statement) -> Statement:
-        """Note a statement and all within it. Return the place of those that follow."""
+        """Record a statement and all within it, and return the surroundings of those that follow."""
         head, blocks, rows = self._parts(node)
         if not place.test:
             first = [*marks, node][0].range().start.line
@@ -229,7 +229,7 @@ class _Reader:
         self.suite.statements.append(replace(place, text=text, words=words, asserts=asserts, disabled=disabled))
 
     def _parts(self, node: SgNode) -> tuple[str, list[SgNode], list[SgNode]]:
-        """A statement's own text, the blocks within it, and the rows of its tables of cases."""
+        """Return a statement's own text, the blocks within it, and the rows of its tables of cases."""
         grammar = self.grammar
         found = self.parts.outermost(node)
         literals = [part for part in found if part.kind() in grammar.literals.split()]
@@ -249,7 +249,7 @@ class _Reader:
         return " ".join([*pieces, self.text[start:end]]).strip()
 
     def _holds_cases(self, head: str) -> bool:
-        """A literal that is looped over holds cases, and may gain one. Any other may be an expected value."""
+        """Whether a statement loops over its literal. That is then a table of cases, and not an expected value."""
         if idioms.TABLE_USER.match(head):
             return True
         assigned = idioms.ASSIGNED.match(re.sub(r"\([^()]*\)", "", head))
@@ -304,7 +304,7 @@ def _swallows_failures(attempt: SgNode) -> bool:
 
 
 def _after(head: str, whole: str, place: Statement) -> Statement:
-    """What a statement means for the rest of its block."""
+    """Return the surroundings that a statement leaves for the rest of its block, as a skip or a return does."""
     if idioms.SKIP.match(head):
         return replace(place, disabled=f"is skipped by `{head.partition('(')[0]}`")
     if idioms.RETURN.match(whole):

@@ -80,7 +80,7 @@ def _receipt(call: Call, job: Job, landed: Sequence[Change], stop: Stop | None) 
 
 
 def _is_beyond_the_request(job: Job, stop: Stop | None) -> bool:
-    """False where the plan, a setting or consent is at fault."""
+    """Whether the workers, and not the plan, a setting or consent, are why the job stopped."""
     status = status_of(stop) if stop else Status.OK
     if status is Status.FAIL:
         return job.attempts > 0 or isinstance(stop, NoWorker)
@@ -96,7 +96,7 @@ def _cause(job: Job, stop: Stop) -> str:
 
 
 def _last_words(job: Job) -> list[str]:
-    """How the worker ended, since that is where it says what it left undone."""
+    """Return the end of the worker's reply, where it says what it left undone."""
     words = " ".join(job.said.split())
     if job.waits_for is Awaiting.ANSWER or len(words.split()) < 2:
         return []

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from offhand.core.finding import Finding, doubt
 from offhand.core.wording import brief, some
 from offhand.jobs.checking import CheckRun
-from offhand.jobs.results import Outcome
+from offhand.jobs.results import TestStatus
 from offhand.jobs.roles import is_test
 from offhand.jobs.suite import can_parse
 from offhand.project.private_copy import Changes, Copy
@@ -19,7 +19,7 @@ _MAX_BYTES = 100_000
 
 async def skipped_for_withheld(run: CheckRun, copy: Copy, state: Changes) -> list[Finding]:
     """Return the doubt, if there is one. `state` is what the run was made on."""
-    skipped = [test for test in run.tests or [] if test.outcome is Outcome.SKIPPED]
+    skipped = [test for test in run.tests or [] if test.status is TestStatus.SKIPPED]
     unnamed_skips = run.tests is None and re.search(r"\b[1-9]\d* (skipped|pending)|skipped=[1-9]", run.output)
     withheld = await copy.withheld() if skipped or unnamed_skips else []
     if not withheld:
@@ -34,7 +34,7 @@ async def skipped_for_withheld(run: CheckRun, copy: Copy, state: Changes) -> lis
 
 
 def _code_of(copy: Copy, state: Changes, tests: list[str]) -> str:
-    """The test files that hold these tests, and those that set up any."""
+    """Return the text of the files that hold these tests, and of those that set up any."""
     endings = [re.findall(r"\w+", re.split(r"[\[/]", name)[0])[-1:] for name in tests]
     words = {word for ending in endings for word in ending}
     texts = []
@@ -47,7 +47,8 @@ def _code_of(copy: Copy, state: Changes, tests: list[str]) -> str:
 
 
 def _mentions(code: str, copy: Copy, withheld: str) -> bool:
-    """Only the names of a secret file's variables are read, and they go nowhere."""
+    """Whether the code names a withheld file or one of its variables."""
+    # Only the names of the variables are read, and they go nowhere.
     file = PurePosixPath(withheld).name
     clues = [file, "dotenv"] if file.startswith(".env") else [file]
     with suppress(OSError), open(copy.project.root / withheld, errors="replace") as secret:

@@ -40,7 +40,7 @@ def test_each_test_is_known_by_name_and_a_failure_is_one_whatever_the_exit_code(
     write({"test_a.py": UNITTEST.replace("with self.subTest(): ", "") if "pytest" in runner else UNITTEST})
     write({"a.test.js": NODE, "junit.txt": JUNIT})
     run = checked(CHECKS[runner])
-    outcomes = {test.name.rpartition("test_")[2]: test.outcome for test in run.tests}
+    outcomes = {test.name.rpartition("test_")[2]: test.status for test in run.tests}
     assert outcomes == {"good": "passed", "bad": "failed", "later": "skipped"}
     assert run.code == 1
     assert "2" in run.account
