@@ -11,15 +11,15 @@ from pathlib import Path
 
 from rig import REPOSITORY
 
-from offhand.reports.usage_text import BLOCKS, WIDTH
+from offhand.reports.usage_text import BAR, HEIGHTS, WIDTH
 
 COLUMN = 8.4  # Pixels, as are the rest.
 LINE = 19
 MARGIN = 20
 STYLE = "text{font:14px ui-monospace,Menlo,Consolas,'DejaVu Sans Mono',monospace;fill:#e6eaf0;white-space:pre}"
-GLYPHS = BLOCKS.bar + BLOCKS.heights[1:]
+GLYPHS = BAR + HEIGHTS[1:]
 # A bar, one day's block, or words with single spaces between them.
-PIECE = re.compile(rf"{BLOCKS.bar}+|[{GLYPHS}]|[^\s{GLYPHS}]+(?: [^\s{GLYPHS}]+)*")
+PIECE = re.compile(rf"{BAR}+|[{GLYPHS}]|[^\s{GLYPHS}]+(?: [^\s{GLYPHS}]+)*")
 
 
 def printed(home):
@@ -35,7 +35,7 @@ def drawn(piece, baseline):
     width = len(text) * COLUMN
     if text[0] not in GLYPHS:
         return f'<text x="{x:.1f}" y="{baseline}" textLength="{width:.1f}">{escape(text)}</text>'
-    height = 10 if text[0] == BLOCKS.bar else 2 * BLOCKS.heights.index(text)
+    height = 10 if text[0] == BAR else 2 * HEIGHTS.index(text)
     return f'<rect x="{x:.1f}" y="{baseline - height}" width="{width - 1:.1f}" height="{height}" fill="#6ea3ea"/>'
 
 

@@ -13,7 +13,7 @@ import rig  # noqa: F401  It puts the repository on the path.
 from offhand.core.config import Settings
 from offhand.reports import prices, usage, usage_text
 from offhand.reports.digest import digest_of
-from offhand.reports.transcripts.conversation import Action, Conversation, Step, Thread, Turn
+from offhand.reports.transcripts.conversation import Action, LoggedConversation, Thread, ToolUse, Turn
 
 KINDS = {
     Action.READ: ["read", "sh_read"],
@@ -32,7 +32,7 @@ START = 1_780_000_000  # The shapes hold pauses and no dates.
 
 def step_of(call):
     action = Action.EXPLORE if call.get("explore") else ACTIONS.get(call["kind"], Action.OTHER)
-    return Step(action, call["i"], call["r"])
+    return ToolUse(action, call["i"], call["r"])
 
 
 def thread_of(shapes, name):
@@ -66,7 +66,7 @@ def conversation_of(shape):
         subagent.subagent = True
         subagent.explore = bool(call["explore"])
         threads.append(subagent)
-    return Conversation(threads)
+    return LoggedConversation(threads)
 
 
 def main():

@@ -30,18 +30,17 @@ def show_usage(args: argparse.Namespace) -> int:
     since = _first_day(args.days)
     bill = usage.bill_of(digests.load(table, parallel=True).present, table, since)
     if args.html:
-        from offhand.reports import page, savings, savings_page, usage_page
+        from offhand.reports import html_parts, savings, savings_page, usage_page
 
         parts = usage_page.parts(bill)
         summary = savings.summarise(settings, since=since)
         if summary.total.calls:
-            parts += [page.divider("savings"), *savings_page.parts(summary, settings)]
+            parts += [html_parts.divider("savings"), *savings_page.parts(summary, settings)]
         _write_page("usage", parts, args.html)
     if args.json:
         print(json.dumps(usage.as_json(bill), indent=2))
     else:
-        has_blocks = sys.stdout.encoding.lower().startswith("utf")
-        print(usage_text.as_text(bill, usage_text.BLOCKS if has_blocks else usage_text.ASCII))
+        print(usage_text.as_text(bill))
     return 0
 
 
@@ -70,7 +69,7 @@ def _first_day(days: int | None) -> date:
 
 
 def _write_page(name: str, parts: Sequence[str], path: Path) -> None:
-    from offhand.reports.page import write_page
+    from offhand.reports.html_parts import write_page
 
     write_page(name, parts, path)
     print(f"Wrote {path}.", file=sys.stderr)

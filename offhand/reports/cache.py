@@ -20,7 +20,8 @@ def fingerprint(value: object) -> bytes:
 
 
 def basis(*inputs: object) -> bytes:
-    """Changes with the inputs, the time zone and the code. A clone that is pulled keeps its version number."""
+    """Return a fingerprint of the inputs, the time zone and the reports' code."""
+    # A clone that is pulled keeps its version number.
     code = sorted(zlib.crc32(path.read_bytes()) for path in Path(__file__).parent.rglob("*.py"))
     return fingerprint((inputs, time.tzname, time.timezone, __version__, code))
 

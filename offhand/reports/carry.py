@@ -44,13 +44,13 @@ class Priced(Struct, gc=False):
 
     @property
     def held_price(self) -> float:
-        """What this request paid for a token that was in the conversation already."""
+        """Return what this request paid for a token that was in the conversation already."""
         held = self.turn.cache_read + self.missed
         return self.read_price + self.miss_usd / held if held else self.read_price
 
 
 def token_size(threads: Sequence[Thread]) -> float:
-    """Characters to a token, from how much the prompt grows after a large result."""
+    """Return the characters in a token, from how much the prompt grows after a large result."""
     samples = []
     for thread in threads:
         for turn, following in pairwise(thread.turns):
@@ -62,8 +62,11 @@ def token_size(threads: Sequence[Thread]) -> float:
     return sorted(samples)[len(samples) // 2] if samples else _USUAL_TOKEN
 
 
-def price(thread: Thread, prices: Prices, token: float, billed_ids: set[str]) -> list[Priced]:
-    """Add to `billed_ids` each turn that it lacks. One that it has still shapes the context, but costs nothing."""
+def price(thread: Thread, prices: Prices, token_chars: float, billed_ids: set[str]) -> list[Priced]:
+    """Return the thread's requests with their prices, and add their ids to `billed_ids`.
+
+    A request that is there already still shapes the context, but costs nothing.
+    """
     requests: list[Priced] = []
     held = 0
     for turn in thread.turns:
@@ -71,7 +74,7 @@ def price(thread: Thread, prices: Prices, token: float, billed_ids: set[str]) ->
         billed_ids.add(turn.id)
         if turn.compacted and requests:
             held = min(held, requests[0].size)
-        requests.append(_priced(turn, billed, prices, token, held))
+        requests.append(_priced(turn, billed, prices, token_chars, held))
         held = requests[-1].size
     _set_carry(requests)
     return requests
@@ -81,7 +84,7 @@ def _size(turn: Turn) -> int:
     return turn.input + turn.cache_write + turn.cache_read
 
 
-def _priced(turn: Turn, billed: bool, prices: Prices, token: float, held: int) -> Priced:
+def _priced(turn: Turn, billed: bool, prices: Prices, token_chars: float, held: int) -> Priced:
     model = model_name(turn.model)
     rates = prices.of(model) if billed else _FREE
     scale = FAST_FACTOR / 1e6 if turn.fast else 1 / 1e6
@@ -102,8 +105,8 @@ def _priced(turn: Turn, billed: bool, prices: Prices, token: float, held: int) -
         read_price=rates.cached * scale,
         fresh_price=rates.input * scale * (weighted / fresh if fresh else 1),
         output_price=rates.output * scale,
-        visible=(turn.text + sent) / token,
-        results=received / token,
+        visible=(turn.text + sent) / token_chars,
+        results=received / token_chars,
     )
 
 

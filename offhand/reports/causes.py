@@ -1,6 +1,7 @@
 """Share each request's cost among the things that put its tokens there."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from enum import StrEnum
 
 from offhand.reports.carry import Priced
@@ -32,82 +33,83 @@ _CAUSES = {
     **dict.fromkeys((Action.AGENT, Action.EXPLORE), Cause.SUBAGENTS),
     **dict.fromkeys((Action.PLAN, Action.OTHER), Cause.OTHER_TOOLS),
 }
-Shares = dict[Cause, float]
+Shares = defaultdict[Cause, float]
 
 
-def by_cause(requests: Sequence[Priced], token: float, tool_list: float) -> Iterator[Shares]:
+def by_cause(requests: Sequence[Priced], token_chars: float, tool_list: float) -> Iterator[Shares]:
     """Yield each request's cost in dollars. `tool_list` is offhand's part of the fixed prompt, in tokens."""
     first = requests[0]
-    fixed = max(first.size - (first.turn.prompt + first.turn.reminders) / token, 0)
+    fixed = max(first.size - (first.turn.prompt + first.turn.reminders) / token_chars, 0)
     tool_list = min(tool_list, fixed)
     base = {Cause.FIXED_PROMPT: fixed - tool_list, Cause.OFFHAND: tool_list}
-    context: Shares = {}  # In tokens, as is `arriving`. It sums to `size`.
-    arriving = dict(base)
+    context: Shares = defaultdict(float)  # In tokens, as is `arriving`. It sums to `size`.
+    arriving = defaultdict(float, base)
     size = 0
     for request in requests:
         turn = request.turn
-        _add(arriving, Cause.MESSAGES, turn.prompt / token)
-        _add(arriving, Cause.OFFHAND, turn.reminders / token)
+        arriving[Cause.MESSAGES] += turn.prompt / token_chars
+        arriving[Cause.OFFHAND] += turn.reminders / token_chars
         if turn.compacted and size:
-            context = _fitted(dict(base), min(fixed, request.size))
-            arriving = {}
+            context = _fitted(base, min(fixed, request.size))
+            arriving.clear()
         elif request.size < size:
             context = _shrunk(context, base, request.size)
-            arriving = {}
+            arriving.clear()
         size = request.size
         arriving = _fitted(arriving, size - sum(context.values()))
         for cause, count in arriving.items():
-            context[cause] = context.get(cause, 0) + count
-        costs = {cause: count * request.read_price for cause, count in context.items()}
+            context[cause] += count
+        costs = _scaled(context, request.read_price)
         entry_usd = (size - turn.cache_read - request.missed) * (request.fresh_price - request.read_price)
         _spread(entry_usd, arriving, costs)
         costs[Cause.CACHE_MISSES] = request.miss_usd
-        arriving = _written(request, token)
+        arriving = _written(request, token_chars)
         _spread(turn.output * request.output_price, arriving, costs)
         for step in turn.steps:
-            arriving[_CAUSES[step.action]] += step.received / token
+            arriving[_CAUSES[step.action]] += step.received / token_chars
         yield costs
 
 
-def _add(shares: Shares, cause: Cause, amount: float) -> None:
-    if amount:
-        shares[cause] = shares.get(cause, 0) + amount
+def _scaled(shares: Mapping[Cause, float], factor: float) -> Shares:
+    return defaultdict(float, {cause: count * factor for cause, count in shares.items()})
 
 
-def _written(request: Priced, token: float) -> Shares:
-    """Thinking is often hidden, and is then the part of the output that the visible text does not explain."""
+def _written(request: Priced, token_chars: float) -> Shares:
+    """Return the tokens that the model wrote in this request, by cause."""
     turn = request.turn
-    thinking = max(turn.output - request.visible, turn.thinking / token)
-    written = {Cause.THINKING: thinking, Cause.MESSAGES: turn.text / token}
+    written: Shares = defaultdict(float)
+    # Thinking is often hidden, and is then the part of the output that the visible text does not explain.
+    written[Cause.THINKING] = max(turn.output - request.visible, turn.thinking / token_chars)
+    written[Cause.MESSAGES] = turn.text / token_chars
     for step in turn.steps:
-        cause = _CAUSES[step.action]
-        written[cause] = written.get(cause, 0) + step.sent / token
+        written[_CAUSES[step.action]] += step.sent / token_chars
     return written
 
 
-def _fitted(shares: Shares, total: float) -> Shares:
-    """Make estimates sum to a measured total. What they leave unexplained is the client's own text."""
+def _fitted(shares: Mapping[Cause, float], total: float) -> Shares:
+    """Return estimates made to sum to a measured total."""
     estimate = sum(shares.values())
     if estimate > total and estimate:
-        scale = max(total, 0) / estimate
-        return {cause: count * scale for cause, count in shares.items()}
-    _add(shares, Cause.MESSAGES, total - estimate)
-    return shares
+        return _scaled(shares, max(total, 0) / estimate)
+    fitted = defaultdict(float, shares)
+    fitted[Cause.MESSAGES] += total - estimate  # What they leave unexplained is the client's own text.
+    return fitted
 
 
-def _shrunk(context: Shares, base: Shares, total: float) -> Shares:
-    """The client dropped something without saying what. It cannot have been the fixed prompt."""
-    kept = _fitted(dict(base), min(sum(base.values()), total))
-    rest = {cause: max(count - kept.get(cause, 0), 0) for cause, count in context.items()}
+def _shrunk(context: Shares, base: Mapping[Cause, float], total: float) -> Shares:
+    """Return the context cut down to a total, at the cost of all but the fixed prompt."""
+    kept = _fitted(base, min(sum(base.values()), total))
+    rest = {cause: max(count - kept[cause], 0) for cause, count in context.items()}
     for cause, count in _fitted(rest, total - sum(kept.values())).items():
-        _add(kept, cause, count)
+        kept[cause] += count
     return kept
 
 
 def _spread(usd: float, weights: Shares, costs: Shares) -> None:
+    """Add an amount to the costs, in proportion to the weights."""
     total = sum(weights.values())
     if total <= 0:
-        _add(costs, Cause.MESSAGES, usd)
+        costs[Cause.MESSAGES] += usd
         return
     for cause, weight in weights.items():
-        costs[cause] = costs.get(cause, 0) + usd * weight / total
+        costs[cause] += usd * weight / total

@@ -11,18 +11,19 @@ from msgspec import Struct
 
 from offhand.core.credit import TOOL_LIST_SIZE
 from offhand.reports import carry, estimates
+from offhand.reports.attribution import LoggedCall, logged_calls, upkeep_costs
 from offhand.reports.carry import Priced
-from offhand.reports.causes import Cause, Shares, by_cause
+from offhand.reports.causes import Cause, by_cause
 from offhand.reports.estimates import Habit
 from offhand.reports.prices import Prices
-from offhand.reports.sightings import Sighting, sightings, standing_costs
-from offhand.reports.transcripts.conversation import Conversation, Thread
+from offhand.reports.totals import Counters
+from offhand.reports.transcripts.conversation import LoggedConversation, Thread
 
 K = TypeVar("K")
 REMINDER_SIZE = 320  # Characters, as the model sees it.
 
 
-class ModelBill(Struct, array_like=True, gc=False):
+class ModelBill(Counters):
     requests: int = 0
     input: int = 0
     cache_write: int = 0
@@ -30,21 +31,13 @@ class ModelBill(Struct, array_like=True, gc=False):
     output: int = 0
     usd: float = 0
 
-    def add(self, other: "ModelBill") -> None:
-        self.requests += other.requests
-        self.input += other.input
-        self.cache_write += other.cache_write
-        self.cache_read += other.cache_read
-        self.output += other.output
-        self.usd += other.usd
-
 
 class Figures(Struct, array_like=True):
     models: dict[str, ModelBill] = {}
     causes: dict[Cause, float] = {}
     savings: dict[Habit, float] = {}
-    standing_usd: float = 0  # offhand's tool list, reminders and hints,
-    would_stand_usd: float = 0  # and what they would cost where it is not installed.
+    upkeep_usd: float = 0  # offhand's tool list, reminders and hints,
+    would_be_upkeep_usd: float = 0  # and what they would cost where it is not installed.
     unlogged_usd: float = 0  # An estimate of what was billed and left no usage in the transcript.
 
     @property
@@ -53,20 +46,18 @@ class Figures(Struct, array_like=True):
 
     @property
     def offhand_could_save(self) -> float:
-        return self.savings.get(Habit.EXPLORING, 0) + self.savings.get(Habit.FIX_LOOPS, 0) - self.would_stand_usd
+        return self.savings.get(Habit.EXPLORING, 0) + self.savings.get(Habit.FIX_LOOPS, 0) - self.would_be_upkeep_usd
 
     def add_model(self, model: str, bill: ModelBill) -> None:
-        if model not in self.models:
-            self.models[model] = ModelBill()
-        self.models[model].add(bill)
+        self.models.setdefault(model, ModelBill()).add(bill)
 
     def add(self, other: "Figures") -> None:
         for model, bill in other.models.items():
             self.add_model(model, bill)
         _add_amounts(self.causes, other.causes)
         _add_amounts(self.savings, other.savings)
-        self.standing_usd += other.standing_usd
-        self.would_stand_usd += other.would_stand_usd
+        self.upkeep_usd += other.upkeep_usd
+        self.would_be_upkeep_usd += other.would_be_upkeep_usd
         self.unlogged_usd += other.unlogged_usd
 
 
@@ -76,13 +67,14 @@ class Digest(Struct, array_like=True):
     repeats: set[int] = set()  # Those that were left to an earlier conversation.
     days: dict[date, Figures] = {}
     has_offhand: bool = False
-    sightings: list[Sighting] = []
+    logged_calls: list[LoggedCall] = []
     unknown_rows: dict[str, int] = {}
     damaged_lines: int = 0
     unreadable_files: int = 0
 
 
-def digest_of(conversation: Conversation, prices: Prices, repeats: Collection[int] = ()) -> Digest:
+def digest_of(conversation: LoggedConversation, prices: Prices, repeats: Collection[int] = ()) -> Digest:
+    """Return a conversation's figures. `repeats` are hashes of the requests that another one is billed for."""
     turns = [turn for thread in conversation.threads for turn in thread.turns]
     hashes = {turn.id: _hash(turn.id) for turn in turns}
     digest = Digest(
@@ -95,16 +87,16 @@ def digest_of(conversation: Conversation, prices: Prices, repeats: Collection[in
         unreadable_files=conversation.unreadable_files,
     )
     billed_ids = {name for name, number in hashes.items() if number in repeats}
-    token = carry.token_size(conversation.threads)
+    token_chars = carry.token_size(conversation.threads)
     days: dict[date, Figures] = defaultdict(Figures)
     for thread in conversation.threads:
-        requests = carry.price(thread, prices, token, billed_ids)
-        _add_bill(days, thread, requests, token, digest.has_offhand)
-        _add_unlogged(days, requests)
-        _add_standing(days, requests, token, digest.has_offhand)
+        requests = carry.price(thread, prices, token_chars, billed_ids)
+        _add_bill(days, thread, requests, token_chars, digest.has_offhand)
+        _add_compactions(days, requests)
+        _add_upkeep(days, requests, token_chars, digest.has_offhand)
         _add_savings(days, thread, requests)
         if digest.has_offhand:
-            digest.sightings += sightings(requests, prices, token)
+            digest.logged_calls += logged_calls(requests, prices, token_chars)
     digest.days = {day: figures for day, figures in days.items() if figures.models}
     return digest
 
@@ -119,13 +111,13 @@ def _add_amounts(totals: dict[K, float], amounts: Mapping[K, float]) -> None:
 
 
 def _add_bill(
-    days: dict[date, Figures], thread: Thread, requests: Sequence[Priced], token: float, has_offhand: bool
+    days: dict[date, Figures], thread: Thread, requests: Sequence[Priced], token_chars: float, has_offhand: bool
 ) -> None:
-    costs: Iterable[Shares]
+    costs: Iterable[Mapping[Cause, float]]
     if thread.subagent:
         costs = ({Cause.SUBAGENTS: request.usd} for request in requests)
     else:
-        costs = by_cause(requests, token, TOOL_LIST_SIZE / token if has_offhand else 0)
+        costs = by_cause(requests, token_chars, TOOL_LIST_SIZE / token_chars if has_offhand else 0)
     for request, causes in zip(requests, costs, strict=True):
         turn = request.turn
         if request.billed:
@@ -135,23 +127,20 @@ def _add_bill(
             _add_amounts(figures.causes, causes)
 
 
-def _add_unlogged(days: dict[date, Figures], requests: Sequence[Priced]) -> None:
-    """A compaction's own request has no row, and some versions log a placeholder for the output."""
+def _add_compactions(days: dict[date, Figures], requests: Sequence[Priced]) -> None:
+    """Add an estimate for each compaction's own request, which has no row."""
     for previous, request in pairwise(requests):
         if request.turn.compacted:
             days[request.day].unlogged_usd += estimates.summary_usd(request, previous.size)
-    for request in requests:
-        if request.turn.output < request.visible / 4:
-            days[request.day].unlogged_usd += (request.visible - request.turn.output) * request.output_price
 
 
-def _add_standing(days: dict[date, Figures], requests: Sequence[Priced], token: float, has_offhand: bool) -> None:
-    costs = standing_costs(requests, TOOL_LIST_SIZE / token, 0 if has_offhand else REMINDER_SIZE, token)
+def _add_upkeep(days: dict[date, Figures], requests: Sequence[Priced], token_chars: float, has_offhand: bool) -> None:
+    costs = upkeep_costs(requests, TOOL_LIST_SIZE / token_chars, 0 if has_offhand else REMINDER_SIZE, token_chars)
     for request, usd in zip(requests, costs, strict=True):
         if has_offhand:
-            days[request.day].standing_usd += usd
+            days[request.day].upkeep_usd += usd
         else:
-            days[request.day].would_stand_usd += usd
+            days[request.day].would_be_upkeep_usd += usd
 
 
 def _add_savings(days: dict[date, Figures], thread: Thread, requests: Sequence[Priced]) -> None:

@@ -1,8 +1,6 @@
 """A line of a ledger: of version 1 or 2, or Cheaplane's."""
 
 from contextlib import suppress
-from dataclasses import fields
-from operator import attrgetter
 from typing import Annotated, Literal
 
 import msgspec
@@ -10,6 +8,7 @@ import msgspec
 from offhand.core.call import Billing, Usage
 from offhand.core.config import Settings
 from offhand.core.credit import TOKEN_BYTES, Credit, spared
+from offhand.core.ledger import PROBE
 from offhand.reports.totals import Totals
 from offhand.reports.transcripts.rows import LARGEST, LATEST_TIME, Count, mended
 
@@ -17,7 +16,7 @@ Amount = Annotated[float, msgspec.Meta(ge=0, le=LARGEST)]
 Time = Annotated[float, msgspec.Meta(ge=0, le=LATEST_TIME)]
 
 
-class Row(msgspec.Struct, gc=False):
+class LedgerRow(msgspec.Struct, gc=False):
     v: Literal[1, 2]
     ts: Time
     kind: str
@@ -42,7 +41,9 @@ class Row(msgspec.Struct, gc=False):
         return done if self.v == 1 else spared(kind, done, self.reply_tok)
 
     def totals(self, undone: bool) -> Totals:
-        """As it was recorded, by the defaults of the time."""
+        """Return the row's figures as they were recorded, by the defaults of the time."""
+        if self.kind == PROBE:  # Setup's checks cost money, but nobody called offhand.
+            return Totals(spent_usd=self.spent_usd)
         totals = Totals(1, int(not self.ok), int(undone), overhead_usd=self.overhead_usd, spent_usd=self.spent_usd)
         for worker in self.models:
             if worker.unpriced and worker.billing == Billing.PAID:
@@ -54,7 +55,7 @@ class Row(msgspec.Struct, gc=False):
         return totals
 
 
-class Undo(msgspec.Struct):
+class UndoRow(msgspec.Struct):
     v: Literal[2]
     ts: Time
     kind: Literal["undo"]
@@ -70,28 +71,24 @@ class _CheaplaneRow(msgspec.Struct):
     out_tok: Count | None = None
 
 
-_worker_amounts = attrgetter(*(field.name for field in fields(Usage) if field.type is not str))
-_decode_row = msgspec.json.Decoder(Row, strict=False).decode  # Another program may have written 1 as 1.0.
-_decode_undo = msgspec.json.Decoder(Undo).decode
+_decode_row = msgspec.json.Decoder(LedgerRow, strict=False).decode  # Another program may have written 1 as 1.0.
+_decode_undo = msgspec.json.Decoder(UndoRow).decode
 _decode_cheaplane = msgspec.json.Decoder(_CheaplaneRow, strict=False).decode
 
 
-def parse(line: bytes, settings: Settings) -> Row | Undo | None:
-    """None for a line that is none of these."""
+def parse(line: bytes, settings: Settings) -> LedgerRow | UndoRow | None:
+    """Return a line's row, or None if it is unreadable."""
     row = _decoded(line)
     if isinstance(row, _CheaplaneRow):
         return _from_cheaplane(row, settings)
-    if isinstance(row, Row):
+    if isinstance(row, LedgerRow):
         for worker in row.models:
-            amounts = _worker_amounts(worker)
-            if min(amounts) < 0 or max(amounts) > LARGEST:
-                return None
             if worker.billing == Billing.LOCAL:  # Version 1 called a local model's requests unpriced.
                 worker.unpriced = 0
     return row
 
 
-def _decoded(line: bytes) -> Row | Undo | _CheaplaneRow | None:
+def _decoded(line: bytes) -> LedgerRow | UndoRow | _CheaplaneRow | None:
     with suppress(ValueError, RecursionError):
         return _decode_row(line)
     with suppress(ValueError, RecursionError):
@@ -102,12 +99,13 @@ def _decoded(line: bytes) -> Row | Undo | _CheaplaneRow | None:
     return None
 
 
-def _from_cheaplane(row: _CheaplaneRow, settings: Settings) -> Row:
-    """Cheaplane takes only pasted input and records no price, so each of its calls is all overhead."""
+def _from_cheaplane(row: _CheaplaneRow, settings: Settings) -> LedgerRow:
+    """Return a row of Cheaplane's as one of ours."""
+    # It takes only pasted input and records no price, so each of its calls is all overhead.
     typing = row.task_chars * settings.premium_output_usd
     reading = row.out_chars * settings.premium_input_usd
     usage = Usage(row.alias, Billing.PAID, requests=1, unpriced=1, in_tok=row.in_tok or 0, out_tok=row.out_tok or 0)
-    return Row(
+    return LedgerRow(
         v=1,
         ts=row.ts,
         kind="pasted",

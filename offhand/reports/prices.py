@@ -38,5 +38,5 @@ def load(settings: Settings) -> Prices:
 
 @cache
 def model_name(logged: str) -> str:
-    """Without the provider, release date and context size, none of which changes the price."""
+    """Return a model's name without the provider, release date and context size, which do not change the price."""
     return printable_name(_RELEASE.sub("", _PROVIDER.sub("", logged[:200]), count=1))

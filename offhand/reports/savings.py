@@ -12,13 +12,20 @@ from msgspec.structs import asdict
 from offhand.core.call import Usage
 from offhand.core.config import Settings
 from offhand.reports import digests, prices
+from offhand.reports.attribution import LoggedCall
 from offhand.reports.digest import Digest
-from offhand.reports.ledger_rows import Row
-from offhand.reports.sightings import Sighting
+from offhand.reports.ledger_rows import LedgerRow
 from offhand.reports.tally import tally_of
 from offhand.reports.totals import Sums, Totals
 
 UPKEEP = "upkeep"  # Beside the kinds of call: the tool list, reminders, hints, and calls that left no row, like polls.
+_TOOLS = {  # By the ledger's kind of call.
+    "write": "delegate",
+    "read": "delegate",
+    "pasted": "delegate",
+    "research": "research",
+    "implement": "implement",
+}
 
 
 @dataclass
@@ -36,8 +43,16 @@ class Summary:
 
     @property
     def alone_usd(self) -> float:
-        """What the measured conversations would have cost without offhand."""
+        """Return what the measured conversations would have cost without offhand."""
         return self.bill_usd + self.measured.avoided_usd - self.measured.overhead_usd
+
+    @property
+    def tools(self) -> dict[str, Totals]:
+        """Return each tool's totals. What belongs to no tool is upkeep, so that they sum to the whole."""
+        tools: dict[str, Totals] = defaultdict(Totals)
+        for kind, totals in self.sums.kinds.items():
+            tools[_TOOLS.get(kind, UPKEEP)].add(totals)
+        return dict(sorted(tools.items()))
 
     def billed(self, billing: str) -> list[Usage]:
         return [usage for usage in self.sums.models.values() if usage.billing == billing]
@@ -58,6 +73,7 @@ class Summary:
 def summarise(
     settings: Settings, ledgers: Sequence[Path] = (), since: date = date.min, parallel: bool = False
 ) -> Summary:
+    """Sum these ledgers, or else the user's own."""
     own = settings.ledger.resolve()
     paths = {path.resolve(): path for path in ledgers}
     if not paths and own.is_file():
@@ -73,55 +89,57 @@ def summarise(
 
 
 def _add_ledger(summary: Summary, path: Path, settings: Settings, conversations: Sequence[Digest]) -> None:
-    sightings = [sighting for digest in conversations for sighting in digest.sightings]
-    sightings.sort(key=lambda sighting: sighting.started)
-    tally = tally_of(path, settings, sightings)
+    logged_calls = [call for digest in conversations for call in digest.logged_calls]
+    logged_calls.sort(key=lambda call: call.started)
+    tally = tally_of(path, settings, logged_calls)
     summary.skipped += tally.skipped
     for day, sums in tally.days.items():
         summary.add_day(day, sums)
     # What happened before the ledger began has no credit to set against it.
-    sighted_days = [date.fromtimestamp(row.started) for row, _ in tally.sighted]
-    began = min([*tally.days, *sighted_days], default=date.max)
-    rowless = dict(enumerate(sightings))
-    for row, undone, number in _matched(tally.sighted, sightings):
+    attributable_days = [date.fromtimestamp(row.started) for row, _ in tally.attributable]
+    began = min([*tally.days, *attributable_days], default=date.max)
+    unmatched = dict(enumerate(logged_calls))
+    for row, undone, number in _matched(tally.attributable, logged_calls):
         totals = row.totals(undone)
         if number is not None:
-            _measure(totals, row, rowless.pop(number))
+            _measure(totals, row, unmatched.pop(number))
         summary.add_call(date.fromtimestamp(row.ts), row.kind, totals, row.models, measured=number is not None)
-    for sighting in rowless.values():
-        if sighting.day >= began:
-            summary.add_call(sighting.day, UPKEEP, Totals(overhead_usd=sighting.overhead_usd), (), measured=True)
+    for call in unmatched.values():
+        if call.day >= began:
+            summary.add_call(call.day, UPKEEP, Totals(overhead_usd=call.overhead_usd), (), measured=True)
     for digest in conversations:
         for day, figures in digest.days.items():
             if day >= max(began, summary.since):
-                summary.add_call(day, UPKEEP, Totals(overhead_usd=figures.standing_usd), (), measured=True)
+                summary.add_call(day, UPKEEP, Totals(overhead_usd=figures.upkeep_usd), (), measured=True)
                 summary.bill_usd += figures.usd
 
 
-def _matched(rows: Sequence[tuple[Row, bool]], sightings: Sequence[Sighting]) -> Iterator[tuple[Row, bool, int | None]]:
-    """Give each row the call that the agent was waiting for when it began; of several, the first to end."""
+def _matched(
+    rows: Sequence[tuple[LedgerRow, bool]], logged_calls: Sequence[LoggedCall]
+) -> Iterator[tuple[LedgerRow, bool, int | None]]:
+    """Yield each row with the number of the call that was open when it began; of several, the first to end."""
     waiting: list[tuple[float, int]] = []
     coming = 0
     for row, undone in sorted(rows, key=lambda entry: entry[0].started):
-        while coming < len(sightings) and sightings[coming].started <= row.started:
-            heapq.heappush(waiting, (sightings[coming].ended, coming))
+        while coming < len(logged_calls) and logged_calls[coming].started <= row.started:
+            heapq.heappush(waiting, (logged_calls[coming].ended, coming))
             coming += 1
         while waiting and waiting[0][0] < row.started:
             heapq.heappop(waiting)
         yield row, undone, heapq.heappop(waiting)[1] if waiting else None
 
 
-def _measure(totals: Totals, row: Row, sighting: Sighting) -> None:
+def _measure(totals: Totals, row: LedgerRow, call: LoggedCall) -> None:
     """Put the conversation's own figures in place of the defaults."""
-    totals.overhead_usd = sighting.overhead_usd
-    if not (totals.offloaded_tokens and sighting.used):
+    totals.overhead_usd = call.overhead_usd
+    if not (totals.offloaded_tokens and call.used):
         totals.offloaded_tokens = 0
         totals.avoided_usd = 0
         return
-    credit = row.credit("explore" if sighting.replaced_usd else row.kind)
+    credit = row.credit("explore" if call.replaced_usd else row.kind)
     totals.offloaded_tokens = credit.read + credit.written
-    totals.avoided_usd = sighting.place.avoided_usd(credit) + sighting.replaced_usd
-    totals.overhead_usd += min(sighting.read_anyway_usd, totals.avoided_usd)
+    totals.avoided_usd = call.place.avoided_usd(credit) + call.replaced_usd
+    totals.overhead_usd += min(call.read_anyway_usd, totals.avoided_usd)
 
 
 def as_json(summary: Summary) -> dict[str, object]:
@@ -131,6 +149,7 @@ def as_json(summary: Summary) -> dict[str, object]:
         "measured": _figures(summary.measured) | bill,
         "skipped_lines": summary.skipped,
         "days": {day.isoformat(): _figures(summary.days[day]) for day in sorted(summary.days)},
+        "tools": {tool: _figures(totals) for tool, totals in summary.tools.items()},
         "kinds": {kind: _figures(totals) for kind, totals in summary.sums.kinds.items()},
         "models": [vars(usage) for usage in summary.sums.models.values()],
     }

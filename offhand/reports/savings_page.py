@@ -1,12 +1,12 @@
 """The ledger's summary, as parts of a page."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from offhand.core.call import Billing, Usage
 from offhand.core.config import Settings
 from offhand.core.ledger import PROBE
 from offhand.core.wording import plural
-from offhand.reports import page, savings_text
+from offhand.reports import html_parts, savings_text
 from offhand.reports.money import dollars
 from offhand.reports.savings import UPKEEP, Summary
 from offhand.reports.totals import Totals
@@ -28,14 +28,16 @@ BILLING = {
 
 
 def parts(summary: Summary, settings: Settings) -> list[str]:
-    remarks = [page.paragraph(remark) for remark in savings_text.remarks(summary)]
+    remarks = [html_parts.paragraph(remark) for remark in savings_text.remarks(summary)]
     if not summary.total.calls:
-        advice = page.paragraph("Have your agent hand a chore to `delegate`, then look again.")
-        return [page.heading("No calls yet"), advice, *remarks]
+        advice = html_parts.paragraph("Have your agent hand a chore to `delegate`, then look again.")
+        return [html_parts.heading("No calls yet"), advice, *remarks]
+    nets = {day: totals.net_saved_usd for day, totals in summary.days.items()}
     return [
         *_headline(summary.total),
-        page.paragraph(" ".join(savings_text.basis(summary, settings))),
-        page.day_chart("Net per day", {day: totals.net_saved_usd for day, totals in summary.days.items()}, "gain"),
+        html_parts.paragraph(" ".join(savings_text.basis(summary, settings))),
+        html_parts.day_chart("Net per day", nets, "gain"),
+        _breakdown("By tool", "Tool", summary.tools),
         *_kinds(summary),
         _models(summary),
         _bills(summary),
@@ -51,21 +53,23 @@ def _headline(total: Totals) -> list[str]:
     )
     if total.unpriced:
         account += f" The cost of {plural(total.unpriced, 'call')} with no known price is missing."
-    return [page.heading(f"{dollars(abs(total.net_saved_usd))} {outcome}"), page.paragraph(account)]
+    return [html_parts.heading(f"{dollars(abs(total.net_saved_usd))} {outcome}"), html_parts.paragraph(account)]
+
+
+def _breakdown(title: str, first_column: str, groups: Mapping[str, Totals]) -> str:
+    """Return a table of totals, with the largest saving first."""
+    rows = []
+    for label, totals in sorted(groups.items(), key=lambda item: -item[1].net_saved_usd):
+        amounts = [totals.net_saved_usd, totals.avoided_usd, totals.overhead_usd, totals.spent_usd]
+        rows.append([label, *map(dollars, amounts), f"{totals.calls:,}", f"{totals.failed:,}"])
+    return html_parts.table(title, [first_column, "Net", "Avoided", "Overhead", "Spent", "Calls", "Failed"], rows)
 
 
 def _kinds(summary: Summary) -> list[str]:
-    rows = []
-    losing = []
-    for kind, totals in sorted(summary.sums.kinds.items(), key=lambda item: -item[1].net_saved_usd):
-        label = KINDS.get(kind, kind[:80])
-        amounts = [totals.net_saved_usd, totals.avoided_usd, totals.overhead_usd, totals.spent_usd]
-        rows.append([label, *map(dollars, amounts), f"{totals.calls:,}", f"{totals.failed:,}"])
-        if totals.net_saved_usd < 0 and kind not in (PROBE, UPKEEP):
-            losing.append(label)
-    columns = ["Kind of call", "Net", "Avoided", "Overhead", "Spent", "Calls", "Failed"]
+    kinds = {KINDS.get(kind, kind[:80]): totals for kind, totals in summary.sums.kinds.items()}
+    losing = [label for label, totals in kinds.items() if totals.calls and totals.net_saved_usd < 0]
     verdict = f"These lose money: {'; '.join(losing)}." if losing else "No kind of call loses money."
-    return [page.table("Where it came from", columns, rows), page.paragraph(verdict)]
+    return [_breakdown("Where it came from", "Kind of call", kinds), html_parts.paragraph(verdict)]
 
 
 def _cost(used: Sequence[Usage]) -> str:
@@ -82,7 +86,9 @@ def _models(summary: Summary) -> str:
             pace = f"{usage.seconds / usage.requests:.1f} s"
         rejected = f"{usage.rejected / usage.attempts:.0%}" if usage.attempts else "–"
         rows.append([usage.model, usage.billing[:12], f"{usage.requests:,}", _cost([usage]), pace, rejected])
-    return page.table("Models", ["Model", "Billing", "Requests", "Cost", "Time per request", "Work rejected"], rows)
+    return html_parts.table(
+        "Models", ["Model", "Billing", "Requests", "Cost", "Time per request", "Work rejected"], rows
+    )
 
 
 def _bills(summary: Summary) -> str:
@@ -93,4 +99,4 @@ def _bills(summary: Summary) -> str:
         tokens = sum(usage.in_tok + usage.out_tok for usage in used)
         if used:
             rows.append([label, f"{requests:,}", f"{tokens:,}", _cost(used)])
-    return page.table("Paid against subscription", ["Billing", "Requests", "Tokens", "Cost"], rows)
+    return html_parts.table("Paid against subscription", ["Billing", "Requests", "Tokens", "Cost"], rows)

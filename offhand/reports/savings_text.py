@@ -39,6 +39,7 @@ def as_text(summary: Summary, settings: Settings) -> str:
         f"Overhead (calls, reading back, tool list, reminders): {dollars(total.overhead_usd)}",
         f"Money spent: {spent}",
         f"Net saved: {net}",
+        _by_tool(summary),
         _last_week(summary),
         *basis(summary, settings),
         *remarks(summary),
@@ -78,6 +79,16 @@ def remarks(summary: Summary) -> Iterator[str]:
         yield f"Not paid by the token: {subscription:,} subscription and {local:,} local runs"
     if summary.skipped:
         yield f"Skipped {plural(summary.skipped, 'unreadable line')}."
+
+
+def _by_tool(summary: Summary) -> str:
+    entries = []
+    for tool, totals in summary.tools.items():
+        entry = f"{tool} {dollars(totals.net_saved_usd)}"
+        if totals.calls:
+            entry += f" in {plural(totals.calls, 'call')}"
+        entries.append(entry)
+    return f"Net by tool: {'; '.join(entries) or 'none'}"
 
 
 def _last_week(summary: Summary) -> str:

@@ -1,13 +1,29 @@
 """Sums of ledger rows."""
 
 from collections.abc import Iterable
+from dataclasses import fields
+from typing import Self
 
 from msgspec import Struct
 
 from offhand.core.call import Usage
 
+_USAGE_AMOUNTS = [field.name for field in fields(Usage) if field.type is not str]
 
-class Totals(Struct, array_like=True, gc=False):
+
+def _add_fields(total: object, other: object, names: Iterable[str]) -> None:
+    for name in names:
+        setattr(total, name, getattr(total, name) + getattr(other, name))
+
+
+class Counters(Struct, array_like=True, gc=False):
+    """A record whose every field is a number that can be summed."""
+
+    def add(self, other: Self) -> None:
+        _add_fields(self, other, self.__struct_fields__)
+
+
+class Totals(Counters):
     calls: int = 0
     failed: int = 0
     undone: int = 0
@@ -20,16 +36,6 @@ class Totals(Struct, array_like=True, gc=False):
     @property
     def net_saved_usd(self) -> float:
         return self.avoided_usd - self.overhead_usd - self.spent_usd
-
-    def add(self, other: "Totals") -> None:
-        self.calls += other.calls
-        self.failed += other.failed
-        self.undone += other.undone
-        self.unpriced += other.unpriced
-        self.offloaded_tokens += other.offloaded_tokens
-        self.avoided_usd += other.avoided_usd
-        self.overhead_usd += other.overhead_usd
-        self.spent_usd += other.spent_usd
 
 
 class Sums(Struct, array_like=True):
@@ -44,29 +50,15 @@ class Sums(Struct, array_like=True):
         return total
 
     def add_call(self, kind: str, totals: Totals, workers: Iterable[Usage] = ()) -> None:
-        if kind not in self.kinds:
-            self.kinds[kind] = Totals()
-        self.kinds[kind].add(totals)
-        for worker in workers:
-            self._add_worker(worker)
+        self.kinds.setdefault(kind, Totals()).add(totals)
+        self._add_workers(workers)
 
     def add(self, other: "Sums") -> None:
         for kind, totals in other.kinds.items():
             self.add_call(kind, totals)
-        for worker in other.models.values():
-            self._add_worker(worker)
+        self._add_workers(other.models.values())
 
-    def _add_worker(self, worker: Usage) -> None:
-        key = (worker.model, worker.billing)
-        if key not in self.models:
-            self.models[key] = Usage(*key)
-        total = self.models[key]
-        total.requests += worker.requests
-        total.unpriced += worker.unpriced
-        total.attempts += worker.attempts
-        total.rejected += worker.rejected
-        total.in_tok += worker.in_tok
-        total.cached_tok += worker.cached_tok
-        total.out_tok += worker.out_tok
-        total.usd += worker.usd
-        total.seconds += worker.seconds
+    def _add_workers(self, workers: Iterable[Usage]) -> None:
+        for worker in workers:
+            key = (worker.model, worker.billing)
+            _add_fields(self.models.setdefault(key, Usage(*key)), worker, _USAGE_AMOUNTS)

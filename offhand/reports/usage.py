@@ -46,7 +46,7 @@ def bill_of(digests: Iterable[Digest], prices: Prices, since: date = date.min) -
 
 
 def largest_first(amounts: Mapping[K, float]) -> list[tuple[K, float]]:
-    """Without those that come to nothing."""
+    """Return the positive amounts with their keys, largest first."""
     return sorted([item for item in amounts.items() if item[1] > 0], key=lambda item: -item[1])
 
 

@@ -1,22 +1,22 @@
 """The agents' bill, as parts of a page."""
 
-from offhand.reports import page, usage_text
+from offhand.reports import html_parts, usage_text
 from offhand.reports.money import dollars
 from offhand.reports.usage import Bill, largest_first
 
 
 def parts(bill: Bill) -> list[str]:
-    remarks = [page.paragraph(remark) for remark in usage_text.remarks(bill)]
+    remarks = [html_parts.paragraph(remark) for remark in usage_text.remarks(bill)]
     if not bill.days:
-        return [page.heading("No requests yet"), page.paragraph(usage_text.NOTHING_FOUND), *remarks]
+        return [html_parts.heading("No requests yet"), html_parts.paragraph(usage_text.NOTHING_FOUND), *remarks]
     causes = [(usage_text.CAUSES[cause], "", usd) for cause, usd in largest_first(bill.total.causes)]
     return [
-        page.heading(dollars(bill.total.usd)),
-        page.paragraph(f"What Claude Code and Codex used in {usage_text.period(bill)}."),
-        page.bars("Where it went", causes, bill.total.usd, "cost"),
-        page.paragraph("Each thing is charged when it enters, and again in every later request that rereads it."),
+        html_parts.heading(dollars(bill.total.usd)),
+        html_parts.paragraph(f"What Claude Code and Codex used in {usage_text.period(bill)}."),
+        html_parts.bars("Where it went", causes, bill.total.usd, "cost"),
+        html_parts.paragraph("Each thing is charged when it enters, and again in every later request that rereads it."),
         *_savings(bill),
-        page.day_chart("By day", {day: figures.usd for day, figures in bill.days.items()}, "cost"),
+        html_parts.day_chart("By day", {day: figures.usd for day, figures in bill.days.items()}, "cost"),
         _models(bill),
         *remarks,
     ]
@@ -27,8 +27,8 @@ def _savings(bill: Bill) -> list[str]:
     if not rows:
         return []
     return [
-        page.bars("What could have been saved (estimates)", rows, bill.total.usd, "gain"),
-        page.paragraph(f"{usage_text.offhand_net(bill)} {usage_text.ASSUMPTIONS}"),
+        html_parts.bars("What could have been saved (estimates)", rows, bill.total.usd, "gain"),
+        html_parts.paragraph(f"{usage_text.offhand_net(bill)} {usage_text.ASSUMPTIONS}"),
     ]
 
 
@@ -37,4 +37,6 @@ def _models(bill: Bill) -> str:
     for model, used in sorted(bill.total.models.items(), key=lambda item: -item[1].usd):
         counts = [used.requests, used.input, used.cache_write, used.cache_read, used.output]
         rows.append([model, dollars(used.usd), *(f"{count:,}" for count in counts)])
-    return page.table("By model", ["Model", "Cost", "Requests", "Input", "Cache write", "Cache read", "Output"], rows)
+    return html_parts.table(
+        "By model", ["Model", "Cost", "Requests", "Input", "Cache write", "Cache read", "Output"], rows
+    )

@@ -23,13 +23,8 @@ class Advice(NamedTuple):
     action: str
 
 
-class Glyphs(NamedTuple):
-    bar: str
-    heights: str  # From nothing to the most.
-
-
-BLOCKS = Glyphs("■", "·▁▂▃▄▅▆▇█")
-ASCII = Glyphs("#", " .:-=+*%#")
+BAR = "■"
+HEIGHTS = "·▁▂▃▄▅▆▇█"  # From nothing to the most.
 CAUSES = {
     Cause.FIXED_PROMPT: "Fixed prompt",
     Cause.READS: "File reads",
@@ -60,17 +55,17 @@ ASSUMPTIONS = (
 )
 
 
-def as_text(bill: Bill, glyphs: Glyphs = BLOCKS) -> str:
+def as_text(bill: Bill) -> str:
     if not bill.days:
         return "\n".join(_wrapped([NOTHING_FOUND, *remarks(bill)]))
     lines = [
         f"{dollars(bill.total.usd)} in {period(bill)}",
         "",
         "Where it went, counting every later request that reread it",
-        *_causes(bill, glyphs),
+        *_causes(bill),
         "",
         _models(bill),
-        _days(bill, glyphs),
+        _days(bill),
         *_savings(bill),
         "",
         *_wrapped([" ".join(remarks(bill))]),
@@ -121,11 +116,11 @@ def _row(label: str, usd: float, bill: Bill, rest: str) -> str:
     return f"  {label:<21}{dollars(usd):>11}{share(usd, bill.total.usd):>6}  {rest}".rstrip()
 
 
-def _causes(bill: Bill, glyphs: Glyphs) -> Iterator[str]:
+def _causes(bill: Bill) -> Iterator[str]:
     causes = largest_first(bill.total.causes)
     for cause, usd in causes:
         length = round(_BAR_WIDTH * usd / causes[0][1])
-        yield _row(CAUSES[cause], usd, bill, glyphs.bar * length)
+        yield _row(CAUSES[cause], usd, bill, BAR * length)
 
 
 def _models(bill: Bill) -> str:
@@ -134,14 +129,14 @@ def _models(bill: Bill) -> str:
     return f"By model  {some(shares, 3)}"
 
 
-def _days(bill: Bill, glyphs: Glyphs) -> str:
+def _days(bill: Bill) -> str:
     last = max(bill.days)
     span = min((last - min(bill.days)).days + 1, _DAYS_SHOWN)
     shown = [last - timedelta(ago) for ago in reversed(range(span))]
     costs = [bill.days[day].usd if day in bill.days else 0 for day in shown]
     most = max(costs)
-    steps = len(glyphs.heights) - 1
-    picture = "".join(glyphs.heights[math.ceil(usd / (most or 1) * steps)] for usd in costs)
+    steps = len(HEIGHTS) - 1
+    picture = "".join(HEIGHTS[math.ceil(usd / (most or 1) * steps)] for usd in costs)
     return f"By day    {picture}  to {last}, at most {dollars(most)}"
 
 

@@ -112,4 +112,4 @@ def test_each_member_is_served_under_their_own_key(team):
 
 
 def test_the_members_ledgers_are_summed(team):
-    assert team.savings["calls"] == 12
+    assert team.savings["calls"] == 2

@@ -101,5 +101,5 @@ def test_the_read_the_subagent_and_offhand_are_among_the_causes(name, conversati
 @both_clients
 def test_the_ledger_finds_every_call_that_the_agent_made(name, conversation):
     figures = conversation.savings
-    assert figures["measured"]["calls"] == figures["calls"] - figures["kinds"]["probe"]["calls"]
+    assert figures["measured"]["calls"] == figures["calls"]
     assert figures["measured"]["net_saved_usd"] > 0

@@ -48,6 +48,10 @@ def test_the_page_shows_the_total_the_models_and_the_billing(page):
     assert {"$6.25 saved", "2.5 s", "25%", "Subscription (at list price, not spent)"} <= set(page.texts)
 
 
+def test_the_page_has_each_tools_net(page):
+    assert page.texts[page.texts.index("delegate") + 1] == "$4.25"
+
+
 def test_the_page_names_the_kinds_that_lose_money(page):
     assert "These lose money: Chores: pasted input." in page.texts
 

@@ -37,8 +37,37 @@ def test_a_hosted_model_without_a_price_is_counted_as_unpriced():
     assert "plus 1 unpriced" in call("savings").text
 
 
+@pytest.fixture
+def probed():
+    write_ledger(row(kind="probe", ok=False, avoided_usd=0, overhead_usd=0, spent_usd=0.01))
+
+
+def test_a_probe_is_no_call(probed):
+    assert "Calls: 0 (0 failed)" in call("savings").text
+
+
+def test_what_a_probe_spent_still_counts(probed):
+    assert savings()["net_saved_usd"] == -0.01
+
+
+@pytest.fixture
+def every_tool(probed):
+    write_ledger(*(row(kind=kind) for kind in ("write", "read", "research", "implement")))
+
+
+def test_the_text_has_each_tools_net(every_tool):
+    tools = "delegate $1.50 in 2 calls; implement $0.7500 in 1 call; research $0.7500 in 1 call; upkeep -$0.0100"
+    assert f"Net by tool: {tools}\n" in call("savings").text
+
+
+def test_the_tools_in_the_json_sum_to_the_whole(every_tool):
+    figures = savings()
+    assert figures["tools"]["delegate"]["calls"] == 2
+    assert sum(tool["net_saved_usd"] for tool in figures["tools"].values()) == pytest.approx(figures["net_saved_usd"])
+
+
 def test_the_report_is_short(pasted_call):
-    assert len(call("savings").text.splitlines()) <= 10
+    assert len(call("savings").text.splitlines()) <= 11
 
 
 @pytest.fixture

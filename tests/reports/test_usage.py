@@ -31,9 +31,9 @@ def test_the_report_fits_one_screen_and_names_what_it_did_not_know(transcripts):
     assert "new-kind (1)" in " ".join(text.split())
 
 
-def test_bars_are_plain_where_the_output_is_not_utf_8(transcripts):
-    env = os.environ | {"PYTHONPATH": str(REPOSITORY), "PYTHONIOENCODING": "cp1252"}
-    assert "#" * 30 in offhand("usage", env=env).stdout
+def test_the_report_prints_where_the_output_is_not_utf_8(transcripts):
+    env = os.environ | {"PYTHONPATH": str(REPOSITORY), "PYTHONIOENCODING": "ascii"}
+    assert "File reads" in offhand("usage", env=env).stdout
 
 
 def test_days_leave_out_older_requests(transcripts):

@@ -70,7 +70,7 @@ def test_consent_opens(project):
 
 def test_the_ledger_opens():
     figures = savings()
-    assert (figures["calls"], figures["failed"], figures["skipped_lines"]) == (10, 2, 0)
+    assert (figures["calls"], figures["failed"], figures["skipped_lines"]) == (5, 2, 0)  # And five probes.
     assert figures["spent_usd"] == 0.00048
 
 

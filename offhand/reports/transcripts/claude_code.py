@@ -12,17 +12,17 @@ from msgspec import Struct
 
 from offhand.core.loose_json import dig, parse_json
 from offhand.reports.transcripts.conversation import (
-    MARK,
+    HOOK_PREFIX,
     Action,
-    Conversation,
-    Step,
+    LoggedConversation,
     Thread,
+    ToolUse,
     Turn,
     file_names,
     is_offhand_tool,
     shell_step,
 )
-from offhand.reports.transcripts.rows import Count, Row, read_rows
+from offhand.reports.transcripts.rows import Count, TranscriptRow, read_rows
 
 _USED = {"assistant", "user", "system", "attachment", "progress"}
 _IGNORED = {
@@ -50,7 +50,7 @@ class _Writes(Struct, gc=False):
     ephemeral_1h_input_tokens: Count | None = 0
 
 
-class _Usage(Struct, gc=False):
+class _ClaudeUsage(Struct, gc=False):
     input_tokens: Count = 0
     cache_creation_input_tokens: Count | None = 0
     cache_read_input_tokens: Count | None = 0
@@ -59,7 +59,7 @@ class _Usage(Struct, gc=False):
     speed: str | None = None
 
 
-class _Block(Struct, gc=False):
+class _ContentBlock(Struct, gc=False):
     type: str = ""
     text: str = ""
     thinking: str = ""
@@ -67,14 +67,14 @@ class _Block(Struct, gc=False):
     name: str = ""
     input: Any = None
     tool_use_id: str = ""
-    content: "str | list[_Block] | _Block | None" = None
+    content: "str | list[_ContentBlock] | _ContentBlock | None" = None
 
 
-class _Message(Struct, gc=False):
+class _ClaudeMessage(Struct, gc=False):
     id: str = ""
     model: str = ""
-    content: str | list[_Block] = ""
-    usage: _Usage | None = None
+    content: str | list[_ContentBlock] = ""
+    usage: _ClaudeUsage | None = None
 
 
 class _Attachment(Struct, rename="camel", gc=False):
@@ -83,24 +83,22 @@ class _Attachment(Struct, rename="camel", gc=False):
     added_names: list[str] | None = None
 
 
-class _Progress(Struct, rename="camel", gc=False):
+class _SubagentCopy(Struct, rename="camel", gc=False):
     agent_id: str = ""
-    message: "_Row | str | None" = None
+    message: "_ClaudeRow | str | None" = None
 
 
-class _Row(Row, rename="camel", gc=False):
+class _ClaudeRow(TranscriptRow, rename="camel", gc=False):
     subtype: str | None = None
     version: str = ""
-    is_sidechain: bool = False
     is_meta: bool = False
-    message: _Message | None = None
+    message: _ClaudeMessage | None = None
     attachment: _Attachment | None = None
-    data: _Progress | None = None
-    parentToolUseID: str | None = None
+    data: _SubagentCopy | None = None
 
 
 def find() -> list[list[Path]]:
-    """Each conversation's files."""
+    """Return each conversation's files."""
     projects = Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude", "projects").expanduser()
     conversations = defaultdict(list)
     for folder, _, names in os.walk(projects):
@@ -113,26 +111,23 @@ def find() -> list[list[Path]]:
     return list(conversations.values())
 
 
-def read(files: Sequence[Path]) -> Conversation:
-    conversation = Conversation()
+def read(files: Sequence[Path]) -> LoggedConversation:
+    conversation = LoggedConversation()
     main = _ThreadReader(conversation)
-    subagents: dict[str, _ThreadReader] = {}
-    copied: dict[str, _ThreadReader] = {}
-    # A subagent's own file comes first, so that the copies of its rows in the main file can be left out.
+    subagents: dict[str, _ThreadReader] = defaultdict(lambda: _ThreadReader(conversation, subagent=True))
+    # A subagent's own file comes first, so that it is billed and the copies of its rows are not.
     for path in sorted(files, key=lambda path: (not _is_subagent(path), path)):
         reader = main
         if _is_subagent(path):
-            reader = subagents[path.stem.removeprefix("agent-")] = _ThreadReader(conversation, subagent=True)
+            reader = subagents[path.stem]
             reader.thread.explore = _agent_type(path) == "Explore"
-        for row in read_rows(path, _Row, _USED, _IGNORED, conversation):
-            if row.type == "progress":
-                _add_copy(row, main, subagents, copied)
-            elif row.is_sidechain and reader is main:  # Early versions keep a subagent's rows in the main file.
-                _subagent("", copied, conversation).add(row)
+        for row in read_rows(path, _ClaudeRow, _USED, _IGNORED, conversation):
+            if row.data and isinstance(row.data.message, _ClaudeRow):
+                # Some versions copy a subagent's rows into the main file.
+                subagents[row.data.agent_id].add(row.data.message)
             else:
                 reader.add(row)
-    readers = [main, *subagents.values(), *copied.values()]
-    conversation.threads = [reader.thread for reader in readers if reader.thread.turns]
+    conversation.threads = [reader.thread for reader in [main, *subagents.values()] if reader.thread.turns]
     return conversation
 
 
@@ -147,14 +142,14 @@ def _agent_type(path: Path) -> object:
 
 
 class _ThreadReader:
-    def __init__(self, conversation: Conversation, subagent: bool = False) -> None:
+    def __init__(self, conversation: LoggedConversation, subagent: bool = False) -> None:
         self.conversation = conversation
         self.thread = Thread(subagent=subagent)
         self.turns: dict[str, Turn] = {}
-        self.steps: dict[str, Step] = {}
+        self.steps: dict[str, ToolUse] = {}
         self.coming = Turn()  # Gathers what arrives before the next request.
 
-    def add(self, row: _Row) -> None:
+    def add(self, row: _ClaudeRow) -> None:
         if row.type == "assistant":
             self._add_reply(row)
         elif row.type == "user" and row.message:
@@ -164,8 +159,8 @@ class _ThreadReader:
         elif row.subtype == "compact_boundary":
             self.coming.compacted = True
 
-    def _add_reply(self, row: _Row) -> None:
-        """A request has a row for each block of its reply, and each repeats the usage so far."""
+    def _add_reply(self, row: _ClaudeRow) -> None:
+        """Add one block of a reply to its request."""
         message = row.message
         if message and message.model == "<synthetic>":  # The client wrote it.
             return
@@ -178,7 +173,7 @@ class _ThreadReader:
         if not (prompt or usage.output_tokens):
             return  # A fork's copy of a reply that a compaction kept.
         turn = self.turns.get(message.id) or self._start_turn(message, time)
-        if usage.output_tokens >= turn.output:
+        if usage.output_tokens >= turn.output:  # Each block's row repeats the usage so far.
             _set_usage(turn, usage)
         for block in _blocks(message.content):
             turn.text += len(block.text)
@@ -187,7 +182,7 @@ class _ThreadReader:
                 step = self.steps[block.id] = _step(block, row.version)
                 self.conversation.add_step(turn, step, time)
 
-    def _start_turn(self, message: _Message, time: float) -> Turn:
+    def _start_turn(self, message: _ClaudeMessage, time: float) -> Turn:
         turn = self.coming
         turn.id = message.id or str(time)
         turn.time = time
@@ -197,7 +192,7 @@ class _ThreadReader:
         self.coming = Turn()
         return turn
 
-    def _add_input(self, row: _Row, message: _Message) -> None:
+    def _add_input(self, row: _ClaudeRow, message: _ClaudeMessage) -> None:
         for block in _blocks(message.content):
             step = self.steps.get(block.tool_use_id)
             if step:
@@ -209,35 +204,14 @@ class _ThreadReader:
         if attachment.type.startswith("hook_") and attachment.type != "hook_system_message":  # Only a person sees that.
             texts = attachment.content if isinstance(attachment.content, list) else [attachment.content]
             for text in map(str, texts):
-                if text.startswith(MARK):
+                if text.startswith(HOOK_PREFIX):
                     self.coming.reminders += len(text) + _HOOK_PREAMBLE
                     self.conversation.has_offhand = True
         elif attachment.type == "mcp_instructions_delta" and "offhand" in str(attachment.added_names):
             self.conversation.has_offhand = True
 
 
-def _subagent(agent: str, readers: dict[str, _ThreadReader], conversation: Conversation) -> _ThreadReader:
-    if agent not in readers:
-        readers[agent] = _ThreadReader(conversation, subagent=True)
-    return readers[agent]
-
-
-def _add_copy(
-    row: _Row, main: _ThreadReader, subagents: dict[str, _ThreadReader], copied: dict[str, _ThreadReader]
-) -> None:
-    """Some versions copy a subagent's rows into the main file. They count if its own file is gone."""
-    if not (row.data and isinstance(row.data.message, _Row)):
-        return
-    reader = subagents.get(row.data.agent_id)
-    if not reader:
-        reader = _subagent(row.data.agent_id, copied, main.conversation)
-        reader.add(row.data.message)
-    call = main.steps.get(row.parentToolUseID or "")
-    if call and call.action is Action.EXPLORE:
-        reader.thread.explore = True
-
-
-def _set_usage(turn: Turn, usage: _Usage) -> None:
+def _set_usage(turn: Turn, usage: _ClaudeUsage) -> None:
     turn.input = usage.input_tokens
     turn.cache_write = usage.cache_creation_input_tokens or 0
     turn.cache_read = usage.cache_read_input_tokens or 0
@@ -247,29 +221,29 @@ def _set_usage(turn: Turn, usage: _Usage) -> None:
         turn.hour_write = min(usage.cache_creation.ephemeral_1h_input_tokens or 0, turn.cache_write)
 
 
-def _blocks(content: str | list[_Block] | _Block | None) -> list[_Block]:
+def _blocks(content: str | list[_ContentBlock] | _ContentBlock | None) -> list[_ContentBlock]:
     if isinstance(content, str):
-        return [_Block("text", content)]
+        return [_ContentBlock("text", content)]
     return content if isinstance(content, list) else []
 
 
-def _size(block: _Block) -> int:
+def _size(block: _ContentBlock) -> int:
     return _IMAGE_SIZE if block.type == "image" else len(block.text)
 
 
-def _step(block: _Block, version: str) -> Step:
+def _step(block: _ContentBlock, version: str) -> ToolUse:
     arguments = block.input if isinstance(block.input, dict) else {}
     typed = " ".join(map(str, arguments.values()))
     size = len(typed) + len(block.name) + sum(map(len, arguments))
     if block.name in _SHELLS:
         return shell_step(str(arguments.get("command")), size)
     if block.name == "Read":
-        return Step(Action.READ, size, files=file_names(str(arguments.get("file_path"))))
+        return ToolUse(Action.READ, size, files=file_names(str(arguments.get("file_path"))))
     if is_offhand_tool(block.name):
-        return Step(Action.OFFHAND, size, files=file_names(typed))
+        return ToolUse(Action.OFFHAND, size, files=file_names(typed))
     if arguments.get("subagent_type") == "Explore":
-        return Step(Action.EXPLORE, size, model=_explore_model(arguments, version))
-    return Step(_ACTIONS.get(block.name, Action.OTHER), size)
+        return ToolUse(Action.EXPLORE, size, model=_explore_model(arguments, version))
+    return ToolUse(_ACTIONS.get(block.name, Action.OTHER), size)
 
 
 def _explore_model(arguments: dict[str, Any], version: str) -> str:
@@ -279,10 +253,10 @@ def _explore_model(arguments: dict[str, Any], version: str) -> str:
     return ""
 
 
-def _add_result(step: Step, blocks: list[_Block], row: _Row) -> None:
+def _add_result(step: ToolUse, blocks: list[_ContentBlock], row: _ClaudeRow) -> None:
     step.received = sum(map(_size, blocks))
     step.ended = row.time or step.started
     if step.action is Action.OFFHAND:
         step.files += file_names(" ".join(block.text for block in blocks))
     elif step.action is Action.EXPLORE:
-        step.by_offhand = any(MARK in block.text[:_HOOK_PREAMBLE] for block in blocks)
+        step.by_offhand = any(HOOK_PREFIX in block.text[:_HOOK_PREAMBLE] for block in blocks)

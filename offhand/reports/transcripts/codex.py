@@ -10,17 +10,17 @@ from msgspec import Struct
 
 from offhand.core.loose_json import dig, parse_json
 from offhand.reports.transcripts.conversation import (
-    MARK,
+    HOOK_PREFIX,
     Action,
-    Conversation,
-    Step,
+    LoggedConversation,
     Thread,
+    ToolUse,
     Turn,
     file_names,
     is_offhand_tool,
     shell_step,
 )
-from offhand.reports.transcripts.rows import Count, Row, read_rows
+from offhand.reports.transcripts.rows import Count, TranscriptRow, read_rows
 
 _USED = {"session_meta", "turn_context", "event_msg", "response_item", "compacted"}
 _IGNORED = {"inter_agent_communication_metadata", "token_usage_record", "world_state"}
@@ -38,7 +38,7 @@ _SCRIPTED_TOOL = re.compile(r"tools\.(\w+)\(")
 _SCRIPTED_COMMAND = re.compile(r'\bcmd"?: *("[^"\\]*(?:\\.[^"\\]*)*")')
 
 
-class _Usage(Struct, frozen=True, gc=False):
+class _CodexUsage(Struct, frozen=True, gc=False):
     input_tokens: Count = 0  # With the cached and written ones.
     cached_input_tokens: Count = 0
     cache_write_input_tokens: Count = 0
@@ -46,8 +46,8 @@ class _Usage(Struct, frozen=True, gc=False):
 
 
 class _Info(Struct, gc=False):
-    total_token_usage: _Usage | None = None
-    last_token_usage: _Usage | None = None
+    total_token_usage: _CodexUsage | None = None
+    last_token_usage: _CodexUsage | None = None
 
 
 class _Payload(Struct, gc=False):
@@ -67,19 +67,19 @@ class _Payload(Struct, gc=False):
     output: Any = None
 
 
-class _Row(Row, gc=False):
+class _CodexRow(TranscriptRow, gc=False):
     payload: _Payload | None = None
 
 
 def find() -> list[list[Path]]:
-    """Each conversation's files."""
+    """Return each conversation's files."""
     home = Path(os.environ.get("CODEX_HOME") or "~/.codex").expanduser()
     return [[path] for folder in ("sessions", "archived_sessions") for path in (home / folder).rglob("*.jsonl")]
 
 
-def read(files: Sequence[Path]) -> Conversation:
-    reader = _Reader()
-    for row in read_rows(files[0], _Row, _USED, _IGNORED, reader.conversation):
+def read(files: Sequence[Path]) -> LoggedConversation:
+    reader = _RolloutReader()
+    for row in read_rows(files[0], _CodexRow, _USED, _IGNORED, reader.conversation):
         time = row.time
         if row.payload and time:
             reader.add(row.type, row.payload, time)
@@ -90,15 +90,15 @@ def read(files: Sequence[Path]) -> Conversation:
     return reader.conversation
 
 
-class _Reader:
+class _RolloutReader:
     def __init__(self) -> None:
-        self.conversation = Conversation()
+        self.conversation = LoggedConversation()
         self.thread = Thread()
-        self.steps: dict[str | None, Step] = {}
+        self.steps: dict[str | None, ToolUse] = {}
         self.coming = Turn()  # A request's usage is logged after its reply.
         self.model = ""
         self.scope = ""  # The prompt being answered, or else the conversation. A fork's copies keep it.
-        self.total = _Usage()
+        self.total = _CodexUsage()
 
     def add(self, kind: str, payload: _Payload, time: float) -> None:
         if kind == "response_item":
@@ -132,7 +132,7 @@ class _Reader:
     def _add_message(self, role: str | None, text: str) -> None:
         if role == "assistant":
             self.coming.text += len(text)
-        elif text.startswith(MARK):
+        elif text.startswith(HOOK_PREFIX):
             self.coming.reminders += len(text)
             self.conversation.has_offhand = True
         elif role == "user":
@@ -163,15 +163,15 @@ def _text(content: Any) -> str:
     return str(content or "")
 
 
-def _step(item: _Payload) -> Step:
+def _step(item: _Payload) -> ToolUse:
     typed = str(item.arguments or item.input or "")
     names = _SCRIPTED_TOOL.findall(typed) if item.name == "exec" else [item.name or ""]
     if any(map(is_offhand_tool, [item.namespace or "", *names])):
-        return Step(Action.OFFHAND, len(typed), files=file_names(typed))
+        return ToolUse(Action.OFFHAND, len(typed), files=file_names(typed))
     if "apply_patch" not in names and any(name in _SHELLS for name in names):
         return shell_step(_command(item.name, typed), len(typed))
     actions = [_ACTIONS[name] for name in names if name in _ACTIONS]
-    return Step(actions[0] if actions else Action.OTHER, len(typed))
+    return ToolUse(actions[0] if actions else Action.OTHER, len(typed))
 
 
 def _command(tool: str | None, typed: str) -> str:

@@ -8,7 +8,7 @@ from msgspec import Struct, field
 
 from offhand.core.shell_commands import Purpose, purpose_of
 
-MARK = "offhand:"  # How a reminder, a hint or a hook's answer starts.
+HOOK_PREFIX = "offhand:"  # How a reminder, a hint or a hook's answer starts.
 _FILE_NAME = re.compile(r"(?<![\w.-])[\w.-]{1,100}\.[A-Za-z]\w{0,9}")
 _LONGEST_REPLY = 20_000
 
@@ -30,7 +30,7 @@ class Action(Enum):
     __hash__ = object.__hash__  # Enum's own is written in Python, and these are looked up for every step.
 
 
-class Step(Struct, gc=False):
+class ToolUse(Struct, gc=False):
     """One call of a tool."""
 
     action: Action
@@ -57,7 +57,7 @@ class Turn(Struct, gc=False):
     output: int = 0
     text: int = 0
     thinking: int = 0
-    steps: list[Step] = []
+    steps: list[ToolUse] = []
     # What came between the previous request and this one.
     prompt: int = 0
     reminders: int = 0
@@ -72,14 +72,14 @@ class Thread(Struct):
     explore: bool = False
 
 
-class Conversation(Struct):
+class LoggedConversation(Struct):
     threads: list[Thread] = []
     has_offhand: bool = False
     unknown_rows: Counter[str] = field(default_factory=Counter)
     damaged_lines: int = 0
     unreadable_files: int = 0
 
-    def add_step(self, turn: Turn, step: Step, time: float) -> None:
+    def add_step(self, turn: Turn, step: ToolUse, time: float) -> None:
         step.started = time
         turn.steps.append(step)
         if step.action is Action.OFFHAND:
@@ -96,18 +96,18 @@ _SHELL_ACTIONS = {
 }
 
 
-def shell_step(command: str, sent: int) -> Step:
+def shell_step(command: str, sent: int) -> ToolUse:
     action = _SHELL_ACTIONS.get(purpose_of(command), Action.SHELL)
     if action is Action.READ or action is Action.OFFHAND:
-        return Step(action, sent, files=file_names(command))
-    return Step(action, sent)
+        return ToolUse(action, sent, files=file_names(command))
+    return ToolUse(action, sent)
 
 
 def file_names(text: str) -> tuple[str, ...]:
-    """Whatever looks like one, without its folder."""
+    """Return whatever looks like a file's name in a text, without its folder."""
     return tuple(_FILE_NAME.findall(text[:_LONGEST_REPLY]))
 
 
 def is_offhand_tool(name: str) -> bool:
-    """As registered by setup, or by the plugin."""
+    """Return whether a tool is offhand's, as registered by setup or by the plugin."""
     return name.startswith(("mcp__offhand", "mcp__plugin_offhand"))

@@ -10,7 +10,7 @@ from typing import Annotated, TypeVar
 import msgspec
 
 from offhand.core.loose_json import dig, parse_json
-from offhand.reports.transcripts.conversation import Conversation
+from offhand.reports.transcripts.conversation import LoggedConversation
 
 _BUFFER_BYTES = 1 << 20
 _NAME = re.compile(r"[A-Za-z][\w.\[\]-]{0,47}", re.ASCII)
@@ -20,34 +20,34 @@ Count = Annotated[int, msgspec.Meta(ge=0, le=LARGEST)]
 LATEST_TIME = 3e10  # Windows has no local time past the year 3000.
 
 
-class Row(msgspec.Struct, gc=False):
-    """A subclass declares the fields that it needs. The rest of a line is skipped, which is most of the speed."""
+class TranscriptRow(msgspec.Struct, gc=False):
+    """A line of a transcript. Only the fields that a subclass declares are decoded, which is most of the speed."""
 
     type: str
     timestamp: Annotated[datetime, msgspec.Meta(tz=True)] | None = None
 
     @property
     def time(self) -> float:
-        """Zero if it has none that can be right."""
+        """Return the row's time in seconds, or zero if it has none that can be right."""
         seconds = self.timestamp.timestamp() if self.timestamp else 0
         return seconds if 0 < seconds < LATEST_TIME else 0
 
 
-R = TypeVar("R", bound=Row)
+R = TypeVar("R", bound=TranscriptRow)
 
 
 def printable_name(name: str) -> str:
-    """The name of a model or of a kind of row, unless it is some other text, which may be private."""
+    """Return the name of a model or of a kind of row, or "other" for any other text, which may be private."""
     return name if _NAME.fullmatch(name) else "other"
 
 
 def mended(line: bytes) -> bytes:
-    """Without what only a strict reader refuses: a byte-order mark, or half a surrogate pair from a text cut short."""
+    """Return a JSON line without a byte-order mark or half a surrogate pair, which a strict reader refuses."""
     return json.dumps(json.loads(line), ensure_ascii=False).encode(errors="replace")
 
 
 def read_rows(
-    path: Path, shape: type[R], used: Collection[str], ignored: Collection[str], conversation: Conversation
+    path: Path, shape: type[R], used: Collection[str], ignored: Collection[str], conversation: LoggedConversation
 ) -> Iterator[R]:
     """Yield the rows whose type is in `used`."""
     decode = msgspec.json.Decoder(shape).decode
@@ -68,10 +68,10 @@ def read_rows(
         conversation.unreadable_files += 1
 
 
-def _decode_loosely(line: bytes, shape: type[R], used: Collection[str], conversation: Conversation) -> R | None:
-    """A row of another type may have any fields."""
+def _decode_loosely(line: bytes, shape: type[R], used: Collection[str], conversation: LoggedConversation) -> R | None:
+    """Decode a line that the strict reader refused, or count it as damaged."""
     kind = dig(parse_json(line), "type")
-    if isinstance(kind, str) and kind not in used:
+    if isinstance(kind, str) and kind not in used:  # A row of another type may have any fields.
         return shape(kind)
     try:
         return msgspec.json.decode(mended(line), type=shape, strict=False)

@@ -46,7 +46,7 @@ def paragraph(text: str) -> str:
 
 
 def divider(name: str) -> str:
-    """Starts another report on the same page."""
+    """Return the start of another report on the same page."""
     return f"<hr><p>offhand {name}</p>"
 
 
@@ -57,7 +57,7 @@ def table(title: str, columns: Sequence[str], rows: Iterable[Sequence[str]]) -> 
 
 
 def bars(title: str, rows: Sequence[tuple[str, str, float]], whole: float, colour: str) -> str:
-    """A row is a label, a remark and an amount, largest first."""
+    """Return a bar chart. A row is a label, a remark and an amount, largest first."""
     parts = [f"<h2>{escape(title)}</h2>"]
     for label, remark, usd in rows:
         bar = f'<rect class="{colour}" width="{usd / rows[0][2]:.1%}" height="12" rx="2"/>'
@@ -70,7 +70,7 @@ def bars(title: str, rows: Sequence[tuple[str, str, float]], whole: float, colou
 
 
 def day_chart(title: str, amounts: Mapping[date, float], colour: str) -> str:
-    """A bar for each day of the last year that has figures, and of at least two weeks."""
+    """Return a chart with a bar for each day of the last year that has figures, and of at least two weeks."""
     last = max(amounts)
     span = min(max((last - min(amounts)).days + 1, 14), 366)
     days = [last - timedelta(ago) for ago in reversed(range(span))]
@@ -99,10 +99,10 @@ def day_chart(title: str, amounts: Mapping[date, float], colour: str) -> str:
 
 
 def write_page(name: str, parts: Iterable[str], path: Path) -> None:
-    """Only an earlier page is replaced: `--html *.jsonl` would otherwise wipe a ledger."""
+    """Write a page, in place of an earlier page but of no other file."""
     if not path.parent.is_dir():
         raise DelegateError(f"There is no folder {path.parent} to write the page in.")
-    if path.is_file():
+    if path.is_file():  # `--html *.jsonl` would otherwise wipe a ledger.
         with path.open("rb") as file:
             if file.read(len(_START)) not in (b"", _START.encode()):
                 raise DelegateError(f"{path} exists and is not a {name} page. Give --html another name.")
