@@ -4,6 +4,7 @@ import ast
 import random
 import re
 from collections import Counter, defaultdict
+from itertools import groupby
 
 from ast_grep_py import SgRoot
 
@@ -13,7 +14,7 @@ from offhand.chores.kinds import Kind
 from offhand.chores.unwrap import unwrap
 from offhand.core.errors import Rejected
 from offhand.formats.grammars import GRAMMARS
-from offhand.project.text import TextFile
+from offhand.project.text import TextFile, with_margins_of
 
 LARGEST_FILE = 60_000
 FOR_TOOLS = re.compile(
@@ -41,12 +42,16 @@ def lines_of(node):
 def undocumented(language, text):
     """Without the docstrings, and the comments that have lines of their own and mean nothing to a tool."""
     lines = text.split("\n")
-    gone = set()
+    own_lines = set()
     for node in nodes_of(language, text):
-        if "comment" not in node.kind() or FOR_TOOLS.search(node.text()):
-            continue
-        if "\n".join(lines[number] for number in lines_of(node)).strip() == node.text().strip():
-            gone.update(lines_of(node))
+        if "comment" in node.kind() and "\n".join(lines[at] for at in lines_of(node)).strip() == node.text().strip():
+            own_lines.update(lines_of(node))
+    gone = set()
+    # Comments on adjacent lines are one text, so they go or stay together.
+    for is_comment, group in groupby(range(len(lines)), key=own_lines.__contains__):
+        run = list(group)
+        if is_comment and not any(FOR_TOOLS.search(lines[number]) for number in run):
+            gone.update(run)
     for node in ast.walk(ast.parse(text)) if language == "python" else []:
         if isinstance(node, ast.FunctionDef | ast.ClassDef) and ast.get_docstring(node) and len(node.body) > 1:
             gone.update(range(node.body[0].lineno - 1, node.body[0].end_lineno))
@@ -113,7 +118,7 @@ SUFFIXES = {}  # A suffix for each language, as met.
 
 def verdict(name, old, reply, kind):
     try:
-        draft = Gate(name, old, kind).review(unwrap(reply, name, old))
+        draft = Gate(name, old, kind).review(with_margins_of(old, unwrap(reply, name, old), "\n"))
     except Rejected as rejection:
         return "refused", str(rejection)
     return ("unverified", draft.findings[0].text) if draft.findings else ("plain OK", "")
@@ -130,7 +135,10 @@ def report(folder, verbose):
             continue
         SUFFIXES[language] = path.suffix
         text = TextFile.read(path, name).text
-        bare = undocumented(language, text)
+        try:
+            bare = undocumented(language, text)
+        except SyntaxError:  # Python that is newer than the interpreter.
+            continue
         if bare == text:
             continue
         projects[language].add(name.partition("/")[0])

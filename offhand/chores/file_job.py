@@ -6,7 +6,7 @@ from pathlib import Path
 
 from offhand.chores.asking import Asker
 from offhand.chores.inputs import Inputs
-from offhand.chores.kinds import Task
+from offhand.chores.kinds import TaskWords
 from offhand.chores.targets import Target
 from offhand.core.config import MAX_INPUT_BYTES
 from offhand.core.errors import DelegateError
@@ -24,7 +24,7 @@ class Chore:
     """What the jobs of one call share."""
 
     job: str
-    task: Task
+    task: TaskWords
     project: Project
     inputs: Inputs
     asker: Asker

@@ -58,7 +58,7 @@ def stated(kind: str) -> Kind | None:
     return Kind(kind) if kind else None
 
 
-class Task:
+class TaskWords:
     def __init__(self, text: str) -> None:
         self.text = text
         self._asked = _FORBIDDING.sub("", text[:4000].lower())

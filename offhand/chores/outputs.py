@@ -17,13 +17,13 @@ _FIELDS = "{path}, {dir}, {stem} or {name}"
 
 
 @dataclass(frozen=True)
-class Output:
+class PlannedFile:
     name: str
     path: Path
     given: list[Path]
 
 
-def plan_outputs(project: Project, inputs: Inputs, out: Sequence[str]) -> list[Output]:
+def plan_outputs(project: Project, inputs: Inputs, out: Sequence[str]) -> list[PlannedFile]:
     _validate(project, inputs, out)
     patterns = list(filter(_FIELD.search, out))
     # `{stem}.test.ts` is not for a.test.ts, which is one of its results.
@@ -32,13 +32,13 @@ def plan_outputs(project: Project, inputs: Inputs, out: Sequence[str]) -> list[O
     for pattern in patterns:
         for path in originals or inputs.files:
             name = _filled(project, pattern, path)
-            made.append(Output(name, _located(project, name), [path]))
+            made.append(PlannedFile(name, _located(project, name), [path]))
     plain = {name: _located(project, name) for name in out if name not in patterns}
     # A file that is listed only so that it may be overwritten is no source for the other jobs.
     rewritten = {output.path for output in made if output.given != [output.path]} | set(plain.values())
     shared = [path for path in inputs.files if path not in rewritten]
     outputs = [output for output in made if output.given[0] not in rewritten]
-    outputs += [Output(name, path, shared) for name, path in plain.items()]
+    outputs += [PlannedFile(name, path, shared) for name, path in plain.items()]
     writers = Counter(output.path for output in outputs)
     twice = [project.show(path) for path in writers if writers[path] > 1]
     if twice:

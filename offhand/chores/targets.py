@@ -8,8 +8,8 @@ from pathlib import Path
 
 from offhand import formats
 from offhand.chores.inputs import Inputs
-from offhand.chores.kinds import Kind, Task
-from offhand.chores.outputs import Output
+from offhand.chores.kinds import Kind, TaskWords
+from offhand.chores.outputs import PlannedFile
 from offhand.core.errors import DelegateError
 from offhand.formats import languages
 from offhand.formats.format import Nature
@@ -31,14 +31,14 @@ class Target:
 
 
 class Planner:
-    def __init__(self, project: Project, inputs: Inputs, task: Task, kind: Kind | None) -> None:
+    def __init__(self, project: Project, inputs: Inputs, task: TaskWords, kind: Kind | None) -> None:
         self.project = project
         self.inputs = inputs
         self.task = task
         self.stated = kind
         self._listed = set(inputs.files)
 
-    def target(self, output: Output) -> Target:
+    def target(self, output: PlannedFile) -> Target:
         listed = output.path in self._listed
         twins = self._twins(output)
         alike = [path for path in output.given if path != output.path and _same_format(path, output.path)]
@@ -59,7 +59,7 @@ class Planner:
             references = [path for path in references if not self._between(source, path)]
         return Target(output.name, output.path, kind, not self.stated, base, source, self.inputs.context + references)
 
-    def _guess(self, output: Output, has_twin: bool, has_one_alike: bool) -> Kind:
+    def _guess(self, output: PlannedFile, has_twin: bool, has_one_alike: bool) -> Kind:
         listed = output.path in self._listed
         file_format = formats.of(output.name)
         if has_twin and self.task.fills_in_a_translation(listed):
@@ -75,14 +75,14 @@ class Planner:
             return Kind.ANNOTATE
         return Kind.EDIT
 
-    def _makes_a_version(self, kind: Kind, output: Output) -> bool:
+    def _makes_a_version(self, kind: Kind, output: PlannedFile) -> bool:
         """Whether an output is a new version of its input, and not a summary of it or its tests."""
         if kind is Kind.ANNOTATE:
             return True
         is_meant = self.stated is Kind.EDIT or self.task.is_piecemeal
         return is_meant and not _TEST_FILE.search(output.path.name)
 
-    def _source(self, output: Output, alike: list[Path]) -> Path:
+    def _source(self, output: PlannedFile, alike: list[Path]) -> Path:
         if output.path in self._listed:
             # A lone neighbour may be a mere glossary, and must not replace the file.
             is_a_locale = formats.of(output.name).nature is Nature.DATA and languages.in_path(output.name)
@@ -93,7 +93,7 @@ class Planner:
             raise DelegateError("`files` needs its source, in the same format, and no other such file. Use `context`.")
         return candidates[0]
 
-    def _twins(self, output: Output) -> list[Path]:
+    def _twins(self, output: PlannedFile) -> list[Path]:
         """Return the inputs that an output's name marks as its possible sources, the likeliest first."""
         if formats.of(output.name).nature is Nature.CODE and not self.task.is_about_translation:
             return []

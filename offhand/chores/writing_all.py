@@ -8,7 +8,7 @@ from offhand.chores import kinds
 from offhand.chores.asking import Asker
 from offhand.chores.file_job import Chore, FileJob
 from offhand.chores.inputs import Inputs
-from offhand.chores.kinds import Kind, Task
+from offhand.chores.kinds import Kind, TaskWords
 from offhand.chores.outcome import ChoreReport
 from offhand.chores.outputs import plan_outputs
 from offhand.chores.targets import Planner, Target, without_sources
@@ -21,7 +21,7 @@ from offhand.project.rules import Project
 
 
 async def write_all(call: Call, project: Project, inputs: Inputs) -> Receipt:
-    chore = Chore(new_job_id(), Task(inputs.task), project, inputs, await Asker.for_call(call, inputs.task))
+    chore = Chore(new_job_id(), TaskWords(inputs.task), project, inputs, await Asker.for_call(call, inputs.task))
     report = ChoreReport(chore)
     credited: set[Path] = set()
 

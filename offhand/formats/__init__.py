@@ -34,7 +34,7 @@ def of(name: str) -> Format:
     if suffix in _BY_SUFFIX:
         return _load(*_BY_SUFFIX[suffix])
     if grammar := grammar_of(name):
-        return _load(grammar.name, "source.Source")
+        return _load(grammar.name, "source.SourceCode")
     return _load(suffix, "format.Format")
 
 

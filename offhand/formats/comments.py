@@ -13,7 +13,7 @@ from offhand.formats.likeness import words
 from offhand.project.text import line_changes
 
 _OPENINGS = ("#!/", "#! /", "<?", "@charset")  # Each counts only as a file's first bytes.
-_PUNCTUATION = "/*#-=[{|"  # What the first word of an ordinary comment is made of.
+_PUNCTUATION = "/*#-=:[{|"  # What the first word of an ordinary comment is made of.
 _LICENCE = re.compile(r"copyright|©|\blicen[sc]ed?\b|\bSPDX-|all rights reserved|@preserve", re.I)
 _PRAGMA = re.compile(
     r"""\A//(go:|line\ |export\ |\ ?\+build\ |/\ ?<reference).* | \A//\ Code\ generated\ .* | \A\#:schema.*
@@ -102,7 +102,8 @@ def lines_without(text: str, spans: Iterable[tuple[int, int]]) -> list[str]:
 def is_ordinary(comment: str) -> bool:
     """Whether a space follows a comment's mark. Comments for tools, such as `//go:embed`, mostly have none."""
     mark = comment.split(maxsplit=1)[0]
-    return mark == "<!--" or not mark.strip(_PUNCTUATION)
+    # Lua's documentation is `---@param`.
+    return mark.startswith("---") or mark == "<!--" or not mark.strip(_PUNCTUATION)
 
 
 def faults(old: Commented, new: Commented) -> list[Finding]:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from offhand.core.fences import code_blocks
 from offhand.core.finding import Finding
 from offhand.formats.format import Part, Prose, Unit, first_difference
 from offhand.formats.placeholders import BADGE_ADDRESS
@@ -19,9 +20,7 @@ _NESTING = 10  # Of braces. A regular expression needs a bound.
 _EXPRESSION = r"\{(?:`(?:[^`\\]|\\.)*+`|[^{}]|" * _NESTING + r"\{\}" + r")*+\}" * _NESTING
 _TAG = rf"""</?(?:[A-Za-z][\w.-]*(?=[\s/>])(?:"[^"]*"|'[^']*'|{_EXPRESSION}|[^<>"'{{])*+)?>"""
 # Markdown's rules do not hold inside an MDX tag that runs over several lines.
-_FENCED_OR_LONG_TAG = re.compile(
-    rf"^[ \t]*(?:(`{{3,}}|~{{3,}})[\s\S]*?^[ \t]*\1|(?![^\n]*>[ \t]*$){_TAG}[ \t]*$)", re.M
-)
+_LONG_TAG = re.compile(rf"^[ \t]*(?![^\n]*>[ \t]*$){_TAG}[ \t]*$", re.M)
 _MARKUP = rf"{_TAG}|<!--[\s\S]*?-->|\{{[%{{:/].*?[%}}/]?\}}+|\[![A-Z]+\]|\[\[toc\]\]|\$\$[\s\S]*?\$\$"
 _MARKUP_LINES = re.compile(rf"""^(?:(?>[ \t]*(?:{_MARKUP}))++[ \t]*|(?::::|<<<|!!! |\?\?\?|=== ").*)$""", re.M)
 _LABEL = re.compile(
@@ -111,12 +110,20 @@ def parser(html: bool = True, indented_code: bool = True, inline: bool = False) 
 
 @lru_cache(maxsize=6)
 def blocks(text: str, dialect: str) -> list[Block]:
-    """Every line that is not blank is in exactly one block."""
-    return _Reader(text, dialect).read()
+    """Return a page's blocks. Every line that is not blank is in exactly one."""
+    return _BlockReader(text, dialect).read()
 
 
 def has_words(text: str) -> bool:
     return any(map(str.isalpha, _NOT_WORDS.sub("", text)))
+
+
+def _without_long_tags(mdx: str) -> str:
+    """Return a text with blank lines for each tag that runs over several, unless it is in a code block."""
+    lines = mdx.split("\n")
+    starts = [0, *accumulate(len(line) + 1 for line in lines)]
+    in_code = {starts[number] for block in code_blocks(lines) for number in block}
+    return _LONG_TAG.sub(lambda tag: tag[0] if tag.start() in in_code else "\n" * tag[0].count("\n"), mdx)
 
 
 def _has_open_fence(text: str) -> bool:
@@ -129,7 +136,7 @@ def _has_open_fence(text: str) -> bool:
     return False
 
 
-class _Reader:
+class _BlockReader:
     def __init__(self, text: str, dialect: str) -> None:
         self.text = text.replace("\r", " ").replace("\0", " ")  # The parser would count and keep these otherwise.
         self.dialect = dialect
@@ -143,7 +150,7 @@ class _Reader:
         body = "\n" * front[0].count("\n") + self.text[front.end() :] if front else self.text
         found = list(self._front_matter(front)) if front else []
         if self.is_mdx:
-            body = _FENCED_OR_LONG_TAG.sub(lambda piece: piece[0] if piece[1] else "\n" * piece[0].count("\n"), body)
+            body = _without_long_tags(body)
         indented_code = self.dialect == "markdown" and not _INDENTED_PROSE.search(body)
         tokens = parser(not self.is_mdx, indented_code).parse(body)
         for at in range(len(tokens)):
@@ -223,7 +230,7 @@ class _Reader:
         return tuple(spans)
 
     def _runs(self, content: str, first: int, shape: str, setting: Setting) -> Iterator[Block]:
-        """A paragraph or a piece of HTML, cut where lines of prose and lines of mere markup alternate."""
+        """Yield a paragraph or a piece of HTML, cut where lines of prose and lines of mere markup alternate."""
         rows = [row.lstrip() for row in content.split("\n")]
         blanked = _MARKUP_LINES.sub(lambda markup: "\n" * markup[0].count("\n"), "\n".join(rows)).split("\n")
         numbers = range(len(rows))

@@ -11,13 +11,13 @@ from functools import lru_cache
 from offhand.core.finding import Finding, doubt
 from offhand.formats.format import Format
 from offhand.formats.python_behaviour import behaviour_changes
-from offhand.formats.source import Source
+from offhand.formats.source import SourceCode
 
 _NEWER_SYNTAX = re.compile(r"""\s*(type \w+.*=|(async )?(def|class) \w+\[|except [\w.]+, )|.*\b[fFtT][rR]?["']""")
 _PARSER_LOCK = threading.Lock()
 
 
-class Python(Source):
+class Python(SourceCode):
     def __init__(self, name: str) -> None:
         super().__init__(name)
         self.has_hints = True

@@ -23,7 +23,7 @@ _COMMENT_START = r"""\A(\{?/[/*]|#|--|<!--|\{-|=begin|@\w*doc |r?["']{3})"""
 _BRACKETS = ("()", "[]", "{}")
 
 
-class Source(Format):
+class SourceCode(Format):
     def __init__(self, name: str) -> None:
         super().__init__(name)
         self.grammar = GRAMMARS[name]

@@ -3,6 +3,7 @@
 import itertools
 import re
 
+from offhand.core.fences import fences_in
 from offhand.jobs.plan_text import BULLET, Malformed, PlanLine
 
 _CODE_SPAN = re.compile(r"(`+)(?P<code>.+?)\1")
@@ -55,7 +56,7 @@ def read_paths(lines: list[PlanLine]) -> list[str]:
 
 def _script(lines: list[PlanLine]) -> str:
     texts = [line.text.strip() for line in lines]
-    script = [text.removeprefix("$ ") for text in texts if not text.startswith(("```", "~~~"))]
+    script = [text.removeprefix("$ ") for text in texts if not fences_in([text])]
     if len(script) > 1:
         script.insert(0, "set -e")
     return "\n".join(script)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from offhand.core.errors import DelegateError
+from offhand.core.fences import code_blocks, fences_in
 from offhand.core.finding import Finding
 from offhand.core.wording import brief
 from offhand.project.evidence import SourceMaterial, is_name_of_a_thing
@@ -14,7 +15,6 @@ MARK = "(unverified)"
 NEARBY_LINES = 5
 LONGEST_LINE = 20_000
 MOST_NAMESAKES = 20
-_FENCE = re.compile(r"\s*(`{3,}|~{3,})")
 _BLOCK_QUOTE = re.compile(r"\s*> ?")
 _MARGIN = re.compile(r"^\s*(> ?)?(\d+[:|] ?)?")  # Of a block quote, or a line number.
 _OMISSION = re.compile(r"\W*(\.\.\.|…)(?![\w(\[])")  # But not `...rest`, which is code.
@@ -86,18 +86,14 @@ def check(answer: str, evidence: SourceMaterial, all_blocks: bool = True) -> lis
 
 
 def _parts(answer: str) -> Iterator[AnswerPart]:
-    lines = iter(answer.split("\n"))
-    for line in lines:
-        opening = _FENCE.match(line)
-        if not opening:
+    lines = answer.split("\n")
+    block_at = {number: block for block in code_blocks(lines) for number in block}
+    for number, line in enumerate(lines):
+        block = block_at.get(number)
+        if block is None:
             yield AnswerPart(line, is_block=bool(_BLOCK_QUOTE.match(line)))
-            continue
-        block = [line]
-        for inner in lines:
-            block.append(inner)
-            if inner.lstrip().startswith(opening[1]):
-                break
-        yield AnswerPart("\n".join(block), is_block=True)
+        elif number == block.start:
+            yield AnswerPart("\n".join(lines[block.start : block.stop]), is_block=True)
 
 
 class _Checker:
@@ -139,7 +135,7 @@ class _Checker:
 
     def check_block(self, part: AnswerPart) -> None:
         for line in part.text.split("\n"):
-            if _FENCE.match(line) or _OMISSION.match(line) or self._is_a_caption(line):
+            if fences_in([line]) or _OMISSION.match(line) or self._is_a_caption(line):
                 continue
             text = _MARGIN.sub("", line, count=1)
             if re.search(r"\w", text) and not part.faults:

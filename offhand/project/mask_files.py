@@ -17,7 +17,7 @@ _DESCRIPTION = re.compile(
 _TEMPLATE = re.compile(r"\{\{-? ?\.Values\.")  # Helm's. Masks cover what it states outright.
 
 
-class Kind(Enum):
+class FileKind(Enum):
     SECRET = auto()  # Every value is one.
     MESSAGES = auto()  # A locale, where "password" labels the word for it.
     CODE = auto()
@@ -52,17 +52,17 @@ def _is_doubtful(name: str) -> bool:
     return is_named("doubtful", name) and not is_named("code", name) and not is_named("prose", name)
 
 
-def kind_of(name: str, text: str) -> Kind:
+def kind_of(name: str, text: str) -> FileKind:
     sample = text[:SAMPLE_CHARS]
     if is_named("secret", name) or (_is_doubtful(name) and _holds_secrets(name, sample)):
-        return Kind.SECRET
+        return FileKind.SECRET
     if is_named("messages", name):
-        return Kind.MESSAGES
+        return FileKind.MESSAGES
     if is_named("code", name):
-        return Kind.CODE
+        return FileKind.CODE
     if is_named("settings", name):
-        return Kind.MESSAGES if _is_mostly_sentences(_VALUE.findall(text, 0, 1000)) else Kind.SETTINGS
-    return Kind.TEXT
+        return FileKind.MESSAGES if _is_mostly_sentences(_VALUE.findall(text, 0, 1000)) else FileKind.SETTINGS
+    return FileKind.TEXT
 
 
 def _holds_secrets(name: str, sample: str) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from offhand.project import mask_rules
 from offhand.project.mask_blocks import inserted_columns, kubernetes_secrets, table_columns, value_fields
-from offhand.project.mask_files import Kind, is_named, kind_of
+from offhand.project.mask_files import FileKind, is_named, kind_of
 from offhand.project.mask_rules import Bar, Rule, Span, compiled, span_of
 from offhand.project.mask_values import (
     bar_of,
@@ -43,7 +43,7 @@ _COMMENT = re.compile(r"(?:^|\s)(?:#|//|/?\*|<!--)")
 
 def secrets_in(text: str, name: str) -> list[Span]:
     """Where the secrets are, in no order. Spans may overlap, and none crosses a line's end."""
-    is_diff = "diff --" in text and kind_of(name, text) is Kind.TEXT
+    is_diff = "diff --" in text and kind_of(name, text) is FileKind.TEXT
     headers = list(_DIFF_HEADER.finditer(text)) if is_diff else []
     starts = [0, *(header.end() for header in headers)]
     ends = [*(header.start() for header in headers), len(text)]
@@ -80,7 +80,7 @@ class _Search:
         self.ascii = text.encode("ascii", "replace").lower()  # One byte for each character.
 
     def spans(self) -> Iterator[Span]:
-        if self.kind is Kind.SECRET:
+        if self.kind is FileKind.SECRET:
             yield from map(span_of, _ANY_VALUE.finditer(self.text))
             return
         yield from self.shapes()
@@ -88,11 +88,11 @@ class _Search:
         yield from self._labelled()
         yield from self._unlabelled()
         yield from kubernetes_secrets(self.text)
-        if self.kind is not Kind.MESSAGES:
+        if self.kind is not FileKind.MESSAGES:
             yield from inserted_columns(self.text)
-        if self.kind is Kind.TEXT:
+        if self.kind is FileKind.TEXT:
             yield from table_columns(self.text, self.name)
-        if is_named("private", self.name) and self.kind is Kind.CODE:
+        if is_named("private", self.name) and self.kind is FileKind.CODE:
             yield from unlabelled_in(self.text)
 
     def shapes(self) -> Iterator[Span]:
@@ -113,7 +113,9 @@ class _Search:
 
     def _counts_in_place(self, rule: Rule, span: Span) -> bool:
         value = self.text[slice(*span)]
-        if rule.bar is Bar.LITERAL and (value.lower() in ("pass", "password", "token") or self.kind is Kind.MESSAGES):
+        if rule.bar is Bar.LITERAL and (
+            value.lower() in ("pass", "password", "token") or self.kind is FileKind.MESSAGES
+        ):
             return is_mixed(value) and not is_reference(value)
         return clears(rule.bar, value)
 
@@ -151,7 +153,7 @@ class _Search:
             bar = bar_of(self.text[slice(*label)])
             if bar is None:
                 continue
-            if self.kind is Kind.MESSAGES:
+            if self.kind is FileKind.MESSAGES:
                 bar = max(bar, Bar.MIXED)
             for span in self._under_label(label, bar):
                 read_up_to = span[1]
@@ -164,7 +166,7 @@ class _Search:
         for rule in mask_rules.labelled_from(self.text, label[1]):
             if rule.label and not compiled(rule.label).search(name):
                 continue
-            if bar + rule.stricter > Bar.RANDOM or (rule.settings_only and self.kind is not Kind.SETTINGS):
+            if bar + rule.stricter > Bar.RANDOM or (rule.settings_only and self.kind is not FileKind.SETTINGS):
                 continue
             found = self._match(rule, *label)
             if found:
@@ -185,9 +187,9 @@ class _Search:
 
     def _is_code(self, label: str, value: str, is_quoted: bool) -> bool:
         """An expression, a field's name as in PASSWORD = "password", or a message's key."""
-        if self.kind is Kind.CODE and not is_quoted and _EXPRESSION.match(value):
+        if self.kind is FileKind.CODE and not is_quoted and _EXPRESSION.match(value):
             return not is_random(value)
-        if is_name(value) and (self.kind is Kind.CODE or value.istitle() or value == label):
+        if is_name(value) and (self.kind is FileKind.CODE or value.istitle() or value == label):
             return words(value) in words(label) or value.count(".") > 1
         return False
 
@@ -200,7 +202,7 @@ class _Search:
         line = self.text[self._line_start(label_span[0]) : label_span[0]]
         ends_line = self._ends_line(start + len(value))
         is_in_string = any((line + joint).count(quote) % 2 for quote in "\"'`")
-        if self.kind is Kind.CODE and not is_in_string:
+        if self.kind is FileKind.CODE and not is_in_string:
             stands_alone = ends_line and not re.search(r"[_.]|[;,]$", value) and not bar_of(value)
             return is_mixed(value) and (stands_alone or bool(_COMMENT.search(line)))
         if (joint == ":" and "=" in value) or self.text.startswith(" = ", start + len(value)):
@@ -208,10 +210,10 @@ class _Search:
         if not is_name(_without_closers(value)):
             return True
         if line.endswith("-") and line.strip("+-"):  # An option. In prose, the next word is not its value.
-            return not value.isupper() and (joint == "=" or self.kind is Kind.SETTINGS or " -" in line[:-2])
-        if joint == "=" or (self.kind is Kind.SETTINGS and line.endswith((", ", "{", "{ ")) and joint == ": "):
+            return not value.isupper() and (joint == "=" or self.kind is FileKind.SETTINGS or " -" in line[:-2])
+        if joint == "=" or (self.kind is FileKind.SETTINGS and line.endswith((", ", "{", "{ ")) and joint == ": "):
             return True
-        is_setting = not line.strip("+- \t") and not label.istitle() and self.kind is not Kind.CODE
+        is_setting = not line.strip("+- \t") and not label.istitle() and self.kind is not FileKind.CODE
         return ends_line and (is_setting or label.isupper())
 
     def _unlabelled(self) -> Iterator[Span]:

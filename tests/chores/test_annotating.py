@@ -6,7 +6,7 @@ import pytest
 from support.chores import edit, verdict
 
 from offhand.chores.gate import Gate
-from offhand.chores.kinds import Kind, Task
+from offhand.chores.kinds import Kind, TaskWords
 from offhand.core.errors import Rejected
 
 # Each has the number 128, and a place for a comment at `@`.
@@ -27,7 +27,7 @@ SOURCES = {
     "a.tf": ("@n = 128\n", "# Doc.\n"),
     "a.html": ("@<script>\nlet n = 128;\n</script>\n", "<!-- Doc. -->\n"),
     "a.kt": ("@fun f() = 128\n", "/** Doc. */\n"),
-    "a.lua": ("@local n = 128\n", "-- Doc.\n"),
+    "a.lua": ("@local n = 128\n", "---Doc.\n"),
     "a.nix": ("{\n@  n = 128;\n}\n", "  # Doc.\n"),
     "a.php": ("<?php\n@function f() { return 128; }\n", "/** Doc. */\n"),
     "a.rb": ("def f\n@end\nN = 128\n", "  # Doc.\n"),
@@ -199,11 +199,11 @@ def test_a_task_in_another_language_is_never_a_plain_ok_for_changed_code(provide
     ],
 )
 def test_a_task_that_asks_for_more_is_not_taken_for_annotating(task):
-    assert not Task(task).only_annotates(has_hints=True)
+    assert not TaskWords(task).only_annotates(has_hints=True)
 
 
 def test_hints_are_a_real_change_where_they_run():
-    assert not Task("Add doc comments and type hints").only_annotates(has_hints=False)
+    assert not TaskWords("Add doc comments and type hints").only_annotates(has_hints=False)
 
 
 def test_a_refusal_under_a_guessed_kind_says_so(provider, project):
