@@ -173,7 +173,7 @@ class EditJob(FileJob):
                 new = edits.with_tabs_of(old, edits.EditBlock(old, new)).new
         if new == old and len(self.pieces) > 1:
             return new, Draft(self.old)
-        require_no_markup(old, new)
+        require_no_markup(self.target.name, old, new)
         whole = self.old[:start] + new + self.old[end:]
         self.chore.inputs.masks.reveal(whole, self.origin, required="" if blocks else self.old)
         return new, self._review(whole, deletes_on_purpose=bool(blocks))

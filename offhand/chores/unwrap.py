@@ -15,7 +15,7 @@ from offhand.formats.format import Nature
 NO_CHANGES = "NO CHANGES"
 _FILE_TAG = re.compile(r"^<file path=[^>\n]*>", re.M)
 _XML = (".xml", ".xlf", ".xliff")  # These may have a <file> of their own.
-_MARKUP = ("<<<<<<< ", ">>>>>>> ", "<tool-call>", "<tool_call>", "<think>", "</think>", NO_CHANGES)
+_MARKUP = re.compile(r"\s*(</?(file|tool[-_]call|think|response|answer)\b[^>]*>|<{7} |>{7} |NO CHANGES)")
 _ASSENT = r"((sure|certainly|of course|okay|done)[,.!]\s*)?"
 _OPENER = re.compile(
     rf"{_ASSENT}(here (you go|it is)\W+|(here('s|’s| is| are)|below is|i('ve| have))\b"
@@ -60,11 +60,14 @@ def unwrap(reply: str, name: str, original: str = "") -> str:
     return text + "\n"
 
 
-def require_no_markup(old: str, new: str) -> None:
-    """Raise Rejected for a new line that belongs to the conversation, such as half of an edit block."""
-    for line in sorted(set(new.split("\n")) - set(old.split("\n"))):
-        if line.startswith(_MARKUP):
-            raise Rejected([Finding(f"`{brief(line, 60)}` is not part of the file")])
+def require_no_markup(name: str, old: str, new: str) -> None:
+    """Raise Rejected for a new line that belongs to the conversation, such as a lone fence or half an edit block."""
+    fresh = sorted(set(new.split("\n")) - set(old.split("\n")))
+    strays = [] if name.endswith(_XML) else list(filter(_MARKUP.match, fresh))
+    if formats.of(name).nature is not Nature.PROSE and len(fences_in(new.split("\n"))) % 2:
+        strays += [fence.marks for fence in fences_in(fresh)]
+    if strays:
+        raise Rejected([Finding(f"`{brief(strays[0], 60)}` is not part of the file")])
 
 
 def _trimmed(lines: list[str]) -> list[str]:
@@ -88,8 +91,8 @@ def _is_wrapper(lines: list[str], fences: list[Fence], is_prose: bool, own: set[
     before = [line for line in lines[: first.line] if line.strip()]
     if len(before) > 5 or any(line.strip() in own for line in before):
         return False
-    if not is_prose:  # In code or data, a fence that follows more than sentences lies inside a string or a comment.
-        return all(line[0].isalnum() and "=" not in line for line in before)
+    if not is_prose:  # A fence that follows code lies inside a string or a comment.
+        return not any(map(_looks_like_code, before))
     if original:
         return len(fences_in(lines)) > len(fences_in(original.split("\n"))) and all(map(_introduces, before))
     if first.language.lower() in ("markdown", "md", "mdx", "rst"):
@@ -127,6 +130,10 @@ def _without_chatter(lines: list[str], is_prose: bool, own: set[str], original: 
         last_own = max(last_own, original.strip().count("\n") if original else len(lines) - 2)
     remarks = (at for at in range(last_own + 1, len(lines)) if _CLOSER.match(lines[at]))
     return lines[: next(remarks, None)]
+
+
+def _looks_like_code(line: str) -> bool:
+    return line.startswith(("#", "/", "--", " ", "\t", '"', "'")) or any(sign in line for sign in "=<;{")
 
 
 def _introduces(line: str) -> bool:

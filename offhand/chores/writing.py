@@ -49,7 +49,7 @@ class NewFileJob(FileJob):
             raise Rejected([Finding(f"the reply is not the file: {brief(reply, 80)}")])
         text = unwrap(reply, name)
         self.chore.inputs.masks.reveal(text, self.origin)
-        require_no_markup("", text)
+        require_no_markup(name, "", text)
         draft = whole_and_valid(name, None, text)
         converted = self._converted()
         if formats.of(name).nature is Nature.CODE and formats.of(name).reads(text):

@@ -93,6 +93,8 @@ class SourceCode(Format):
             return False
         mark = text.split(maxsplit=1)[0]
         if mark in self.grammar.item_docs.split():
+            if text.startswith(f"{mark}     "):  # Markdown's indented code, which Rust runs as a test.
+                return False
             documented = next_code(node)
             return documented is not None and documented.kind() in self._declarations
         if mark in self.grammar.file_docs.split():

@@ -265,10 +265,11 @@ NOW = "from datetime import datetime\n\n\ndef now():\n    return datetime.now()\
         ("a.rs", "fn f() {}\n\nfn g() {}\n", "fn g", "//! Doc.\nfn g"),
         ("a.rs", "fn f() {\n    g();\n}\n", "}", "    /// Doc.\n}"),
         ("a.rs", "fn f() {}\n", "fn", "/// ```\n/// f(1);\n/// ```\nfn"),
+        ("a.rs", "fn f() {}\n", "fn", "/// Use:\n///\n///     f(1);\nfn"),
         ("A.java", "class A {}\n", "class", "/** Reads C:\\users. */\nclass"),
         ("a.c", "int a;\nint b;\n", "int b", "// In C:\\\nint b"),
     ],
-    ids=range(26),
+    ids=range(27),
 )
 def test_what_may_change_behaviour_is_refused_or_shown(provider, project, name, text, old, new):
     provider.play(text.replace(old, new))

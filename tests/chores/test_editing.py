@@ -36,8 +36,10 @@ SETTINGS = "# Local only.\nport: 8080\ntimeout: 30\ndebug: false\n"
         ("a.csv", TABLE, "".join(TABLE.splitlines(keepends=True)[:21])),
         ("a.yml", SETTINGS, "port: 8080\n"),
         ("a.md", PAGE, PAGE.partition("## Hours")[0]),
+        ("a.sql", "select 1;\n", "select 2;\n```"),
+        ("a.sql", "select 1;\n", "select 2;\n</file>\nselect 3;"),
     ],
-    ids=range(17),
+    ids=range(19),
 )
 def test_a_reply_that_would_lose_something_leaves_the_file_untouched(provider, name, text, reply):
     provider.play(reply)

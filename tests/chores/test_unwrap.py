@@ -16,6 +16,7 @@ PAGE = "# Title\n\n```sh\nmake\n```\n"
         ("a.yml", "Voici le fichier :\n~~~yaml\na: 1\n~~~", "a: 1\n"),
         ("a.md", f"```markdown\n{PAGE}```", PAGE),
         ("a.md", f"Here's the page:\n\n````\n{PAGE}````\nEnjoy!", PAGE),
+        ("a.sh", "**a.sh**\n```sh\nmake\n```", "make\n"),
         ("a.js", '<file path="a.js">\nlet a;\n</file>', "let a;\n"),
     ],
 )
@@ -32,6 +33,7 @@ def test_wrappers_and_chatter_go(name, reply, file):
         ("a.md", "```\none\n```\n\nand\n\n```\ntwo\n```\n"),
         ("a.py", '"""Use it so:\n\n```\nrun()\n```\n"""\nx = 1\n'),
         ("a.js", "const help = `\n```\nrun\n```\n`;\n"),
+        ("a.sh", "cat <<END\n```\nrun\n```\nEND\n"),
         ("a.txt", "Dear Sam,\n\nthe parcel left.\n\nLet me know when it arrives.\n"),
     ],
 )
