@@ -139,9 +139,15 @@ def need(valid: object, origin: str, what: str) -> None:
         raise DelegateError(f"{origin} must be {what}.")
 
 
-def need_names(value: object, origin: str) -> None:
-    valid = isinstance(value, list) and all(isinstance(name, str) for name in value)
-    need(valid, origin, 'a list, as in ["a", "b"]')
+def need_type_of(default: object, value: object, origin: str) -> None:
+    """Raise unless a value has its default's type, which is a switch, a list of names or text."""
+    if isinstance(default, bool):
+        need(isinstance(value, bool), origin, "true or false")
+    elif isinstance(default, list):
+        valid = isinstance(value, list) and all(isinstance(name, str) for name in value)
+        need(valid, origin, 'a list, as in ["a", "b"]')
+    else:
+        need(isinstance(value, str), origin, "text in quotes")
 
 
 def _server(url: str) -> tuple[str, str]:
@@ -194,15 +200,11 @@ def _checked(key: str, value: Any, origin: str) -> Any:
 def _check_type(key: str, value: Any, origin: str) -> None:
     """A setting has the type of its default."""
     default = DEFAULTS[key]
-    if isinstance(default, bool):
-        need(isinstance(value, bool), origin, "true or false")
-    elif isinstance(default, int):
+    if type(default) is int:
         need(type(value) is int and 0 < value < 65536, origin, "a whole number from 1 to 65535")
     elif isinstance(default, float):
         may_be_zero = key.endswith("_usd")
         need(is_amount(value) and (value > 0 or may_be_zero), origin, "a positive number")
-    elif isinstance(default, list):
-        need_names(value, origin)
     elif key == "model_map":
         need(_is_table_of(str, value), origin, "a map from alias to model name")
         _refuse_stray_settings(value, origin)
@@ -211,7 +213,7 @@ def _check_type(key: str, value: Any, origin: str) -> None:
         for table in value.values():
             _refuse_stray_settings(table, origin)
     else:
-        need(isinstance(value, str), origin, "text in quotes")
+        need_type_of(default, value, origin)
 
 
 def _is_table_of(kind: type, value: object) -> bool:

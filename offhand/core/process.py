@@ -22,7 +22,7 @@ _INHERITED = ("PATH", "HOME", "USER", "LOGNAME", "LANG", "LC_ALL", "LC_CTYPE", "
 _OF_WINDOWS = """SYSTEMROOT SYSTEMDRIVE WINDIR COMSPEC PATHEXT TEMP TMP USERNAME USERPROFILE HOMEDRIVE HOMEPATH APPDATA
     LOCALAPPDATA PROGRAMDATA PROGRAMFILES PROGRAMFILES(X86) PROCESSOR_ARCHITECTURE NUMBER_OF_PROCESSORS OS"""
 FOLDER_VARIABLES = ("XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME")
-_CERTIFICATES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "NODE_EXTRA_CA_CERTS")
+CERTIFICATE_VARIABLES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "NODE_EXTRA_CA_CERTS")
 _PROXIES = ("HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy")
 _MAX_OUTPUT_BYTES = 256_000_000
 # Runs a command, after leaving behind a shell that ends the whole group once the pipe $0 closes. That happens even
@@ -44,7 +44,7 @@ class Finished:
 
 def child_environment(*more: str) -> dict[str, str]:
     """The little that a child inherits: no key, and none of the premium agent's variables. `more` names others."""
-    names = {*_INHERITED, *FOLDER_VARIABLES, *_CERTIFICATES, *_PROXIES, *more}
+    names = {*_INHERITED, *FOLDER_VARIABLES, *CERTIFICATE_VARIABLES, *_PROXIES, *more}
     return system_environment() | {name: value for name, value in os.environ.items() if name in names}
 
 

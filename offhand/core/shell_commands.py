@@ -1,4 +1,4 @@
-"""Say what an agent's shell command is for. A guess, for hints and accounts: nothing is permitted because of it.
+"""Say what an agent's shell command is for. It goes by programs' names, and nothing is permitted because of it.
 
 Hooks import this, so it loads only what `json` loads anyway.
 """

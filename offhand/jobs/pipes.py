@@ -12,14 +12,12 @@ from pathlib import PurePosixPath
 
 from ast_grep_py import SgNode, SgRoot
 
+from offhand.core.shell_commands import Purpose, purpose_of
+
 _SEARCHES = {"grep", "egrep", "fgrep", "rg"}
-_TRIMMERS = {"head", "tail", "cat", "less", "more", "cut", "sort", "uniq", "wc", "tr", "nl", "column"}
-_FILTERS = _SEARCHES | _TRIMMERS | {"tee", "sed", "awk", "yes"}
-_CHECKER = re.compile(
-    r"test|spec\b|check|lint|verif|\b(tox|nox|jest|mocha|ava|tap|mypy|pyright|ruff|flake8|tsc|vet|clippy|build)\b"
-)
-_BAD_NEWS = re.compile(r"fail|error|warn|panic|not ok", re.IGNORECASE)
-_QUIET = re.compile(r"\s(-[a-zA-Z]*q[a-zA-Z]*|--quiet|--silent)(?=\s|$)")
+_FILTERS = _SEARCHES | {"head", "tail", "less", "more", "cat", "yes"}
+_BUILD_TOOLS = {"make", "ninja", "mvn", "mvnw", "gradle", "gradlew"}  # They run any target, such as `make greet`.
+_NO_MATCH = "The grep in the check matched nothing. If it only picks lines to show, leave it out."
 _SENT_ELSEWHERE = re.compile(r"(2>&1|[\s;)}])*([1&]?>|\|(?!\|))")
 _WRAPPERS = ("pipeline", "list", "redirected_statement", "negated_command")
 
@@ -34,9 +32,16 @@ class _Stage:
         name = self.node.field("name")
         return PurePosixPath(name.text()).name if name else ""
 
+    @property
+    def words(self) -> list[str]:
+        return self.node.text().split()
+
+    def has_option(self, letter: str) -> bool:
+        return any(letter in word for word in self.words if word.startswith("-") and not word.startswith("--"))
+
 
 def with_true_status(check: str) -> str:
-    """The same check, for a shell that has `pipefail`."""
+    """Return the check rewritten so that no filter hides a failure or causes one."""
     pipelines = _pipelines(SgRoot(check, "bash").root())
     if not pipelines:
         return check
@@ -50,7 +55,8 @@ def with_true_status(check: str) -> str:
 
 
 def _pipelines(root: SgNode) -> list[list[_Stage]]:
-    """Built from the `|` signs, since the grammar nests a pipeline oddly around `&&` and `2>&1`."""
+    """Return each pipeline as its list of stages."""
+    # They are built from the `|` signs, since the grammar nests a pipeline oddly around `&&` and `2>&1`.
     by_last_stage: dict[tuple[int, int], list[_Stage]] = {}
     signs = [sign for node in root.find_all(kind="pipeline") for sign in node.children() if not sign.is_named()]
     for sign in sorted(signs, key=_span):
@@ -62,7 +68,7 @@ def _pipelines(root: SgNode) -> list[list[_Stage]]:
 
 
 def _nearest_stage(neighbours: list[SgNode], side: int) -> _Stage | None:
-    """The command beside a `|`: the last (-1) on its left, or the first (0) on its right."""
+    """Return the command beside a `|`: the last (-1) on its left, or the first (0) on its right."""
     node = next((node for node in neighbours if node.is_named() and node.kind() != "comment"), None)
     negated = False
     while node and node.kind() in _WRAPPERS:
@@ -73,38 +79,44 @@ def _nearest_stage(neighbours: list[SgNode], side: int) -> _Stage | None:
 
 
 def _rewritten(stages: list[_Stage], check: str) -> Iterator[tuple[_Stage, str]]:
+    """Yield the stages of one pipeline that must change, each with its new text."""
     first, *_, last = stages
     if first.negated or last.node.inside(kind="command_substitution"):
         # The writer is asking about the last stage alone, as in `! pytest | grep FAILED`.
         for stage in stages[:-1]:
             yield stage, f"{{ {stage.node.text()} || true; }}"
         return
-    asserts = _asserts(first, last)
-    only_shown = not asserts and not _SENT_ELSEWHERE.match(check, _span(last.node)[1])
-    at_the_end = True  # Whether this stage and all after it are filters.
+    must_match = last.program in _SEARCHES and _is_an_assertion(last, first)
+    only_shown = not must_match and not _SENT_ELSEWHERE.match(check, _span(last.node)[1])
     for stage in reversed(stages):
         command = stage.node.text()
-        at_the_end = at_the_end and stage.program in _FILTERS and stage is not first
-        only_shown = only_shown and at_the_end and stage.program != "tee"
-        if stage is last and asserts:
-            yield stage, f"{{ {command}; found=$?; cat >/dev/null; exit $found; }}"
+        if stage.program not in _FILTERS:
+            only_shown = False
+        elif stage is first:
+            yield stage, f"{{ {command} || true; }}"
+        elif stage is last and must_match:
+            yield stage, f"{{ {command} || {{ echo '{_NO_MATCH}' >&2; exit 1; }}; cat >/dev/null; }}"
         elif only_shown:
             yield stage, "cat"
-        elif at_the_end:
+        else:
             yield stage, f"{{ {command}; cat >/dev/null; }}"
-        elif stage.program in _FILTERS:
-            yield stage, f"{{ {command} || true; }}"
 
 
-def _asserts(first: _Stage, last: _Stage) -> bool:
-    """Whether the last filter is the check itself, as in `./greet | grep hello`, or only picks what to show."""
-    if last.program == "awk":
-        return "exit" in last.node.text()
-    if last.program not in _SEARCHES:
-        return False
-    if _QUIET.search(last.node.text()) or first.program in _FILTERS:
+def _is_an_assertion(search: _Stage, source: _Stage) -> bool:
+    """Return whether a search must match, as in `./greet | grep hello`, and does not just pick lines to show."""
+    is_quiet = search.has_option("q") or "--quiet" in search.words or "--silent" in search.words
+    if is_quiet or source.program in _FILTERS:
         return True
-    return not (_CHECKER.search(first.node.text()) or _BAD_NEWS.search(last.node.text()))
+    # Test runners print FAIL or FAILED, so a good run is expected not to match.
+    pattern = search.node.text().upper() if search.has_option("i") else search.node.text()
+    return "FAIL" not in pattern and not _is_a_checker(source)
+
+
+def _is_a_checker(stage: _Stage) -> bool:
+    """Return whether this is a known test runner, linter or build, whose exit code is the whole verdict."""
+    if not _BUILD_TOOLS.isdisjoint(PurePosixPath(word).name for word in stage.words):
+        return "test" in stage.words or "check" in stage.words
+    return purpose_of(stage.node.text()) is Purpose.CHECK
 
 
 def _span(node: SgNode) -> tuple[int, int]:

@@ -138,7 +138,7 @@ def _lines_about_checks(section: Section) -> list[PlanLine]:
     lines = []
     about_checks = False
     for line in section.lines:
-        is_bold = not line.fenced and re.fullmatch(r"\*\*.*\*\*", line.text)
+        is_bold = not line.fenced and line.text.startswith("**") and line.text.endswith("**")
         if line.name or is_bold:
             about_checks = bool(_TITLE_OF_CHECKS.fullmatch(line.name or line.text))
         if about_checks:

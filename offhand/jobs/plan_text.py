@@ -116,7 +116,7 @@ def joined(lines: list[PlanLine]) -> str:
 
 
 def bare_letters(name: str) -> str:
-    return re.sub("[^a-z]", "", name.lower())
+    return "".join(filter(str.isalpha, name.lower()))
 
 
 def _ends_list(line: PlanLine, so_far: list[PlanLine]) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from string import punctuation, whitespace
 
 from offhand.core.call import Call
 from offhand.core.errors import Rejected
@@ -24,8 +25,9 @@ from offhand.workers.reading import ReadTools
 LANE = Lane("deepseek", "research")
 MAX_LINES = 60
 TURNS_TO_MEND = 3
-_NOT_FOUND = re.compile(r"\W*not found", re.I)
-_LINK = re.compile(r"\[(?P<text>[^\]\n]{1,200})\]\((?!\w+://)(?P<target>[^)\s]{1,300})\)")
+_LINK = re.compile(
+    r"\[(?P<text>[^\]\n]{1,200})\]\((?!\w+://)(?P<target>(?P<file>[^)\s#:]{1,300})(?:[#:][^)\s]{0,300})?)\)"
+)
 _SYSTEM = """Answer a question about a repository, for a programmer who should not have to open any file afterwards.
 Search or outline first, then read only what you need. Make several tool calls in each turn. Use git for history.
 Answer in plain text, as briefly as the question allows: one to three lines for "where", up to 25 for "how".
@@ -126,7 +128,7 @@ class _Inquiry:
         return self._checked(result.text, loop) if result.text else first
 
     def _checked(self, text: str, loop: ToolLoop, limit: Limit | None = None) -> _Answer:
-        found_nothing = bool(_NOT_FOUND.match(text))
+        found_nothing = text.lstrip(punctuation + whitespace).lower().startswith("not found")
         shown = list(loop.toolbox.results)
         if found_nothing:  # Then it is right to name what was asked for and is absent.
             shown += [self.question, *self.reader.searched]
@@ -150,7 +152,7 @@ class _Inquiry:
 def _without_link(link: re.Match[str]) -> str:
     """A Markdown link to a file mostly says the same thing twice."""
     text = link["text"].strip("`")
-    file_name = re.split("[#:]", link["target"].rpartition("/")[2])[0]
+    file_name = link["file"].rpartition("/")[2]
     if file_name not in text:
         return f"{link['text']} ({link['target']})"
-    return text if re.search(r"\d$", text) else link["target"]
+    return text if text[-1:].isdigit() else link["target"]

@@ -1,18 +1,15 @@
 """Independent reviewers. Each sees the plan, the diff and the check's result, and can only answer."""
 
 import asyncio
-import json
-import re
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any
 
 from offhand.core.call import Call
 from offhand.core.errors import DelegateError, Rejected
 from offhand.core.finding import Finding
+from offhand.core.loose_json import dig, parse_json
 from offhand.core.wording import brief
 from offhand.models.chain import NoWorker, work_down
 from offhand.project.private_copy import Copy
@@ -24,7 +21,6 @@ Answer with one JSON object alone:
 {"verdict": "ok" | "incomplete" | "out_of_scope" | "regression", "findings": ["one concrete fault each"]}
 
 """
-_FILE_NAME = re.compile(r"[\w/-]+\.[a-z]{1,5}\b")
 
 
 class Opinion(StrEnum):
@@ -46,6 +42,8 @@ class Review:
 
 
 async def review(call: Call, reviewers: Sequence[Worker], material: str, copy: Copy) -> list[Review]:
+    """Ask all the reviewers at once. One that gives no valid verdict in two tries is unreachable."""
+
     async def attempt(reviewer: Worker, findings: list[Finding]) -> Review:
         prompt = _ORDER + material
         if findings:
@@ -77,39 +75,25 @@ def objections(reviews: Sequence[Review]) -> list[Finding]:
 
 
 def agreement(reviews: Sequence[Review]) -> str:
-    """Who said what, for the report, and the files that more than one reviewer faults."""
+    """Return the report's section on who said what."""
     reviewers_by_verdict = defaultdict(list)
-    mentions: Counter[str] = Counter()
     for review in reviews:
         reviewers_by_verdict[review.verdict].append(review.reviewer)
-        mentions.update(set(_FILE_NAME.findall(" ".join(review.findings))))
     lines = []
     if len(reviews) > 1:
         lines.append("The reviewers agree." if len(reviewers_by_verdict) == 1 else "The reviewers disagree.")
     lines += [f"- {verdict}: {', '.join(names)}" for verdict, names in reviewers_by_verdict.items()]
-    if shared := sorted(name for name, count in mentions.items() if count > 1):
-        lines.append(f"More than one points at: {', '.join(shared)}")
     lines += [f"- {review.reviewer}: {finding}" for review in reviews for finding in review.findings]
     return "\n".join(lines)
 
 
 def _parsed(reviewer: str, reply: str) -> Review | None:
-    """The verdict in a reply. Two that disagree are none: one may have been quoted from the diff."""
-    stated = [value for value in _json_objects(reply) if "verdict" in value]
-    if not stated:
+    """Return the review in a reply, if the reply holds one JSON object and that is a valid verdict."""
+    # Two objects do not parse as one, which is right: either may have been quoted from the diff.
+    stated = parse_json(reply[reply.find("{") : reply.rfind("}") + 1])
+    if dig(stated, "verdict") not in (Opinion.OK, *_OBJECTIONS):
         return None
-    verdict = stated[-1]["verdict"]
-    findings = stated[-1].get("findings", [])
-    if verdict not in (Opinion.OK, *_OBJECTIONS) or any(other["verdict"] != verdict for other in stated):
-        return None
+    findings = stated.get("findings", [])
     if not isinstance(findings, list) or not all(isinstance(finding, str) for finding in findings):
         return None
-    return Review(reviewer, Opinion(verdict), [brief(finding, 600) for finding in findings[:20]])
-
-
-def _json_objects(text: str) -> Iterator[dict[str, Any]]:
-    starts = [brace.start() for brace in re.finditer(r'\{\s*"', text)]
-    for start in starts[-200:]:
-        with suppress(ValueError, RecursionError):
-            value, _ = json.JSONDecoder().raw_decode(text, start)
-            yield value
+    return Review(reviewer, Opinion(stated["verdict"]), [brief(finding, 600) for finding in findings[:20]])

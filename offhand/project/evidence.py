@@ -82,16 +82,13 @@ class SourceMaterial:
     def files_meant_by(self, path: str) -> list[str]:
         """A name may lack its first folders, or be absolute."""
         path = path.replace("\\", "/").removeprefix("./")
-        namesakes = self.namesakes(path)
+        namesakes = self._by_last_word.get(_last_word(path), [])
         if path in namesakes:
             return [path]
         if path.startswith("/"):
             fitting = [name for name in namesakes if path.endswith(f"/{name.replace('../', '')}")]
             return sorted(fitting, key=len)[-1:]
         return [name for name in namesakes if name.endswith(f"/{path}")]
-
-    def namesakes(self, path: str) -> list[str]:
-        return self._by_last_word.get(_last_word(path), [])
 
     def holds(self, quotation: str, likely: Collection[str] = ()) -> bool:
         """Whether this stands in what was shown, in a file that has been looked at, or in one of the `likely` ones."""

@@ -63,7 +63,7 @@ class History:
         """Only commits. A blob or a tree that is named by its hash has no path to judge."""
         if ":" in word:
             return False
-        ends = [end.removeprefix("^").removesuffix("^!") for end in re.split(r"\.{2,3}", word) if end]
+        ends = [end.removeprefix("^").removesuffix("^!") for end in _range_ends(word) if end]
         for end in ends:
             done = await git("rev-parse", "--verify", "--quiet", "--end-of-options", f"{end}^{{commit}}", cwd=self.top)
             if done.code != 0:
@@ -92,7 +92,7 @@ class History:
             raise DelegateError("blame takes one file, after at most one commit.")
         name = names[0]
         if revisions:
-            text = await self._file_at(re.split(r"\.{2,3}", revisions[0])[-1] or "HEAD", name)
+            text = await self._file_at(_range_ends(revisions[0])[-1] or "HEAD", name)
         else:
             data = read_bytes(self.project.path(str(self.top / name)), name)
             text = self.masks.hide(decode_leniently(data, name), name)
@@ -153,3 +153,8 @@ class History:
         if index.is_file():
             shutil.copy2(index, scratch / "index")
         return {"GIT_INDEX_FILE": str(scratch / "index")}
+
+
+def _range_ends(revision: str) -> list[str]:
+    """Split `a..b` or `a...b`."""
+    return revision.replace("...", "..").split("..")

@@ -23,13 +23,14 @@ ALLOWED = {
     "blame": ("-L", "-w", "-M", "-e", "--date"),
     "status": ("-s", "--short", "-b", "--branch", "-sb", "--porcelain"),
 }
-_ANY_TEXT = r".+"
-_VALUES = {  # What the options that take a value may have.
-    **dict.fromkeys(("-n", "--max-count", "--skip", "-U", "--unified"), r"\d+"),
-    **dict.fromkeys(("--since", "--after", "--until", "--before", "--author", "--grep"), _ANY_TEXT),
-    **dict.fromkeys(("--format", "--pretty"), r"oneline|short|medium|full|fuller|(?!.*%\W?G).*%.*"),  # %G runs gpg.
-    "--date": r"short|iso|iso-strict|relative|local|default",
-    "--diff-filter": r"[A-Za-z]+",
+_WITH_A_VALUE = (
+    *("-n", "--max-count", "--skip", "-U", "--unified", "--since", "--after", "--until", "--before", "--author"),
+    *("--grep", "--format", "--pretty", "--date", "--diff-filter", "-L"),
+)
+_SAFE_FORMAT = r"oneline|short|medium|full|fuller|(?!.*%\W?G).*%.*"  # %G runs gpg.
+_SAFE_VALUES = {  # git itself judges the values of the other options.
+    "--format": _SAFE_FORMAT,
+    "--pretty": _SAFE_FORMAT,
     "-L": r"\d+(,\+?\d*)?",  # Its other form, a pattern, would let a masked value be guessed.
 }
 
@@ -43,6 +44,7 @@ class GitRequest:
 
 
 def parse(arguments: str) -> GitRequest:
+    """Split a worker's git command into its parts, and raise at any that is not allowed."""
     try:
         words = shlex.split(arguments)
     except ValueError as error:
@@ -65,19 +67,19 @@ def parse(arguments: str) -> GitRequest:
 
 
 def _option(command: str, word: str, following: list[str]) -> str:
-    """The option as one word. Its value is taken from `following` if it stands apart."""
-    if re.fullmatch(r"-\d+", word):
+    """Return the option as one word, or raise. Its value is taken from `following` if it stands apart."""
+    if word[1:].isdigit():
         word = f"-n{word[1:]}"
     name, _, value = word.partition("=")
-    if word[:2] in _VALUES:
+    if word[:2] in _WITH_A_VALUE:
         name = word[:2]
         value = word[2:]
     if name not in ALLOWED[command]:
         raise DelegateError(f"{name} is not allowed. `{command}` takes: {' '.join(ALLOWED[command])}")
-    if name not in _VALUES:
+    if name not in _WITH_A_VALUE:
         return name
     if not value and following:
         value = following.pop(0)
-    if not re.fullmatch(_VALUES[name], value, re.DOTALL):
+    if not re.fullmatch(_SAFE_VALUES.get(name, ".+"), value, re.DOTALL):
         raise DelegateError(f"{name} does not take that value here.")
     return f"{name}={value}" if name.startswith("--") else f"{name}{value}"

@@ -1,6 +1,5 @@
 """Which program confines commands on this machine, whether it works, and how to mend it."""
 
-import re
 import sys
 import tempfile
 from enum import StrEnum
@@ -14,7 +13,7 @@ from offhand.project import seatbelt, toolchains
 
 TRIAL_SECONDS = 20
 _NAMESPACES = "--unshare-all --die-with-parent --new-session --cap-drop ALL --dev /dev --proc /proc --tmpfs /tmp"
-_STOPPED_BY_APPARMOR = re.compile(r"setting up uid map|RTM_NEWADDR")
+_STOPPED_BY_APPARMOR = ("setting up uid map", "RTM_NEWADDR")
 _APPARMOR_FIX = """On Ubuntu 24.04 and later, AppArmor stops bubblewrap until it has a profile:
     sudo apt install apparmor-profiles apparmor-utils
     sudo install -m 0644 /usr/share/apparmor/extra-profiles/bwrap-userns-restrict /etc/apparmor.d/
@@ -49,7 +48,7 @@ class Isolation(StrEnum):
         return path
 
     def refused(self, complaint: str) -> DelegateError:
-        fix = _APPARMOR_FIX if _STOPPED_BY_APPARMOR.search(complaint) else ""
+        fix = _APPARMOR_FIX if any(sign in complaint for sign in _STOPPED_BY_APPARMOR) else ""
         return _no_sandbox(brief(complaint, 200), fix)
 
 

@@ -142,7 +142,7 @@ def _leaves_a_bracket_open(word: str) -> bool:
 
 def _is_all_of(reference: Reference, quotation: Quotation, line: str) -> bool:
     rest = line[quotation.start : reference.start] + line[reference.end : quotation.end]
-    return not re.search(r"[^\W\d]", rest)
+    return not any(map(str.isalpha, rest))
 
 
 def _holds(reference: Reference, quotation: Quotation) -> bool:

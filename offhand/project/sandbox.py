@@ -126,11 +126,8 @@ class Sandbox:
             command += ["--ro-bind", str(source), str(self.top / name)]
         return command
 
-    def cache_options(self, layer: Layer) -> list[str]:
-        return self.layers.options(layer)
-
     def _bubblewrap(self, layer: Layer) -> list[str]:
-        command = self.base_options() + self.cache_options(layer)
+        command = self.base_options() + self.layers.options(layer)
         if layer is Layer.DECIDING:
             command += ["--bind", str(self.reports), str(self.reports_inside)]
         return [*command, "--remount-ro", "/", "--chdir", str(self.folder)]

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import Any
-from zoneinfo import ZoneInfo
 
 from offhand.core.loose_json import parse_json
 
@@ -34,7 +33,7 @@ _SPAN = r"(\d+(?:\.\d+)?) ?(d|h|m|s)(?:ays?|ours?|rs?|inutes?|ins?|econds?|ecs?)
 _AGAIN = r"(?:again|resets?|retry)"
 _MOMENT = re.compile(
     rf"{_AGAIN} (?:at |on )?(?:(?P<month>[a-z]{{3}})[a-z]* (?P<day>\d\d?)(?:st|nd|rd|th)?,? (?:\d{{4}},? )?(?:at )?)?"
-    r"(?P<hour>\d\d?)(?=:\d\d| ?[ap]m)(?::(?P<minute>\d\d))? ?(?P<half>[ap]m)?(?: \((?P<zone>[\w/+-]+)\))?",
+    r"(?P<hour>\d\d?)(?=:\d\d| ?[ap]m)(?::(?P<minute>\d\d))? ?(?P<half>[ap]m)?",
     re.I,
 )
 
@@ -94,19 +93,19 @@ def seconds_to_reset(text: str, now: float | None = None) -> float:
         for count, unit in re.findall(_SPAN, span[1].lower()):
             seconds += float(count) * _UNITS[unit]
     else:
-        with suppress(ValueError, LookupError, OSError):
+        with suppress(ValueError, OSError):
             seconds = _stated_moment(text, now) - now
     return seconds if 0 < seconds <= _LONGEST_COOLDOWN else QUOTA_COOLDOWN
 
 
 def _stated_moment(text: str, now: float) -> float:
-    """A time without a zone is this machine's, since the program formatted it here."""
+    """Return the date or the time of day that a message states, as a timestamp, or else `now`."""
     if iso := re.search(rf"{_AGAIN} (?:at |on )?(\d{{4}}-\d\d-\d\d[T ][\d:.]*\d(?:Z|[+-][\d:]*\d)?)", text, re.I):
         return datetime.fromisoformat(iso[1]).timestamp()
     said = _MOMENT.search(text)
     if not said:
         return now
-    today = datetime.fromtimestamp(now, ZoneInfo(said["zone"]) if said["zone"] else None)
+    today = datetime.fromtimestamp(now)  # The program formatted the time on this machine, so in its zone.
     hour = int(said["hour"])
     if said["half"]:
         hour = hour % 12 + (12 if said["half"].lower() == "pm" else 0)

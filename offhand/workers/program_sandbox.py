@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from string import Template
 
-from offhand.core import programs, storage
+from offhand.core import process, programs, storage
 from offhand.core.config import Settings
 from offhand.project import seatbelt
 from offhand.project.isolation import Isolation
@@ -16,7 +16,6 @@ from offhand.workers.programs import Program
 _FOR_THE_NETWORK = ("/etc/resolv.conf", "/etc/gai.conf", "/etc/host.conf", "/etc/ssl/cert.pem", "/etc/pki/ca-trust")
 _MAC_SERVICES = """trustd.agent SecurityServer SystemConfiguration.configd SystemConfiguration.DNSConfiguration networkd
     ocspd"""
-_CERTIFICATE_VARIABLES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "NODE_EXTRA_CA_CERTS")
 
 
 def wrapper(settings: Settings, program: Program, copy: Copy, scratch: Path, env: Mapping[str, str]) -> list[str]:
@@ -26,7 +25,7 @@ def wrapper(settings: Settings, program: Program, copy: Copy, scratch: Path, env
     if sandbox.isolation is Isolation.NONE:
         return []
     writable = [str(copy.root), str(scratch), *_existing(program.login, env)]
-    certificates = [env[name] for name in _CERTIFICATE_VARIABLES if name in env]
+    certificates = [env[name] for name in process.CERTIFICATE_VARIABLES if name in env]
     own_settings = _existing(program.reads, env)
     readable = own_settings + _existing([*certificates, *_FOR_THE_NETWORK], env)
     if sandbox.isolation is Isolation.SEATBELT:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from offhand.core.call import Billing
-from offhand.core.config import Settings, config_file, need, need_names, read_text
+from offhand.core.config import Settings, config_file, need, need_type_of, read_text
 from offhand.core.errors import DelegateError
 from offhand.core.programs import find
 from offhand.models.deployments import OLLAMA_CLOUD
@@ -154,15 +154,11 @@ def _check_type(key: str, value: Any, origin: str) -> None:
     defaults = {"like": ""} | vars(Program(""))
     del defaults["name"]
     need(key in defaults, origin, f"one of a worker's keys: {', '.join(defaults)}")
-    if isinstance(defaults[key], list):
-        need_names(value, origin)
-    elif isinstance(defaults[key], bool):
-        need(isinstance(value, bool), origin, "true or false")
-    elif isinstance(defaults[key], dict):
+    if isinstance(defaults[key], dict):
         is_table = isinstance(value, dict) and all(isinstance(text, str) for text in value.values())
         need(is_table, origin, '{ NAME = "text" }')
     else:
-        need(isinstance(value, str), origin, "text in quotes")
+        need_type_of(defaults[key], value, origin)
 
 
 def _check_value(key: str, value: Any, origin: str) -> None:

@@ -23,6 +23,7 @@ def passes(check):
         "run_tests 2>&1 | tail -20",
         "run_tests |& head -n 1",
         "run_tests | grep FAILED",
+        "run_tests | grep -Ei 'fail|error'",
         "run_tests | grep -v 1 | sort | head -3",
         "run_tests | grep -q 1",
         "run_tests | tee log | head -1 && grep résumé log",
@@ -47,6 +48,11 @@ def test_a_filter_neither_hides_a_failure_nor_makes_one(check, status):
         ("echo tests | grep -q passed", False),
         ("echo 3 | awk '{ exit $1 > 2 }'", False),
         ("! sh -c 'echo FAILED; exit 1' 2>&1 | grep FAILED", False),
+        ("printf 'b\\na\\n' | sort -c", False),
+        ("echo bad | sed '/bad/q1'", False),
+        ("echo build/test | grep hello", False),
+        ("echo fine | grep 'error: no such user'", False),
+        ("make() { true; }; make greet | grep hello", False),
         ("! echo fine | grep FAILED", True),
         ("grep TODO /dev/null | wc -l | grep -x 0", True),
         ("first=$(seq 100000 | head -1) && test $first = 1", True),
@@ -55,6 +61,18 @@ def test_a_filter_neither_hides_a_failure_nor_makes_one(check, status):
 )
 def test_a_pipeline_that_is_itself_the_check_keeps_its_meaning(check, expected):
     assert passes(check) == expected
+
+
+@pytest.mark.parametrize("status", [0, 1])
+@pytest.mark.parametrize("checker", ["tsc --noEmit", "make test", "cargo build"])
+def test_a_grep_after_a_known_checker_need_not_match(checker, status):
+    stand_in = f"{checker.split()[0]}() {{ return {status}; }}; "
+    assert passes(f"{stand_in}{checker} 2>&1 | grep error") == (status == 0)
+
+
+def test_a_grep_that_had_to_match_says_so():
+    done = subprocess.run(["bash", "-c", with_true_status("echo fine | grep error")], capture_output=True, text=True)
+    assert "matched nothing" in done.stderr
 
 
 PIPED = [

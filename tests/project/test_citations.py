@@ -43,7 +43,6 @@ def test_a_corrected_answer_is_not_marked(provider):
         ("src/cart.py:1,4", "src/cart.py:1 `import math`, src/cart.py:4 `def total(items):`"),
         ("src/cart.py has it, at L01.", "src/cart.py has it, at src/cart.py:1 `import math`."),
         ('src/cart.py:2 "import math"', "src/cart.py:1 `import math`"),
-        ("lib/cart.py:4 `def total`", "src/cart.py:4 `def total(items):`"),
         ("src/cart.py:1-400", "src/cart.py:1-6"),
         ("src/cart.py#L1 at localhost:8000", "src/cart.py:1 `import math` at localhost:8000"),
         ("see `my docs/read me.md:1`", "see my docs/read me.md:1 `Totals round up.`"),
@@ -57,6 +56,7 @@ def test_a_near_miss_is_corrected_without_a_second_request(provider, cited, show
 INVENTED = {
     "a file without a line": "It is wired up in src/checkout.py.",
     "a file in backticks": "See `billing/tax.ts` too.",
+    "a file in another folder": "See lib/cart.py:4 `def total`.",
     "a link": "See [the tax code](billing/tax.ts).",
     "double quotes": 'The code says "totals are always rounded down".',
     "curly quotes": "The code says “totals are always rounded down”.",
@@ -117,6 +117,12 @@ def test_a_cited_range_brings_its_source(provider):
 def test_a_name_that_two_files_have_needs_its_folder(provider):
     write({"old/cart.py": "import math\n"})
     assert "2 files have that name" in research(provider, "cart.py:1")
+
+
+@pytest.mark.parametrize("answer", ["cart.py:4 `def total`", "src/cart.py has it, at cart.py:4."])
+def test_a_name_that_two_files_have_is_settled_by_the_rest_of_the_answer(provider, answer):
+    write({"old/cart.py": "import math\n"})
+    assert "src/cart.py:4 `def total(items):`" in research(provider, answer)
 
 
 def about_files(provider, answer):

@@ -61,14 +61,23 @@ def test_a_limit_message_with_exit_0_still_means_a_cooldown(runner, stream):
         ("Retry-After: 90 seconds", 90),
         ("limit reached|1798722000", 3600),
         ("resets at 2026-12-31T15:00:00+01:00", 7200),
-        ("resets 3pm (Europe/Berlin)", 7259),
-        ("resets 11:30am (UTC)", 84_659),
-        ("resets Jan 1 at 12am (UTC)", 43_259),
         ("resets at 2020-01-01 00:00", QUOTA_COOLDOWN),
-        ("resets 3pm (No/Where)", QUOTA_COOLDOWN),
         ("try again at 77:99", QUOTA_COOLDOWN),
         ("try again in 500ms", QUOTA_COOLDOWN),
     ],
 )
 def test_a_stated_reset_time_is_read(message, seconds):
     assert seconds_to_reset(message, now=datetime(2026, 12, 31, 12, tzinfo=UTC).timestamp()) == seconds
+
+
+@pytest.mark.parametrize(
+    ("message", "seconds"),
+    [
+        ("resets 3pm (Europe/Berlin)", 10_859),
+        ("resets 11:30am", 84_659),
+        ("resets Jan 1 at 12am", 43_259),
+        ("try again at Jan 1st, 2027 7:53 AM", 71_639),
+    ],
+)
+def test_a_time_of_day_is_read_in_this_machines_zone(message, seconds):
+    assert seconds_to_reset(message, now=datetime(2026, 12, 31, 12).timestamp()) == seconds
