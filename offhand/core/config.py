@@ -39,7 +39,7 @@ class Rates:
     output: float
 
     def price(self, input_tokens: int, cached_tokens: int, output_tokens: int) -> float:
-        """`input_tokens` includes the cached ones."""
+        """Return the cost in dollars. `input_tokens` includes the cached ones."""
         fresh = input_tokens - cached_tokens
         return (fresh * self.input + cached_tokens * self.cached + output_tokens * self.output) / 1e6
 
@@ -96,7 +96,7 @@ def config_file() -> Path:
 
 
 def master_key_file() -> Path:
-    """Holds the managed proxy's own key. It exists once setup has installed that proxy."""
+    """Return the file of the managed proxy's own key. It exists once setup has installed that proxy."""
     return config_dir() / "proxy.key"
 
 
@@ -112,6 +112,7 @@ def read_master_key() -> str:
 
 
 def load() -> Settings:
+    """Read and check the settings."""
     path = config_file()
     stored = {key: _checked(key, value, f"`{key}` in {path}") for key, value in read_toml(path).items()}
     given = _from_variables()
@@ -134,7 +135,8 @@ def read_rates(table: dict[str, Any], origin: str) -> Rates:
 
 
 def need(valid: object, origin: str, what: str) -> None:
-    """Refuse a setting. No message repeats a value, since it may be a key."""
+    """Raise unless `valid`, saying what the setting must be."""
+    # No message repeats a value, since it may be a key.
     if not valid:
         raise DelegateError(f"{origin} must be {what}.")
 
@@ -164,6 +166,7 @@ def _from_variables() -> dict[str, Any]:
 
 
 def _parsed(key: str, text: str, origin: str) -> Any:
+    """Return a setting's value from the text of a variable."""
     value: Any = text
     try:
         if key == "model_map":
@@ -198,7 +201,7 @@ def _checked(key: str, value: Any, origin: str) -> Any:
 
 
 def _check_type(key: str, value: Any, origin: str) -> None:
-    """A setting has the type of its default."""
+    """Raise unless a setting has the type of its default."""
     default = DEFAULTS[key]
     if type(default) is int:
         need(type(value) is int and 0 < value < 65536, origin, "a whole number from 1 to 65535")
@@ -221,7 +224,8 @@ def _is_table_of(kind: type, value: object) -> bool:
 
 
 def _refuse_stray_settings(table: dict[str, Any], origin: str) -> None:
-    """TOML gives a line that is added at the end of the file to the last table."""
+    """Raise if a table holds a top-level setting."""
+    # TOML gives a line that is added at the end of the file to the last table.
     for name in table:
         if name in DEFAULTS:
             raise DelegateError(f"`{name}` has ended up inside {origin}. Move it above the first [table].")

@@ -29,10 +29,8 @@ class Credit(NamedTuple):
 
 
 def spared(kind: str, done: Credit, reply: int) -> Credit:
-    """A cheap model may wander, so its work counts only up to what an agent usually needs for such a task.
-
-    The limits are medians of public conversations; docs/savings.md gives them.
-    """
+    """Return the work to credit: what was done, up to what an agent usually needs for such a task."""
+    # A cheap model may wander. The limits are medians of public conversations; docs/savings.md gives them.
     if kind == "explore":
         return done.at_most(10, 3000)
     if kind == "research":
@@ -60,7 +58,7 @@ class TokenPrices(NamedTuple):
         return self.size * self.cached
 
     def text_usd(self, typed: float, read: float) -> float:
-        """What text costs, in tokens of the ledger."""
+        """Return what it costs to type and to read so many of the ledger's tokens."""
         return (typed * self.output + (typed + read) * self.carry) * TOKEN_BYTES / self.token_bytes
 
     def avoided_usd(self, credit: Credit) -> float:
@@ -74,13 +72,13 @@ class TokenPrices(NamedTuple):
 
 
 def default_prices(settings: Settings) -> TokenPrices:
-    """For a call that no transcript shows: a conversation that has just begun, and ends with the reply."""
+    """Return the prices for a call that no transcript shows: a conversation that ends with its first reply."""
     input_price = settings.premium_input_usd / 1e6
     return TokenPrices(DEFAULT_SIZE, input_price / 20, settings.premium_output_usd / 1e6, input_price)
 
 
 def is_records(text: str) -> bool:
-    """Whether this is a log or a table, which an agent searches and does not read."""
+    """Return whether this is a log or a table, which an agent searches and does not read."""
     lines = [line for line in text[:20_000].splitlines() if re.search(r"\d", line)]
     if len(lines) < 20 or sum(map(len, lines)) < min(len(text), 20_000) / 2:
         return False

@@ -59,5 +59,6 @@ class NeedsConsent(DelegateError):
 
 
 def not_installed(error: ModuleNotFoundError) -> DelegateError:
-    """Libraries load on first use, so this is where a clone that was updated and not set up again shows."""
+    """Build the error for a missing library."""
+    # Libraries load on first use, so this is where a clone that was updated and not set up again shows.
     return DelegateError(f"offhand needs `{error.name}`, which is not installed. Run `bash setup.sh` in its clone.")

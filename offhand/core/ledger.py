@@ -58,7 +58,8 @@ def open_ledger(path: Path) -> BinaryIO:
 
 
 def _row(call: Call, receipt: Receipt, seconds: float) -> dict[str, object]:
-    """The dollars are by the low defaults. A report that finds the call in a transcript works them out anew."""
+    """Return a call's line for the ledger."""
+    # The dollars are by the low defaults. A report that finds the call in a transcript works them out anew.
     kind = PROBE if call.client == PROBE else _kind(call.request)
     done = call.work.credit if receipt.delivered else Credit()
     typed = tokens(json.dumps(call.typed, ensure_ascii=False))
@@ -95,7 +96,8 @@ def _rounded(usage: Usage) -> dict[str, object]:
 
 
 def _turn_to_append() -> AbstractContextManager[object]:
-    """On Windows an append is a seek and then a write, so two processes would write over each other."""
+    """Return the lock to hold while appending, which only Windows needs."""
+    # There an append is a seek and then a write, so two processes would write over each other.
     if sys.platform == "win32":
         from filelock import FileLock
 
@@ -104,6 +106,7 @@ def _turn_to_append() -> AbstractContextManager[object]:
 
 
 def _append(settings: Settings, fields: dict[str, object]) -> None:
+    """Add one line to the ledger, unless it is turned off."""
     if settings.no_log or settings.log == os.devnull:
         return
     row = {"v": VERSION, "ts": round(time.time(), 3)} | fields

@@ -17,13 +17,14 @@ _DRIVE = re.compile(r"([A-Za-z]):(?=[/\\]|$)")
 
 
 def real(path: Path) -> Path:
-    """With links resolved, and spelled as on the disk, so that one file has one name."""
+    """Return a path with links resolved and spelled as on the disk, so that one file has one name."""
     resolved = Path(os.path.realpath(path))
     return resolved if sys.platform == "win32" else as_on_disk(resolved)  # Windows gives that spelling itself.
 
 
 def as_on_disk(path: Path) -> Path:
-    """Where a disk ignores letter case, as a Mac's does and Windows' under WSL, SRC/A.py is src/a.py."""
+    """Return a path in the letter case that the disk holds."""
+    # Where a disk ignores letter case, as a Mac's does and Windows' under WSL, SRC/A.py is src/a.py.
     found = path.anchor
     for part in path.parts[1:]:
         has_other_spellings = not part.isascii() or os.path.lexists(os.path.join(found, part.swapcase()))
@@ -49,7 +50,7 @@ def _names_in(folder: str, _changed_ns: int) -> dict[str, list[str]]:
 
 
 def folded(name: str) -> str:
-    """The same for all names that some disk takes for one."""
+    """Return the form that is shared by all names which some disk takes for one."""
     return unicodedata.normalize("NFC", name).casefold()
 
 
@@ -66,7 +67,7 @@ def require_plain(path: Path, shown: str, trusted: Iterable[Path]) -> None:
 
 
 def without_drive_colon(path: str) -> str:
-    """C:\\Users as /c/Users, which is how Claude Code's rules and Git Bash write it."""
+    """Return C:\\Users as /c/Users, which is how Claude Code's rules and Git Bash write it."""
     drive = _DRIVE.match(path)
     if sys.platform == "win32" and drive:
         return f"/{drive[1].lower()}{path[2:]}".replace("\\", "/")
@@ -74,7 +75,7 @@ def without_drive_colon(path: str) -> str:
 
 
 def of_uri(uri: str) -> str:
-    """The path that a file: URI names."""
+    """Return the path that a file: URI names."""
     parts = urlsplit(uri)
     path = unquote(parts.path, errors="surrogateescape")
     if sys.platform == "win32":
@@ -86,5 +87,6 @@ def of_uri(uri: str) -> str:
 
 
 def is_executable(mode: int) -> bool:
-    """Windows has no such bit, and Python makes one up from the file's name."""
+    """Return whether a mode lets its owner run the file."""
+    # Windows has no such bit, and Python makes one up from the file's name.
     return sys.platform != "win32" and bool(mode & stat.S_IXUSR)

@@ -43,7 +43,7 @@ class Finished:
 
 
 def child_environment(*more: str) -> dict[str, str]:
-    """The little that a child inherits: no key, and none of the premium agent's variables. `more` names others."""
+    """Return the variables that a child inherits: no key, and none of the agent's. `more` names others."""
     names = {*_INHERITED, *FOLDER_VARIABLES, *CERTIFICATE_VARIABLES, *_PROXIES, *more}
     return system_environment() | {name: value for name, value in os.environ.items() if name in names}
 
@@ -54,7 +54,7 @@ def system_environment() -> dict[str, str]:
 
 
 def home_variables(home: Path) -> dict[str, str]:
-    """What gives a child another home."""
+    """Return the variables that give a child another home."""
     if sys.platform == "win32":
         folders = {"USERPROFILE": home, "APPDATA": home / "AppData/Roaming", "LOCALAPPDATA": home / "AppData/Local"}
         return {"HOME": str(home)} | {name: str(folder) for name, folder in folders.items()}
@@ -108,7 +108,7 @@ def detach(command: Sequence[str], cwd: Path, log: IO[bytes]) -> subprocess.Pope
 
 @contextmanager
 def _started(words: Sequence[str], may_detach: bool, **options: Any) -> Iterator[subprocess.Popen[bytes]]:
-    """A child that ends with the block, or with this process, as does all that it starts."""
+    """Start a child that ends with the block, or with this process, as does all that it starts."""
     with ExitStack() as stack:
         if sys.platform == "win32":
             from offhand.core import windows
@@ -128,7 +128,7 @@ def _started(words: Sequence[str], may_detach: bool, **options: Any) -> Iterator
 
 
 async def _wait(child: subprocess.Popen[bytes], timeout: float, outputs: Sequence[IO[bytes]]) -> None:
-    """Until the child exits, runs out of time or floods its output."""
+    """Wait until the child exits, runs out of time or floods its output."""
     deadline = time.monotonic() + timeout
     exited = in_thread(child.wait)
     try:

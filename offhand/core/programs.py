@@ -13,7 +13,7 @@ _WINDOWS_ENDINGS = (".com", ".exe", ".bat", ".cmd")
 
 
 def find(name: str, path: str | None = None) -> str | None:
-    """A program's file, by its name on this PATH or by its own path."""
+    """Return a program's file, by its name on this PATH or by its own path."""
     if sys.platform != "win32":
         return shutil.which(name, path=path)
     # shutil.which would start in the working folder, and so run a project's own git.bat.
@@ -33,13 +33,15 @@ def has_git() -> bool:
 
 @cache
 def _has_developer_tools() -> bool:
-    """Without them a Mac's git only opens a window that offers them."""
+    """Return whether Apple's command-line tools are installed."""
+    # Without them a Mac's git only opens a window that offers them.
     asked = subprocess.run(["/usr/bin/xcode-select", "--print-path"], stdin=subprocess.DEVNULL, capture_output=True)
     return asked.returncode == 0
 
 
 def shell() -> str:
-    """Agents write for bash, and dash has no `pipefail`."""
+    """Return the shell that runs commands."""
+    # Agents write for bash, and dash has no `pipefail`.
     if sys.platform != "win32":
         return find("bash") or "/bin/sh"
     # The bash on Windows' PATH starts WSL. Git's own lies in Git/bin, and git.exe in Git/cmd or Git/mingw64/bin.
@@ -50,7 +52,7 @@ def shell() -> str:
 
 
 def folder_in(environment: Path) -> Path:
-    """Where a Python virtual environment keeps its programs."""
+    """Return where a Python virtual environment keeps its programs."""
     return environment / ("Scripts" if sys.platform == "win32" else "bin")
 
 

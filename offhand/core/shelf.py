@@ -39,7 +39,8 @@ class Shelf:
             replace_file(self.path(key), data)
 
     def append(self, key: str, data: bytes) -> None:
-        """One write, so that what many processes append never mixes."""
+        """Add to the end of an entry."""
+        # One write, so that what many processes append never mixes.
         self.prune()
         with suppress(OSError):
             private_dir(self.folder)

@@ -60,7 +60,7 @@ def purpose_of(line: str) -> Purpose:
 
 
 def _purpose(pipeline: str) -> Purpose:
-    """That of its first command, since the others only filter."""
+    """Return the purpose of a pipeline's first command, since the others only filter."""
     pipeline = pipeline.strip()
     if not pipeline or pipeline.startswith("#"):
         return Purpose.NONE

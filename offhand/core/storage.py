@@ -64,12 +64,12 @@ def private_dir(path: Path) -> Path:
 
 
 def open_privately(name: str, flags: int) -> int:
-    """An opener for `open`, which creates the file for this user alone."""
+    """Open a file, creating it for this user alone. This is an opener for `open`."""
     return os.open(name, flags, 0o600)
 
 
 def staging_prefix(path: Path) -> str:
-    """The start of the name under which a file's new content is written beside it."""
+    """Return the start of the name under which a file's new content is written beside it."""
     return f".{path.name[:60]}.offhand-"
 
 
@@ -90,7 +90,8 @@ def replace_file(path: Path, data: bytes, mode: int = 0o600) -> None:
 
 
 def _patiently(change: Callable[[], object], path: Path) -> None:
-    """Windows neither replaces nor deletes a file that is held open, as a virus scanner does for a moment."""
+    """Make a change to a file, trying again for a while on Windows."""
+    # Windows neither replaces nor deletes a file that is held open, as a virus scanner does for a moment.
     deadline = time.monotonic() + HELD_OPEN_SECONDS
     while True:
         try:
@@ -106,7 +107,7 @@ def _patiently(change: Callable[[], object], path: Path) -> None:
 
 
 def is_link(path: Path | str) -> bool:
-    """A symbolic link, or one of Windows' junctions, which Python takes for a plain folder."""
+    """Return whether this is a symbolic link, or one of Windows' junctions, which Python takes for a folder."""
     if sys.platform == "win32" and os.path.lexists(path):
         return os.lstat(path).st_reparse_tag in (stat.IO_REPARSE_TAG_SYMLINK, stat.IO_REPARSE_TAG_MOUNT_POINT)
     return os.path.islink(path)

@@ -14,7 +14,8 @@ _idle_threads: list[Inbox] = []
 
 
 def in_thread(work: Callable[[], T]) -> asyncio.Future[T]:
-    """Run at once, on a free thread or a new one: asyncio's pool is small enough to queue calls, and it delays exit."""
+    """Run a function at once, on a free thread or a new one."""
+    # asyncio's pool is small enough to queue calls, and it delays exit.
     future: Future[T] = Future()
 
     def run() -> None:

@@ -20,7 +20,8 @@ _IN_THE_BACKGROUND = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS
 
 @contextmanager
 def started(words: Sequence[str], may_detach: bool, **options: Any) -> Iterator[subprocess.Popen[bytes]]:
-    """A child in a job object. Windows ends all that is in one when its handle closes, even if offhand is killed."""
+    """Start a child in a job object."""
+    # Windows ends all that is in one when its handle closes, even if offhand is killed.
     job: Any = win32job.CreateJobObject(None, "")  # type: ignore[func-returns-value]
     try:
         limits = win32job.QueryInformationJobObject(job, win32job.JobObjectExtendedLimitInformation)
@@ -45,7 +46,8 @@ def started(words: Sequence[str], may_detach: bool, **options: Any) -> Iterator[
 
 
 def detached(words: Sequence[str], **options: Any) -> subprocess.Popen[bytes]:
-    """Where the caller's job object lets nothing leave, the child can only last as long as that job."""
+    """Start a child that outlives this process."""
+    # Where the caller's job object lets nothing leave, the child can only last as long as that job.
     with suppress(PermissionError):
         leaving = _IN_THE_BACKGROUND | subprocess.CREATE_BREAKAWAY_FROM_JOB
         return subprocess.Popen(words, creationflags=leaving, **options)
@@ -53,7 +55,8 @@ def detached(words: Sequence[str], **options: Any) -> subprocess.Popen[bytes]:
 
 
 def command_line(words: Sequence[str]) -> str:
-    """cmd.exe reads a .cmd program's arguments first, and would obey an & in them. npm installs such programs."""
+    """Join words into a command line that gives them to the program as they are."""
+    # cmd.exe reads a .cmd program's arguments first, and would obey an & in them. npm installs such programs.
     if not words[0].lower().endswith((".cmd", ".bat")):
         return subprocess.list2cmdline(words)
     if any(re.search(r"[%\r\n]", word) for word in words):
@@ -63,6 +66,7 @@ def command_line(words: Sequence[str]) -> str:
 
 
 def _quoted(word: str) -> str:
-    """A doubled quotation mark keeps cmd.exe inside the quotation, and reaches the program as one."""
+    """Quote a word for cmd.exe."""
+    # A doubled quotation mark keeps cmd.exe inside the quotation, and reaches the program as one.
     with_backslashes_doubled = re.sub(r'(\\+)("|$)', r"\1\1\2", word)
     return '"' + with_backslashes_doubled.replace('"', '""') + '"'

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 
 def brief(text: str, limit: int = 300) -> str:
-    """The start of a text, on one line."""
+    """Return the start of a text, on one line."""
     line = " ".join(text[: limit * 8].split())
     if len(line) <= limit:
         return line
@@ -27,5 +27,5 @@ def plural(count: int, noun: str) -> str:
 
 
 def without_keys(complaint: str) -> str:
-    """Providers quote part of a key that they refuse."""
+    """Return a provider's message without the part of a refused key that it may quote."""
     return re.sub(r"\b(sk-|Bearer )[\w*.-]{6,}", "[key]", complaint)

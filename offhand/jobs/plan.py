@@ -59,7 +59,8 @@ def read_plan(path: Path) -> list[Step]:
 
 
 def _has_steps(sections: list[Section]) -> bool:
-    """One `do:` alone may be a coincidence of wording."""
+    """Return whether the document uses the labels of steps."""
+    # One `do:` alone may be a coincidence of wording.
     if any(Label.DO in section.labels and len(section.labels) > 1 for section in sections):
         return True
     uses = Counter(label for section in sections for label in section.labels)
@@ -67,6 +68,7 @@ def _has_steps(sections: list[Section]) -> bool:
 
 
 def _steps(sections: list[Section]) -> list[Step]:
+    """Return a step for each labelled section. The other sections are context for all of them."""
     groups: list[list[Section]] = []  # Each step's own section, and then its subsections.
     context = []
     for section in sections:
@@ -83,6 +85,7 @@ def _steps(sections: list[Section]) -> list[Step]:
 
 
 def _step(section: Section, subsections: list[Section], context: str) -> Step:
+    """Build a step from its section's labels, or raise Malformed."""
     lines = section.by_label()
     for line in section.lines:
         _refuse_mistyped_label(line, section.labels)
@@ -103,7 +106,8 @@ def _step(section: Section, subsections: list[Section], context: str) -> Step:
 
 
 def _refuse_mistyped_label(line: PlanLine, present: set[Label]) -> None:
-    """Passing over it would drop a step's scope or check without a word."""
+    """Raise Malformed if a line looks like a misspelt label that its step lacks."""
+    # Passing over it would drop a step's scope or check without a word.
     if line.fenced or line.label:
         return
     if found := _LABEL_WITHOUT_COLON.fullmatch(line.text[:LONGEST_LABELLED_LINE]):
@@ -116,6 +120,7 @@ def _refuse_mistyped_label(line: PlanLine, present: set[Label]) -> None:
 
 
 def _whole_document(sections: list[Section], text: str) -> Step:
+    """Return a document without steps as one step."""
     if not text.strip():
         raise Malformed(1, "the plan is empty")
     commands = []
@@ -132,7 +137,7 @@ def _whole_document(sections: list[Section], text: str) -> Step:
 
 
 def _lines_about_checks(section: Section) -> list[PlanLine]:
-    """Those under a heading, a label or a bold line such as "Verification"."""
+    """Return the lines under a heading, a label or a bold line such as "Verification"."""
     if _TITLE_OF_CHECKS.fullmatch(section.title):
         return [line.without_name() for line in section.lines]
     lines = []

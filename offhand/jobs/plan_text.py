@@ -73,7 +73,7 @@ class Section:
         return {line.label for line in self.lines if line.label}
 
     def by_label(self) -> dict[Label | None, list[PlanLine]]:
-        """The lines under each label, and under None the others."""
+        """Return the lines under each label, and under None the others."""
         groups: dict[Label | None, list[PlanLine]] = {None: []}
         current = None
         for line in self.lines:
@@ -91,6 +91,7 @@ class Section:
 
 
 def read_sections(text: str) -> list[Section]:
+    """Split a plan at its headings, and mark the lines that lie in code blocks."""
     fenced: set[int] = set()
     heading_levels = {}
     for block in MarkdownIt("commonmark").parse(text):
@@ -120,7 +121,7 @@ def bare_letters(name: str) -> str:
 
 
 def _ends_list(line: PlanLine, so_far: list[PlanLine]) -> bool:
-    """A list of files or commands ends where ordinary text resumes."""
+    """Return whether ordinary text resumes at this line, after a list of files or commands."""
     if line.name and "`" not in line.text:
         return True
     is_first = not any(earlier.text for earlier in so_far)

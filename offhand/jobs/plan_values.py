@@ -18,7 +18,7 @@ _QUOTED_OR_WORD = re.compile(r"[`\"“']([^`\"”']+)[`\"”']|((?:[^\s,;，{]|\
 
 
 def read_check(lines: list[PlanLine]) -> str:
-    """The lines under `done-when:`, as one command."""
+    """Return the lines under `done-when:` as one command, or raise Malformed."""
     check = all_of(read_commands(lines, labelled=True))
     if not check:
         raise Malformed(lines[0].number, "`done-when:` needs a command in backticks")
@@ -26,7 +26,7 @@ def read_check(lines: list[PlanLine]) -> str:
 
 
 def read_commands(lines: list[PlanLine], labelled: bool = False) -> list[str]:
-    """`labelled` says that the writer promised a command here."""
+    """Return the commands in code blocks and backticks. `labelled` says that the writer promised one here."""
     commands = []
     for fenced, group in itertools.groupby(lines, key=lambda line: line.fenced):
         if fenced:
@@ -37,6 +37,7 @@ def read_commands(lines: list[PlanLine], labelled: bool = False) -> list[str]:
 
 
 def all_of(commands: list[str]) -> str:
+    """Join commands into one that passes only if each does."""
     commands = [command for command in commands if command]
     if len(commands) > 1:
         commands = [f"({command}\n)" if _NEEDS_BRACKETS.search(command) else command for command in commands]
@@ -44,6 +45,7 @@ def all_of(commands: list[str]) -> str:
 
 
 def read_paths(lines: list[PlanLine]) -> list[str]:
+    """Return the paths under `files:`, without their markup and remarks."""
     paths = []
     for line in lines:
         text = _REMARK.sub("", _without_bullet(line))
@@ -55,6 +57,7 @@ def read_paths(lines: list[PlanLine]) -> list[str]:
 
 
 def _script(lines: list[PlanLine]) -> str:
+    """Return a code block as a script that stops at its first failure."""
     texts = [line.text.strip() for line in lines]
     script = [text.removeprefix("$ ") for text in texts if not fences_in([text])]
     if len(script) > 1:
@@ -63,6 +66,7 @@ def _script(lines: list[PlanLine]) -> str:
 
 
 def _inline_commands(line: PlanLine, labelled: bool) -> list[str]:
+    """Return those code spans of a line that are commands, and not names in a sentence."""
     text = _without_bullet(line)
     spans = [span["code"].strip() for span in _CODE_SPAN.finditer(text)]
     prose = _FILLER.sub("", _CODE_SPAN.sub("", text))

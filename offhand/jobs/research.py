@@ -51,6 +51,7 @@ class _Answer:
 
 
 async def research(call: Call) -> Receipt:
+    """Answer a question about the project, with its citations checked."""
     call.request.validate()
     call.budget.cap *= 0.8  # The rest is for the answer that is asked for once a limit is reached.
     reader = await _open_reader(call)
@@ -90,12 +91,16 @@ async def _open_reader(call: Call) -> ReadTools:
 
 
 def _effort(reader: ReadTools) -> str:
+    """Say what was searched for and read, for an answer that cites nothing."""
     patterns = [f"`{pattern}`" for pattern in dict.fromkeys(reader.searched)]
     return f"searched for {some(patterns, 8) or 'nothing'}; read {plural(len(reader.opened), 'file')}"
 
 
 class _Inquiry:
-    """A model's first answer goes back if any of it is false. Its second is taken, with what is false marked."""
+    """The attempts at one question.
+
+    A model's first answer goes back if any of it is false. Its second is taken, with what is false marked.
+    """
 
     def __init__(self, call: Call, reader: ReadTools) -> None:
         self.call = call
@@ -106,6 +111,7 @@ class _Inquiry:
         self.first_tries: dict[str, tuple[ToolLoop, _Answer]] = {}  # By model.
 
     async def attempt(self, model: Model, findings: list[Finding]) -> _Answer:
+        """Return a model's checked answer, or raise Rejected if its first has faults."""
         if model.name in self.first_tries:
             return await self._mend(*self.first_tries[model.name], findings)
         loop = ToolLoop(self.call, model, _SYSTEM + self.reader.overview(), self.reader.tools())
@@ -122,12 +128,14 @@ class _Inquiry:
         return answer
 
     async def _mend(self, loop: ToolLoop, first: _Answer, findings: list[Finding]) -> _Answer:
+        """Ask for the answer again with its faults named. The first stands if no second comes."""
         lines = ["Send the whole answer again, with these faults mended or left out:"]
         lines += [f"- {finding}" for finding in findings]
         result = await loop.work("\n".join(lines), TURNS_TO_MEND, self._time_left())
         return self._checked(result.text, loop) if result.text else first
 
     def _checked(self, text: str, loop: ToolLoop, limit: Limit | None = None) -> _Answer:
+        """Check an answer against the files and the tools' results, and add the source of its citations."""
         found_nothing = text.lstrip(punctuation + whitespace).lower().startswith("not found")
         shown = list(loop.toolbox.results)
         if found_nothing:  # Then it is right to name what was asked for and is absent.
@@ -150,7 +158,7 @@ class _Inquiry:
 
 
 def _without_link(link: re.Match[str]) -> str:
-    """A Markdown link to a file mostly says the same thing twice."""
+    """Return a Markdown link to a file as plain text that names the file once."""
     text = link["text"].strip("`")
     file_name = link["file"].rpartition("/")[2]
     if file_name not in text:

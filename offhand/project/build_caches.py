@@ -36,6 +36,7 @@ class Cache:
 
 
 def _caches_of(copy: Copy, overlays: bool) -> list[Cache]:
+    """Return the build caches that this project's languages use."""
     root = copy.project.root
     settings = toolchains.variables()
     found = [Cache(root / name, root / name, "CARGO_TARGET_DIR") for name in sorted(copy.selection.cargo_targets)]
@@ -64,11 +65,11 @@ class Layers:
         self.home = copy.home / ("overlays" if overlays else "caches")
 
     def options(self, layer: Layer) -> list[str]:
-        """For bubblewrap."""
+        """Return the bubblewrap options that show each cache with this layer on top."""
         return self._overlay_options(layer) if self.overlays else self._bind_options(layer)
 
     def _overlay_options(self, layer: Layer) -> list[str]:
-        """The kernel does the layering, at no cost for a cache's size."""
+        """Return overlay mounts, with which a cache's size costs nothing."""
         options = []
         for number, item in enumerate(self.caches):
             lower = [item.source if item.source.is_dir() else self._made("empty", number)]
@@ -81,6 +82,7 @@ class Layers:
         return options
 
     def _bind_options(self, layer: Layer) -> list[str]:
+        """Return bind mounts of folders of links and copies, for where overlays do not work."""
         options = []
         for number, item in enumerate(self.caches):
             shown_at = Path(f"/run/caches/{number}")
@@ -89,7 +91,7 @@ class Layers:
         return options
 
     def variables(self, layer: Layer) -> dict[str, str]:
-        """For where there are no mounts."""
+        """Return the variables that point tools at this layer, for where there are no mounts."""
         return {
             item.variable: str(self._filled(layer, number, item.source))
             for number, item in enumerate(self.caches)
@@ -102,7 +104,7 @@ class Layers:
         return folder
 
     def _filled(self, layer: Layer, number: int, shown_at: Path) -> Path:
-        """A layer as a folder of copies and links. `shown_at` is where a command sees the user's cache."""
+        """Return a layer as a folder of copies and links. `shown_at` is where a command sees the user's cache."""
         folder = self.home / layer / str(number)
         if not folder.exists():
             source = self.caches[number].source
@@ -115,6 +117,7 @@ class Layers:
 
 
 def _take(top: Path, shown_at: Path, source: str, destination: str) -> None:
+    """Put one file of the user's cache into a layer, as a link if it is never rewritten."""
     name = source.removeprefix(str(top))
     if _IMMUTABLE.search(name):
         os.symlink(f"{shown_at}{name}", destination)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 
 def checkout_of(folder: Path) -> Path:
-    """The top of the checkout around a folder, or the folder itself. A home under git is not one project."""
+    """Return the top of the checkout around a folder, or the folder itself. A home under git is not one project."""
     for candidate in (folder, *folder.parents):
         if (candidate / ".git").exists() and candidate != Path.home():
             return candidate
@@ -14,7 +14,7 @@ def checkout_of(folder: Path) -> Path:
 
 
 def project_of(folder: Path) -> Path:
-    """The main checkout of this folder's repository."""
+    """Return the main checkout of this folder's repository."""
     top = checkout_of(folder)
     with suppress(OSError, ValueError, IndexError):
         main = _target_of(top / ".git").parents[2]  # A worktree's .git is a file that names MAIN/.git/worktrees/NAME.
@@ -24,7 +24,8 @@ def project_of(folder: Path) -> Path:
 
 
 def with_worktrees(root: Path) -> list[Path]:
-    """A repository and its worktrees. Each must point at the other, since any folder could claim to be one."""
+    """Return a repository and its worktrees."""
+    # Each must point at the other, since any folder could claim to be one.
     found = [root]
     for listing in root.glob(".git/worktrees/*/gitdir"):
         with suppress(OSError, ValueError):
@@ -35,6 +36,6 @@ def with_worktrees(root: Path) -> list[Path]:
 
 
 def _target_of(pointer: Path) -> Path:
-    """The path that one of git's one-line files holds."""
+    """Return the path that one of git's one-line files holds."""
     target = os.fsdecode(pointer.read_bytes()).removeprefix("gitdir:").strip()
     return (pointer.parent / target).resolve()

@@ -62,7 +62,10 @@ class AnswerPart:
 
 
 def check(answer: str, evidence: SourceMaterial, all_blocks: bool = True) -> list[AnswerPart]:
-    """Without `all_blocks`, a block is a quotation only after a line that names a file. Others are new work."""
+    """Split an answer into parts, each with its true citations and its faults.
+
+    Without `all_blocks`, a block is a quotation only after a line that names a file. Others are new work.
+    """
     checker = _Checker(evidence)
     parts = list(_parts(answer))
     mentioned = [part for part in parts if not part.is_block]
@@ -130,6 +133,7 @@ class _Checker:
                 self._check_quoted(part, commit[0][:7], commit.end())
 
     def check_block(self, part: AnswerPart) -> None:
+        """Note a fault for the first line of a quoted block that is not in the files."""
         for line in part.text.split("\n"):
             if fences_in([line]) or _OMISSION.match(line) or self._is_a_caption(line):
                 continue
@@ -141,11 +145,12 @@ class _Checker:
         return find_in(part.text[:LONGEST_LINE], self.evidence.known_start)
 
     def _is_a_caption(self, line: str) -> bool:
-        """As in `# src/cart.py:4`, at the top of a block."""
+        """Return whether a block's line only names its file, as `# src/cart.py:4` does."""
         caption = re.fullmatch(r"\s*(?:#|//|--) *([^\s:]+)[:\d-]*\s*", line)
         return bool(caption and self.evidence.files_meant_by(caption[1]))
 
     def _check_quoted(self, part: AnswerPart, text: str, end: int) -> None:
+        """Note whether a quoted text is in the evidence. A mark would go at `end`."""
         if self.evidence.holds(text, self.named_files) or self.evidence.has_folder(text):
             part.confirmed = True
         else:
@@ -219,12 +224,13 @@ class _Checker:
 
 
 def _follows(quotation: Quotation, reference: Reference, line: str) -> bool:
-    """With no word between them, and within one sentence."""
+    """Return whether a quotation comes right after a reference, with no word or full stop between them."""
     between = line[reference.end : quotation.start]
     return quotation.start >= reference.end and not re.search(r"[\w.;,)]", between)
 
 
 def _is_a_claim(quotation: Quotation) -> bool:
+    """Return whether a quotation claims to be from the files, and is not just a term."""
     if not _has_a_word(quotation.text):
         return False
     looks_like_code = not _SIGNS_OF_CODE.isdisjoint(quotation.text)
@@ -236,5 +242,5 @@ def _has_a_word(text: str) -> bool:
 
 
 def _quoted_words(quotation: Quotation) -> str:
-    """Writers put their own full stop inside quotation marks."""
+    """Return a quotation's text without the punctuation that writers put inside quotation marks."""
     return quotation.text if quotation.is_code else quotation.text.rstrip(".,;")

@@ -14,7 +14,7 @@ Replacement = tuple[int, int, str]  # The span of a line to replace, and its new
 
 
 def checked_against(answer: str, files: Mapping[str, str], task: str) -> tuple[str, list[str]]:
-    """An answer about these files, by name, with its citations repaired or marked, and every doubt about it."""
+    """Return an answer about these files with its citations repaired or marked, and every doubt about it."""
     if parse_json(answer) is not None:  # Its quotation marks are syntax, and a mark would break it.
         return answer, []
     evidence = SourceMaterial(files, lambda name: files[name].removesuffix("\n").split("\n"), [task], search_all=True)
@@ -23,7 +23,8 @@ def checked_against(answer: str, files: Mapping[str, str], task: str) -> tuple[s
 
 
 def _with_marks(parts: Sequence[AnswerPart]) -> str:
-    """Only citations are touched. The rest may be code or data."""
+    """Return the answer with its citations repaired or marked."""
+    # The rest is not touched, since it may be code or data.
     lines = []
     for part in parts:
         edits = [_repair(citation) for citation in part.citations if _was_repaired(citation)]
@@ -33,7 +34,7 @@ def _with_marks(parts: Sequence[AnswerPart]) -> str:
 
 
 def with_sources(parts: Sequence[AnswerPart], evidence: SourceMaterial, most_lines: int) -> list[str]:
-    """Each cited line stands beside its citation, and each cited range below it, as far as there is room."""
+    """Return the answer's lines, with each cited line beside its citation and each range below, while there is room."""
     parts = [part for part in parts if part.text.strip()]
     room = most_lines - sum(part.text.count("\n") + 1 for part in parts)
     shown: set[LineRange] = set()
@@ -61,6 +62,7 @@ def _worded(part: AnswerPart, evidence: SourceMaterial) -> str:
 
 
 def _with_source_line(citation: Citation, line: str, evidence: SourceMaterial) -> Replacement:
+    """Return the replacement that repairs a citation and, for a single line, quotes it."""
     start, end, text = _repair(citation)
     place = citation.place
     if place.first != place.last:

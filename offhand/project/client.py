@@ -21,7 +21,8 @@ class ConsentForm(BaseModel):
 
 
 def listed_tools() -> list[Tool]:
-    """An opt-in tool costs the agent tokens in every request, so it is listed only once some project allows it."""
+    """Return the tools to show a client."""
+    # An opt-in tool costs the agent tokens in every request, so it is listed only once some project allows it.
     if os.environ.get(config.WORKER_MARK):
         return []
     tools = [Tool.DELEGATE, Tool.SAVINGS]
@@ -37,7 +38,7 @@ def listed_tools() -> list[Tool]:
 
 
 def working_folder(roots: Sequence[str], named: str) -> Path:
-    """Where relative paths start: the `named` folder, from the client's first root or else the working folder."""
+    """Return where relative paths start: the `named` folder, from the client's first root or the working folder."""
     folders = [paths.of_uri(root) for root in roots if root.startswith("file:")]
     start = folders[0] if folders else "."
     folder = os.path.join(start, os.path.expanduser(named))
@@ -45,7 +46,7 @@ def working_folder(roots: Sequence[str], named: str) -> Path:
 
 
 async def consent_question(folder: Path) -> str | None:
-    """What to ask the person, if anything. A form never offers a whole home or disk."""
+    """Return the question for a consent form, if one is needed. A form never offers a whole home or disk."""
     from offhand.models.model_client import ModelClient  # The server starts without the models.
 
     root = project_of(folder)

@@ -29,6 +29,7 @@ def consent_file() -> Path:
 
 
 def grants() -> dict[Path, Grant]:
+    """Read what each project has been allowed."""
     text = read_text(consent_file())
     if not text:
         return {}
@@ -60,7 +61,7 @@ def give(root: Path, destinations: Collection[str], run: bool = False) -> None:
 
 
 def allowed(destinations: Collection[str] = (), run: bool = False) -> dict[Path, Path]:
-    """Each checkout whose consent covers these destinations, with its project."""
+    """Return each checkout whose consent covers these destinations, with its project."""
     needed = Grant(_is_hosted(destinations), run)
     roots = [root.resolve() for root, grant in grants().items() if grant.includes(needed)]
     return {checkout: root for root in roots for checkout in with_worktrees(root)}
@@ -71,6 +72,7 @@ def covers(folder: Path, destinations: Collection[str] = (), run: bool = False) 
 
 
 def require(folder: Path, destinations: Collection[str], run: bool = False) -> None:
+    """Raise NeedsConsent unless the folder's consent covers these destinations."""
     if covers(folder, destinations, run):
         return
     why = "was allowed only while every model was local" if covers(folder, (), run) else "has not been allowed"
@@ -85,6 +87,7 @@ def require(folder: Path, destinations: Collection[str], run: bool = False) -> N
 
 
 def question(root: Path, destinations: Collection[str], run: bool = False) -> str:
+    """Return the text that asks a person for consent."""
     text = (
         f"Allow offhand to use {root}? Text from its files (never secret files) will go to models at: "
         f"{', '.join(sorted(destinations))}. Files there will be written without a further prompt; `offhand undo` "

@@ -24,7 +24,7 @@ def _lies_in(name: str, folders: Iterable[str]) -> bool:
 
 
 def _is_installed(folder: Path) -> bool:
-    """Whether an ignored folder holds dependencies or a toolchain."""
+    """Return whether an ignored folder holds dependencies or a toolchain."""
     if folder.name in ("vendor", "Pods") or any(os.path.exists(folder / name) for name in ("pyvenv.cfg", "conda-meta")):
         return True
     return any(folder in Path(entry).parents for entry in os.get_exec_path())
@@ -56,11 +56,11 @@ class Selection:
         return list(dict.fromkeys(names))
 
     def is_built(self, name: str) -> bool:
-        """Whether it lies where tools write for themselves."""
+        """Return whether a name lies in a folder that tools write for themselves."""
         return _lies_in(name, self.dependencies | self.cargo_targets) or bool(_LEFTOVER.search(name))
 
     def _note_dependency(self, name: str) -> bool:
-        """Whether this lies in a folder of dependencies, which is then noted."""
+        """Return whether a name lies in a folder of dependencies, and add that folder to `dependencies`."""
         parts = name.split("/")
         for depth, part in enumerate(parts, 1):
             if part in DEPENDENCY_FOLDERS or part == "env":
@@ -83,7 +83,8 @@ class Selection:
         }
 
     def _bytecode(self, entry: str) -> list[str]:
-        """Python's compiled files, for the sources that git knows. Without them each run compiles the project."""
+        """Return an ignored entry's compiled Python files, for the sources that git knows."""
+        # Without them each run compiles the project.
         package, cache, _ = entry.partition("__pycache__")
         if not cache:
             return []
@@ -93,7 +94,8 @@ class Selection:
         return [f"{package}{cache}/{name}" for name in compiled]
 
     def _small(self, name: str) -> list[str]:
-        """The files of an ignored entry, if it is small. A large one is build output, or else dependencies."""
+        """Return the files of an ignored entry, if it is small."""
+        # A large one is build output, or else dependencies.
         path = self.project.root / name
         if _LEFTOVER.search(name) or name.endswith(".log") or path in self.project.checkouts:
             return []

@@ -24,13 +24,14 @@ class SearchableText:
         self._line_ends = list(itertools.accumulate(map(len, squeezed_lines)))
 
     def places(self, quotation: str) -> list[int]:
-        """The numbers of the lines on which it starts."""
+        """Return the numbers of the lines on which a quotation starts."""
         return [bisect.bisect(self._line_ends, offset) + 1 for offset in self._offsets(quotation)]
 
     def holds(self, quotation: str) -> bool:
         return next(self._offsets(quotation), None) is not None
 
     def _offsets(self, quotation: str) -> Iterator[int]:
+        """Yield where a quotation starts in the squeezed text. An ellipsis matches a gap, and `a.b` matches `b`."""
         parts = [part for part in _ELLIPSIS.split(squeezed(quotation)) if part]
         if not parts:
             return
@@ -45,6 +46,12 @@ class SearchableText:
 
 
 class SourceMaterial:
+    """The files and texts that an answer is checked against.
+
+    `read` gives the lines of one of `names`. `shown` is every other text that the model was given.
+    With `search_all` it was given every file. Otherwise only the files that its answer names are searched.
+    """
+
     def __init__(
         self,
         names: Collection[str],
@@ -52,10 +59,6 @@ class SourceMaterial:
         shown: Sequence[str],
         search_all: bool = False,
     ) -> None:
-        """`read` gives the lines of one of `names`. `shown` is every other text that the model was given.
-
-        With `search_all` it was given every file. Otherwise only the files that its answer names are searched.
-        """
         self._always_searched = names if search_all else ()
         self.names = names
         self._read = read
@@ -71,7 +74,7 @@ class SourceMaterial:
         return self._files[name]
 
     def known_start(self, text: str) -> int | None:
-        """Where a real file's name starts, in a text that ends with one."""
+        """Return where a real file's name starts, in a text that ends with one."""
         last_word = _last_word(text)
         namesakes = self._by_last_word.get(last_word)
         if not namesakes:
@@ -80,7 +83,7 @@ class SourceMaterial:
         return len(text) - max(map(len, tails), default=len(last_word))
 
     def files_meant_by(self, path: str) -> list[str]:
-        """A name may lack its first folders, or be absolute."""
+        """Return the files that a path may stand for. It may lack its first folders, or be absolute."""
         path = path.replace("\\", "/").removeprefix("./")
         namesakes = self._by_last_word.get(_last_word(path), [])
         if path in namesakes:
@@ -91,7 +94,7 @@ class SourceMaterial:
         return [name for name in namesakes if name.endswith(f"/{path}")]
 
     def holds(self, quotation: str, likely: Collection[str] = ()) -> bool:
-        """Whether this stands in what was shown, in a file that has been looked at, or in one of the `likely` ones."""
+        """Return whether a quotation is in what was shown, in a file already opened, or in a `likely` one."""
         if self._shown.holds(quotation):
             return True
         for name in dict.fromkeys([*self._files, *likely, *self._always_searched]):
@@ -107,7 +110,7 @@ class SourceMaterial:
         return any(folder in f"/{name}" for name in self.names)
 
     def gives_place(self, path: str, line: int) -> bool:
-        """Whether the evidence itself gives this place, as a traceback in a log does."""
+        """Return whether the evidence itself gives this place, as a traceback in a log does."""
         place = re.compile(rf"{re.escape(path)}\W{{1,8}}(line )?{line}\b")
         texts = [self._shown, *map(self.file, self._always_searched)]
         return any(path in text and place.search(text) for passage in texts for text in passage.lines)
@@ -118,7 +121,7 @@ class SourceMaterial:
 
 
 def is_name_of_a_thing(quotation: str) -> bool:
-    """`Cart.total()` names a thing rather than quoting it."""
+    """Return whether a quotation is a name, such as `Cart.total()`, which need not stand there letter for letter."""
     return bool(_NAME_OF_A_THING.fullmatch(quotation))
 
 

@@ -41,6 +41,7 @@ class History:
         self.top = checkout_of(project.folder)
 
     async def run(self, arguments: str) -> str:
+        """Run a worker's git command, and return its output without secrets."""
         if not (self.top / ".git").exists() or not self.top.is_relative_to(self.project.root):
             raise DelegateError("This folder is not a git repository, so it has no history.")
         request = parse(arguments)
@@ -60,7 +61,8 @@ class History:
         return await self._with_patches(request, revisions, names)
 
     async def _is_revision(self, word: str) -> bool:
-        """Only commits. A blob or a tree that is named by its hash has no path to judge."""
+        """Return whether a word names a commit or a range of commits."""
+        # A blob or a tree does not count, since its hash has no path to judge.
         if ":" in word:
             return False
         ends = [end.removeprefix("^").removesuffix("^!") for end in _range_ends(word) if end]
@@ -71,7 +73,8 @@ class History:
         return bool(ends)
 
     def _name(self, path: str, from_top: bool = False) -> str:
-        """The path below the repository's top. It may have been deleted, so it is judged as it is spelled."""
+        """Return a path's name below the repository's top, or raise if it may not be read."""
+        # It may have been deleted, so it is judged as it is spelled.
         start = self.top if from_top else self.project.folder
         full = Path(os.path.normpath(start / path))
         if not full.is_relative_to(self.top):
@@ -87,7 +90,8 @@ class History:
         return self.masks.hide(text, name)
 
     async def _blame(self, request: GitRequest, revisions: list[str], names: list[str]) -> str:
-        """The lines come from the whole file, masked, since a secret is often known only by its neighbours."""
+        """Return a file's blame, with secrets masked."""
+        # The lines come from the whole file, since a secret is often known only by its neighbours.
         if len(names) != 1 or len(revisions) > 1:
             raise DelegateError("blame takes one file, after at most one commit.")
         name = names[0]
@@ -106,6 +110,7 @@ class History:
         return "\n".join(shown)
 
     async def _with_patches(self, request: GitRequest, revisions: list[str], names: list[str]) -> str:
+        """Run log, show or diff, and leave out the patches of files that may not be read."""
         marker = os.urandom(8).hex()  # It shows where each name starts, whatever the name holds.
         options = [*_PATCH_OPTIONS, f"--src-prefix={marker}a/", f"--dst-prefix={marker}b/"]
         if request.command == "log":
@@ -142,12 +147,14 @@ class History:
         return start.decode(errors="replace")
 
     async def _without_filters(self) -> dict[str, str]:
-        """To compare a file with its commit, git would run the program that its attributes name."""
+        """Return the settings that turn off the repository's filters."""
+        # To compare a file with its commit, git would run the program that its attributes name.
         done = await git("config", "--name-only", "--get-regexp", r"^filter\.", cwd=self.top)
         return {name: "false" if name.endswith(".required") else "" for name in done.stdout.decode().splitlines()}
 
     async def _copy_of_index(self, scratch: Path) -> dict[str, str]:
-        """`git diff` rewrites the index to bring it up to date."""
+        """Copy the index, and return the variable that makes git use the copy."""
+        # `git diff` rewrites the index to bring it up to date.
         done = await git("rev-parse", "--git-path", "index", cwd=self.top)
         index = self.top / os.fsdecode(done.stdout.strip())
         if index.is_file():

@@ -30,7 +30,7 @@ class Isolation(StrEnum):
 
     @staticmethod
     def chosen(settings: Settings) -> "Isolation":
-        """Raises where a sandbox is wanted and none is installed."""
+        """Return this machine's isolation. Raise where a sandbox is wanted and none is installed."""
         if not settings.sandbox:
             return Isolation.NONE
         if sys.platform == "win32":
@@ -40,7 +40,8 @@ class Isolation(StrEnum):
         return isolation
 
     def program(self) -> str:
-        """Its full path, since the command's own PATH starts with the project's folders."""
+        """Return the program's full path, or raise."""
+        # A bare name would not do: the command's own PATH starts with the project's folders.
         path = programs.find(self)
         if not path:
             fix = "Install bubblewrap (`sudo apt install bubblewrap`). " if self is Isolation.BUBBLEWRAP else ""
@@ -68,7 +69,8 @@ def bubblewrap_with_system() -> list[str]:
 
 
 async def try_out(isolation: Isolation) -> None:
-    """Start a shell as a check is started, since being installed does not mean that the kernel lets it work."""
+    """Start a shell as a check is started, and raise if that fails."""
+    # Being installed does not mean that the kernel lets it work.
     with tempfile.TemporaryDirectory() as scratch:
         wrapper = []
         if isolation is Isolation.BUBBLEWRAP:

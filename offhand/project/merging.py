@@ -21,7 +21,7 @@ _BOTH_ADDED = re.compile(
 
 
 async def merged(changes: Sequence[Change], current: Callable[[str], Content | None]) -> tuple[Changes, list[Change]]:
-    """What each file becomes when the changes meet its current content, and the changes that clash with it."""
+    """Merge changes into the files' current content. Return the results, and the changes that clash."""
     result: Changes = {}
     clashes = []
     for change in changes:
@@ -37,6 +37,7 @@ async def merged(changes: Sequence[Change], current: Callable[[str], Content | N
 
 
 async def merged_whole(changes: Sequence[Change], current: Callable[[str], Content | None]) -> Changes:
+    """Merge changes into the files' current content, or raise Conflict."""
     result, clashes = await merged(changes, current)
     if clashes:
         raise conflict_in(clashes)
@@ -49,6 +50,7 @@ def conflict_in(clashes: Sequence[Change]) -> Conflict:
 
 
 def combined(first: Sequence[Change], then: Sequence[Change]) -> list[Change]:
+    """Return two lists of changes, made one after the other, as one."""
     by_path = {change.path: change for change in first}
     for change in then:
         by_path[change.path] = Change(change.path, by_path.get(change.path, change).before, change.after)
@@ -79,7 +81,7 @@ def _current(project: Project, changes: Sequence[Change]) -> Changes:
 
 
 async def patch(changes: Sequence[Change]) -> bytes:
-    """A diff that `git apply` takes at the project's root."""
+    """Return a diff that `git apply` takes at the project's root."""
     with running.owned("merge") as scratch:
         for side in "ab":
             Path(scratch, side).mkdir()
@@ -93,7 +95,7 @@ async def patch(changes: Sequence[Change]) -> bytes:
 
 
 async def _three_way(now: Content | None, change: Change) -> Content | None:
-    """None where the two edits clash."""
+    """Return a change merged with the file's current content, or None where the two clash."""
     if not (now and change.before and change.after):
         return None
     with running.owned("merge") as scratch:
@@ -107,7 +109,7 @@ async def _three_way(now: Content | None, change: Change) -> Content | None:
 
 
 def _mode(now: Content | None, change: Change) -> int:
-    """The user's own mode, unless the job made the file executable or plain."""
+    """Return the mode for a landed file: the user's own, unless the job made it executable or plain."""
     mode = now.mode if now else landing.new_file_mode()
     mode_before = change.before.mode if change.before else PLAIN
     if not change.after or change.after.mode == mode_before:

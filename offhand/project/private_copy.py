@@ -55,6 +55,8 @@ def plain_mode(mode: int) -> int:
 
 
 class Copy:
+    """The project's files in a folder of offhand's, with their first contents."""
+
     def __init__(self, project: Project, home: Path, originals: BinaryIO) -> None:
         self.project = project
         self.home = home  # For whatever else must go when the copy does.
@@ -86,7 +88,8 @@ class Copy:
         self._make_fixed_folders()
 
     def _stand_in_for_gitignore(self) -> None:
-        """Ruff and its kin heed .gitignore only beside a .git, and would find fault with generated files."""
+        """Write an .ignore file that lists the ignored files in the copy."""
+        # Ruff and its kin heed .gitignore only beside a .git, and would find fault with generated files.
         ignored = self._first.keys() - self.selection.unignored
         rules = [f"/{glob.escape(name)}\n" for name in sorted(ignored) if not name.endswith(".pyc")]
         if rules and not os.path.lexists(self.project.root / IGNORE_FILE):
@@ -99,6 +102,7 @@ class Copy:
         self._put(name, content, as_first=True)
 
     def _take(self, name: str) -> None:
+        """Copy one file, or one link that stays within the project."""
         source = f"{self.project.root}/{name}"
         parent = os.path.normpath(os.path.dirname(source))
         info = os.lstat(source)
@@ -119,6 +123,7 @@ class Copy:
             self._keep_first(name, Content(data, plain_mode(info.st_mode)), info.st_mtime_ns)
 
     def _make_fixed_folders(self) -> None:
+        """Make the working folder, and the empty folders at which the sandbox shows dependencies and caches."""
         working_folder = "/".join(self.folder.relative_to(self.root).parts)
         for name in (*self.selection.dependencies, *self.selection.cargo_targets, working_folder):
             self._make_folder(name)
@@ -147,7 +152,8 @@ class Copy:
         self.names[name] = _stamp(os.lstat(path))
 
     def hide_output(self, text: str) -> str:
-        """A command may print a setting's value without its label, so the masks first learn those values."""
+        """Return a command's output with its secrets masked."""
+        # A command may print a setting's value without its label, so the masks first learn those values.
         if not self._knows_secrets:
             self._knows_secrets = True
             self.masks.learn(self._texts_to_learn())
@@ -164,7 +170,7 @@ class Copy:
                 yield name, content.data.decode(errors="replace")
 
     def original(self, name: str, changes: Changes | None = None) -> Content | None:
-        """A file as first copied, or as these changes leave it."""
+        """Return a file as first copied, or as these changes leave it."""
         if changes and name in changes:
             return changes[name]
         if name not in self._first:
@@ -174,13 +180,13 @@ class Copy:
         return Content(self._originals.read(first.size), first.mode)
 
     def between(self, start: Changes, end: Changes) -> list[Change]:
-        """What leads from one state to the other."""
+        """Return the changes that lead from one state to the other."""
         names = sorted(start | end)
         changes = [Change(Path(name), self.original(name, start), self.original(name, end)) for name in names]
         return [change for change in changes if change.before != change.after]
 
     def _survey(self) -> tuple[set[str], set[str]]:
-        """The names that are no longer as offhand left them, and the folders that are there."""
+        """Return the names that are no longer as offhand left them, and the folders that are there."""
         differing = set()
         missing = set(self.names)
         folders = [""]
@@ -198,7 +204,7 @@ class Copy:
         return differing | missing, set(folders)
 
     async def changes(self) -> Changes:
-        """All that differs from the first copy, less what the user's own ignore rules cover."""
+        """Return all that differs from the first copy, less what the user's own ignore rules cover."""
         differing, _ = self._survey()
         touched = {name for name in differing if not self._is_scratch(name)}
         ignored = await ignored_among(self.project.root, sorted(touched - self.selection.unignored - self.named))
@@ -224,7 +230,8 @@ class Copy:
         return Content(self._with_given_secrets(name, path.read_bytes()), plain_mode(path.stat().st_mode))
 
     def _with_given_secrets(self, name: str, data: bytes) -> bytes:
-        """A command or a program writes a secret of the task as the mask that it was shown."""
+        """Return a file's bytes with the task's secrets put back."""
+        # A command or a program writes such a secret as the mask that it was shown.
         before = data_of(self.original(name)) or b""
         revealed = self.masks.reveal_given(data.decode(errors="surrogateescape"), before.decode(errors="replace"))
         return revealed.encode(errors="surrogateescape")
@@ -241,12 +248,12 @@ class Copy:
         return {name: content for name, content in found.items() if content != self.original(name, self._applied)}
 
     def touched(self) -> set[str]:
-        """The files that commands have added, changed or removed since the last reset."""
+        """Return the files that commands have added, changed or removed since the last reset."""
         differing, _ = self._survey()
         return differing
 
     async def withheld(self) -> list[str]:
-        """The project's secret files, which the copy lacks."""
+        """Return the project's secret files, which the copy lacks."""
         root = self.project.root
         absent = [name for name in [*await list_files(root), *self.selection.ignored] if name not in self._first]
         files = [name for name in absent if (root / name).is_file()]

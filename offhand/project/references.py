@@ -51,7 +51,10 @@ class Quotation:
 
 
 def find_in(line: str, known_start: Callable[[str], int | None]) -> tuple[list[Reference], list[Quotation]]:
-    """`known_start` says where the name of a real file starts in a text that ends with one. It may hold spaces."""
+    """Return a line's references to files and its quotations.
+
+    `known_start` says where the name of a real file starts in a text that ends with one. It may hold spaces.
+    """
     quotations = list(_quotations(line))
     references: list[Reference] = []
     for reference in _references(line, known_start):
@@ -89,6 +92,7 @@ def _references(line: str, known_start: Callable[[str], int | None]) -> list[Ref
 
 
 def _named(line: str, word: re.Match[str], known_start: Callable[[str], int | None]) -> Reference | None:
+    """Return the reference that this word makes if it is a file's name, with the line numbers around it."""
     path = _without_punctuation(word[0])
     start = word.start() + word[0].index(path)
     end = start + len(path)
@@ -115,7 +119,7 @@ def _named(line: str, word: re.Match[str], known_start: Callable[[str], int | No
 
 
 def _further_lines(line: str, reference: Reference) -> Iterator[Reference]:
-    """As in `cart.py:3,7,9`."""
+    """Yield the lines listed after a reference's first, as in `cart.py:3,7,9`."""
     position = reference.end
     while reference.first is not None and (found := _NEXT_IN_LIST.match(line, position)):
         yield replace(_with_lines(found.start(), found.end(), "", found), in_list=True)
@@ -127,7 +131,8 @@ def _with_lines(start: int, end: int, path: str, lines: re.Match[str]) -> Refere
 
 
 def _without_punctuation(word: str) -> str:
-    """Brackets that belong to a name, as in app/[id]/page.tsx, come in pairs."""
+    """Return a word without the sentence's punctuation around it."""
+    # Brackets that belong to a name, as in app/[id]/page.tsx, come in pairs.
     word = word.rstrip(".!?)]}_")
     while word.startswith(("(", "[")) and _leaves_a_bracket_open(word):
         word = word[1:]
@@ -141,6 +146,7 @@ def _leaves_a_bracket_open(word: str) -> bool:
 
 
 def _is_all_of(reference: Reference, quotation: Quotation, line: str) -> bool:
+    """Return whether a quotation holds no letter besides this reference."""
     rest = line[quotation.start : reference.start] + line[reference.end : quotation.end]
     return not any(map(str.isalpha, rest))
 

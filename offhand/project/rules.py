@@ -34,7 +34,7 @@ class OutsideProject(DelegateError):
 
 
 def matcher(patterns: Iterable[str], flags: int = 0) -> re.Pattern[str]:
-    """One expression for many globs."""
+    """Compile globs into one expression that matches any of them."""
     try:
         wanted, _ = glob.translate(list(patterns), flags=_GLOB_FLAGS | flags)
     except Exception as error:  # The library's errors have no common base.
@@ -91,7 +91,7 @@ class Project:
         return True
 
     def path(self, name: str, write: bool = False) -> Path:
-        """Resolve a name from outside and judge it, both as it is spelled and where it leads."""
+        """Resolve a name from outside. Raise if it is out of bounds, either as it is spelled or where it leads."""
         try:
             given = self.folder / Path(name).expanduser()
             paths.require_plain(given, name, trusted=self.checkouts)
@@ -121,7 +121,10 @@ def _as_prefix(folder: Path) -> str:
 async def open_project(
     settings: Settings, folder: Path, write: bool = False, run: bool = False, destinations: set[str] | None = None
 ) -> Project:
-    """Check consent against where text would go today: by default, to the endpoint's models."""
+    """Return the project around a folder, or raise unless consent covers where its text would go.
+
+    Without `destinations`, that is the endpoint's models.
+    """
     if not folder.is_dir():
         raise DelegateError(f"{folder} is not a folder.")
     consent.require(folder, (), run)

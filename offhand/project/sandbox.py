@@ -20,6 +20,8 @@ _KEPT_OUTPUT_BYTES = 20_000_000  # Go and cargo name their tests there.
 
 @dataclass(frozen=True)
 class Ran:
+    """A command's exit code and output."""
+
     code: int | None  # None when it ran out of time.
     output: str
 
@@ -29,7 +31,7 @@ class Ran:
 
     @property
     def excerpt(self) -> str:
-        """Enough to act on: the start, and the end where test runners report."""
+        """The output's start, and its end, where test runners report."""
         if len(self.output) < 6000:
             return self.output.strip()
         return f"{self.output[:1000]}\n[...]\n{self.output[-5000:]}".strip()
@@ -61,7 +63,7 @@ class Sandbox:
         self.reports_inside = Path("/run/reports") if mounts else self.reports
 
     def _own_program_folders(self) -> list[str]:
-        """Where the project's dependencies keep their programs, nearest first."""
+        """Return the folders in which the project's dependencies keep their programs, nearest first."""
         folders = []
         for name in reversed(self.linked):
             if self.folder.is_relative_to((self.top / name).parent):
@@ -70,6 +72,7 @@ class Sandbox:
         return folders
 
     def _toolchains(self, wanted: set[str]) -> list[str]:
+        """Return those of the wanted paths that the sandbox must mount."""
         for above in self.copy.project.root.parents:  # A worktree inside the main checkout finds that one's packages.
             if (above / "node_modules").is_dir():
                 wanted.add(str(above / "node_modules"))
@@ -78,6 +81,7 @@ class Sandbox:
         return [path for path in shown if not any(path.startswith(f"{outer}/") for outer in shown)]
 
     def _needs_a_mount(self, path: Path) -> bool:
+        """Return whether a path is not shown with the system, and would expose nothing private."""
         project_root = self.copy.project.root
         private = (Path.home(), project_root, config_file(), self.copy.root)
         if path.is_relative_to(project_root) or any(place.is_relative_to(path) for place in private):
@@ -85,7 +89,8 @@ class Sandbox:
         return path.is_relative_to(Path.home()) or not any(map(path.is_relative_to, self.system))
 
     def _python_path(self) -> str:
-        """First on the path, so that the copy also wins over an installation that is not editable."""
+        """Return a PYTHONPATH of the copy's source folders."""
+        # With it the copy also wins over an installation that is not editable.
         folders = []
         for source in dict.fromkeys([self.folder / "src", self.top / "src"]):
             is_a_package = self.copy.original(self._name(source / "__init__.py"))
@@ -94,6 +99,7 @@ class Sandbox:
         return os.pathsep.join([*folders, str(self.folder)])
 
     def _environment(self, home: Path, scratch: Path) -> dict[str, str]:
+        """Return all the variables that a command gets."""
         inherited = process.system_environment() | process.home_variables(home) | toolchains.variables()
         return inherited | {
             "PATH": self.path,
@@ -117,7 +123,7 @@ class Sandbox:
         return path.relative_to(self.top).as_posix()
 
     def base_options(self) -> list[str]:
-        """Bubblewrap with the system, an empty home, the toolchains, the copy and its dependencies."""
+        """Return the bubblewrap command that shows the system, an empty home, toolchains, the copy and dependencies."""
         command = [*bubblewrap_with_system(), "--tmpfs", str(_home_inside())]
         for path in self.toolchains:
             command += ["--ro-bind-try", path, path]
@@ -145,7 +151,7 @@ class Sandbox:
 
     @contextmanager
     def _prepared(self, layer: Layer) -> Iterator[tuple[list[str], dict[str, str]]]:
-        """The command that a check runs under, and its environment."""
+        """Yield the command that confines a check, and the check's environment."""
         if self.isolation is Isolation.BUBBLEWRAP:
             yield self._bubblewrap(layer), self._environment(_home_inside(), Path("/tmp"))
             return
@@ -168,6 +174,7 @@ class Sandbox:
                     link.unlink()
 
     async def run(self, command: str, layer: Layer = Layer.WORKER) -> Ran:
+        """Run a shell command on the copy, with this layer of the build caches. Raise if the sandbox cannot start."""
         start_in = self.copy.root if self.isolation is Isolation.BUBBLEWRAP else self.folder
         with self._prepared(layer) as (wrapper, env):
             words = [*wrapper, programs.shell(), "-c", f"exec 2>&1\n{command}"]
@@ -182,5 +189,6 @@ class Sandbox:
 
 
 def _home_inside() -> Path:
-    """The home keeps its path, since version managers look for their toolchains below it."""
+    """Return the path of the sandbox's empty home."""
+    # It keeps the real one's path, since version managers look for their toolchains below it.
     return Path.home() if Path.home().name else Path("/tmp")

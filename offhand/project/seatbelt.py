@@ -37,7 +37,8 @@ _BASE = """(version 1)
 
 
 def profile(system: Paths, temporary: Paths, private: Paths, readable: Paths, writable: Paths) -> str:
-    """Of the rules for one operation the last that matches wins, so each argument overrides those before it."""
+    """Return the profile's text. Each argument overrides those before it."""
+    # Of the rules for one operation, the last that matches wins.
     own = _below(writable)
     rules = [
         _BASE,
@@ -52,12 +53,14 @@ def profile(system: Paths, temporary: Paths, private: Paths, readable: Paths, wr
 
 
 def temporary_folders() -> list[str]:
-    """xcrun, clang and mktemp use these whatever TMPDIR says, and many tests name /tmp."""
+    """Return the shared temporary folders that a command may write."""
+    # xcrun, clang and mktemp use these whatever TMPDIR says, and many tests name /tmp.
     caches = [os.path.join(os.confstr(_USER_CACHE_DIR) or "/tmp", name) for name in _COMPILER_CACHES]
     return ["/tmp", os.confstr(_USER_TEMP_DIR) or "/tmp", *caches]
 
 
 def _below(paths: Paths) -> str:
-    """The kernel compares real paths, and /tmp, /var and /etc are links."""
+    """Return the profile's filters for all that lies below these paths."""
+    # The kernel compares real paths, and /tmp, /var and /etc are links.
     real_paths = map(os.path.realpath, paths)
     return " ".join(f"(subpath {json.dumps(path, ensure_ascii=False)})" for path in real_paths)

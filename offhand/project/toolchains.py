@@ -54,7 +54,8 @@ def _per_user(variable: str, usual: str, on_a_mac: str) -> Path:
 
 
 def variables() -> dict[str, str]:
-    """The user's settings for their toolchains. Folders are spelled out, since the sandbox may have another home."""
+    """Return the user's settings for their toolchains."""
+    # Folders are spelled out, since the sandbox may have another home.
     stored = read_text(_per_user("XDG_CONFIG_HOME", ".config", "Library/Application Support") / "go/env") or ""
     given = dict(re.findall(r"(?m)^(\w+)=(.*)$", stored))
     given.update(os.environ)
@@ -72,7 +73,7 @@ def variables() -> dict[str, str]:
 
 
 def needed(search_path: list[str], commands: Iterable[str]) -> set[str]:
-    """The files and folders that the programs on this PATH need, and those that the commands name."""
+    """Return the files and folders that the programs on this PATH need, and those that the commands name."""
     found = set(_homes())
     folders = [Path(folder) for folder in search_path if os.path.isabs(folder)]
     for program in _named_programs(commands, search_path):
@@ -89,6 +90,7 @@ def needed(search_path: list[str], commands: Iterable[str]) -> set[str]:
 
 
 def _homes() -> Iterator[str]:
+    """Yield the folders and settings files of version managers and package caches."""
     settings = variables()
     yield from (str(Path.home() / name) for name in _IN_HOME.split())
     yield from (settings[name] for name in _HOMES if name in settings)
@@ -103,6 +105,7 @@ def _homes() -> Iterator[str]:
 
 
 def _named_programs(commands: Iterable[str], search_path: list[str]) -> Iterator[Path]:
+    """Yield the installed programs that words of these commands name."""
     words = {"".join(word) for command in commands for word in _WORD.findall(command)}
     for word in words:
         spelled = os.path.expanduser(word.replace("$HOME/", "~/"))
@@ -113,7 +116,7 @@ def _named_programs(commands: Iterable[str], search_path: list[str]) -> Iterator
 
 
 def _hops(path: Path) -> list[Path]:
-    """The path, and each link on the way to the file."""
+    """Return the path, and each link on the way to the file."""
     hops = [path]
     while path.is_symlink() and len(hops) < 20:
         path = Path(os.path.normpath(path.parent.resolve() / path.readlink()))
@@ -122,6 +125,7 @@ def _hops(path: Path) -> list[Path]:
 
 
 def _linked_from(folder: Path) -> Iterator[Path]:
+    """Yield each path to which a folder's links to programs lead."""
     if str(folder) in ("/usr/bin", "/usr/sbin", "/bin", "/sbin") or not os.access(folder, os.R_OK | os.X_OK):
         return  # The system's own are many, and lead to what is shown anyway.
     with os.scandir(folder) as entries:
@@ -136,6 +140,7 @@ def _is_installation(prefix: Path) -> bool:
 
 
 def _around(folder: Path) -> list[Path]:
+    """Return what must be shown for the programs in a folder on PATH to run."""
     prefix = folder.parent
     if folder.name in ("shims", ".bin"):
         return [prefix]
@@ -148,5 +153,5 @@ def _around(folder: Path) -> list[Path]:
 
 
 def _package_of(program: Path) -> Path:
-    """A program from npm needs the packages around it."""
+    """Return the node_modules folder around a program from npm, and any other program as it is."""
     return next((parent for parent in reversed(program.parents) if parent.name == "node_modules"), program)

@@ -30,6 +30,7 @@ class BuiltinWorker:
         self._editor: EditTools | None = None
 
     async def change(self, call: Call, assignment: Assignment) -> str:
+        """Run the tool loop on an assignment, going on from the last attempt if that was this worker's own."""
         settings = call.settings
         prompt = assignment.faults
         if not self._loop or not self._editor or not assignment.continues:
@@ -63,7 +64,8 @@ class BuiltinWorker:
 
 
 def _notes(messages: list[Message]) -> Iterator[str]:
-    """What the model thought aloud, and what its tools showed it. Its edits are in the patch."""
+    """Yield what the model said and what its tools showed it, for whoever takes a follow-up."""
+    # Its edits are left out, since the patch has them.
     asked = {}
     for message in messages:
         for tool_call in message.get("tool_calls") or []:

@@ -12,6 +12,7 @@ from offhand.project.text import decode_leniently, read_bytes
 
 
 def hits(pattern: str, root: Path, names: list[str]) -> Iterator[tuple[str, int]]:
+    """Yield the file's name and the line's number for each match. A pattern that does not compile is plain text."""
     flags = re.IGNORECASE if pattern.islower() else re.NOFLAG
     try:
         wanted = re.compile(pattern, flags)

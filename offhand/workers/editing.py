@@ -53,11 +53,12 @@ class EditTools:
         return Ran(ran.code, self.copy.hide_output(ran.output)).summary
 
     def given_up(self) -> list[str]:
-        """The files that the model tried to change, in vain, and left as they were."""
+        """Return the files whose edit was refused, and which are still unchanged."""
         return sorted(name for name in self._refused if self.copy.content_now(name) == self.copy.original(name))
 
     @contextmanager
     def _noting_refusal(self, name: str) -> Iterator[None]:
+        """Remember this file if the block refuses an edit of it."""
         try:
             yield
         except DelegateError:
@@ -71,6 +72,7 @@ class EditTools:
         return name, TextFile.read(self.copy.root / name, path)
 
     def _save(self, name: str, before: TextFile, text: str) -> str:
+        """Write a file with its secrets put back, and return the model's result with any syntax error."""
         revealed = self.masks.reveal(text, origin=self.masks.hide(before.text, name))
         path = self.copy.root / name
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -81,7 +83,7 @@ class EditTools:
 
 
 def _require_whole(name: str, old: str, new: str) -> None:
-    """Omission never deletes."""
+    """Raise if a rewritten file leaves out a part of the old one."""
     if elisions := checks.elisions(name, old, new):
         raise DelegateError(f"Not written: {elisions[0].text}, or use edit_file.")
     if missing := checks.missing(name, old, new):

@@ -31,7 +31,10 @@ class LoopResult:
 
 
 class ToolLoop:
-    """Messages are only ever appended and the tools never change, so that providers' prefix caches hit."""
+    """One model's conversation with its tools.
+
+    Messages are only ever appended and the tools never change, so that providers' prefix caches hit.
+    """
 
     def __init__(self, call: Call, model: Model, system: str, tools: Sequence[ToolFunction]) -> None:
         self.call = call
@@ -41,6 +44,7 @@ class ToolLoop:
         self.messages: list[Message] = [{"role": "system", "content": system}]
 
     async def work(self, prompt: str, turns: int, seconds: float) -> LoopResult:
+        """Give the model a prompt, and run its tool calls until it answers or reaches a limit."""
         deadline = self.call.clock() + seconds
         self.messages.append({"role": "user", "content": prompt})
         for turn in range(1, turns + 1):
@@ -73,6 +77,7 @@ class ToolLoop:
         return Limit.CONTEXT if size > self.model.capacity else None
 
     async def _run_tools(self, message: Message, tool_calls: list[Any]) -> None:
+        """Run one turn's tool calls, and append them and their results to the messages."""
         echoed = []
         results: list[Message] = []
         for number, tool_call in enumerate(tool_calls):
@@ -100,7 +105,8 @@ def _arguments(tool_call: Any) -> dict[str, Any] | None:
 
 
 def _well_formed(tool_call: Any, call_id: str, name: str, arguments: dict[str, Any]) -> dict[str, Any]:
-    """Providers refuse a history whose calls lack an id, or whose arguments are not a JSON string."""
+    """Return a tool call with an id, and with its arguments as a JSON string."""
+    # Providers refuse a history whose calls lack either.
     providers_own_fields = tool_call if isinstance(tool_call, dict) else {}
     function = {"name": name, "arguments": json.dumps(arguments, ensure_ascii=False)}
     return providers_own_fields | {"id": call_id, "type": "function", "function": function}

@@ -39,7 +39,7 @@ _MOMENT = re.compile(
 
 
 def events(text: str) -> list[Any]:
-    """The JSON in a stream: one document, an array of them or one to a line, after any warnings."""
+    """Return the JSON values in a stream: one document, an array of them or one to a line, after any warnings."""
     opening_line = re.search(r"^[{\[]\s*$", text, re.M)
     start = opening_line.start() if opening_line else 0
     whole = parse_json(text[start:])
@@ -50,7 +50,7 @@ def events(text: str) -> list[Any]:
 
 
 def pick(printed: Iterable[Any], selectors: Sequence[str]) -> Iterator[Any]:
-    """The values at `a.b.*.c` or at `a.b if c.d=text`, in the order in which they were printed."""
+    """Yield the values that selectors such as `a.*.c` or `a.b if c=text` name, in the order of printing."""
     for event in printed:
         for selector in selectors:
             path, _, condition = selector.partition(" if ")
@@ -84,7 +84,7 @@ def quota_line(text: str, own_patterns: Sequence[str], failed: bool) -> str | No
 
 
 def seconds_to_reset(text: str, now: float | None = None) -> float:
-    """How long until the time that a quota message states."""
+    """Return the seconds until the reset time that a quota message states, or else the default cooldown."""
     now = time.time() if now is None else now
     seconds = 0.0
     if stamp := re.search(r"(?:resets?_?at\W{1,3}|\|)(\d{10})\b", text, re.I):

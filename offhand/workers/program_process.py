@@ -25,7 +25,7 @@ _hiders: Counter[Path] = Counter()  # Reviewers run at once, and may share a fol
 
 @dataclass(frozen=True)
 class ProgramOutput:
-    """None of it holds the program's key."""
+    """What a program printed, without its key."""
 
     code: int | None  # None when it was stopped at the time limit.
     stdout: str
@@ -36,6 +36,7 @@ class ProgramOutput:
 async def start(
     settings: Settings, program: Program, prompt: str, copy: Copy, model: str, review: bool
 ) -> ProgramOutput:
+    """Run a program to its end in the copy, and return what it printed."""
     key = program.secret()
     with ExitStack() as stack:
         scratch = stack.enter_context(running.owned("worker"))
@@ -59,12 +60,14 @@ async def start(
 
 
 def _without(key: str, stream: bytes) -> str:
+    """Decode a stream, and take the key out of it."""
     text = stream.decode(errors="replace")
     return text.replace(key, "[key]") if len(key) >= _SHORTEST_REAL_KEY else text
 
 
 def _paths_to_hide(program: Program, copy: Copy) -> list[Path]:
-    """Programs look upwards for settings, and the working folder may lie below the top of the copy."""
+    """Return the paths that the program's `hide` names, from the working folder up to the copy's top."""
+    # Programs look upwards for their settings.
     places = [place for place in (copy.folder, *copy.folder.parents) if place.is_relative_to(copy.root)]
     return [place / name for place in places for name in program.hide]
 
@@ -86,12 +89,13 @@ def _hidden(path: Path, copy: Copy) -> Iterator[None]:
 
 
 def _filled(text: str, values: dict[str, str]) -> str:
-    """One pass, so that braces in a prompt, or in JSON, stay as they are."""
+    """Return a text with its placeholders filled in."""
+    # One pass, so that braces in a prompt, or in JSON, stay as they are.
     return re.sub(r"\{(\w+)\}", lambda found: values.get(found[1], found[0]), text)
 
 
 def _command(program: Program, prompt: str, review: bool, values: dict[str, str]) -> tuple[list[str], bytes]:
-    """The arguments and stdin."""
+    """Return the program's command line and its standard input."""
     words = [program.executable() or "", *program.arguments(review)]
     stdin = prompt.encode(errors="replace")
     if any("{prompt}" in word for word in words):
@@ -101,6 +105,7 @@ def _command(program: Program, prompt: str, review: bool, values: dict[str, str]
 
 
 def _as_argument(prompt: bytes, scratch: Path) -> str:
+    """Return the prompt as one argument, or the order to read it from a file where it cannot be one."""
     if len(prompt) > _LONGEST_ARGUMENT or b"\0" in prompt:
         path = scratch / "prompt.md"
         path.write_bytes(prompt)
@@ -111,6 +116,7 @@ def _as_argument(prompt: bytes, scratch: Path) -> str:
 
 
 def _environment(program: Program, folder: Path, values: dict[str, str]) -> dict[str, str]:
+    """Return the few variables that the program inherits, with its key and its own."""
     env = process.child_environment()
     places_its_key = any("{key}" in text for text in program.templates)
     if program.key and not places_its_key:

@@ -67,7 +67,8 @@ class ProgramWorker:
         return self._final_answer(output, printed)
 
     async def _require_local_model(self) -> None:
-        """Ollama relays a model that was made from a cloud model, under any name."""
+        """Raise if a program that is billed as local would reach a hosted model."""
+        # Ollama relays a model that was made from a cloud model, under any name.
         address = self.program.env.get("ANTHROPIC_BASE_URL")
         if self.program.billing != Billing.LOCAL or not address:
             return
@@ -76,6 +77,7 @@ class ProgramWorker:
             raise Unavailable(f'{self.model} runs at {served.relayed_to}. Set `billing = "paid"` to send text there.')
 
     def _final_answer(self, output: ProgramOutput, printed: list[Any]) -> str:
+        """Return the answer of a finished run, or raise its failure."""
         succeeded = output.code == 0
         answers = list(pick(printed, self.program.answer))
         if succeeded and answers:
@@ -111,6 +113,8 @@ class ProgramWorker:
         raise Unavailable(f"it failed with exit code {code}: {said}")
 
     def _count(self, call: Call, printed: list[Any], seconds: float) -> None:
+        """Add a run's tokens and their price to the call's usage."""
+
         def total(selectors: list[str]) -> int:
             return sum(map(whole_number, pick(printed, selectors)))
 

@@ -19,7 +19,8 @@ _MAC_SERVICES = """trustd.agent SecurityServer SystemConfiguration.configd Syste
 
 
 def wrapper(settings: Settings, program: Program, copy: Copy, scratch: Path, env: Mapping[str, str]) -> list[str]:
-    """The words to start the program under. It works at the copy's own path, so the user's tree is not in its reach."""
+    """Return the command that confines the program, to go before its own."""
+    # It works at the copy's own path, so the user's tree is not in its reach.
     tools = [program.executable(), programs.find("node", path=env["PATH"])]  # Several are scripts for Node.
     sandbox = Sandbox(settings, copy, [f"'{tool}'" for tool in tools if tool])
     if sandbox.isolation is Isolation.NONE:
@@ -49,13 +50,13 @@ def wrapper(settings: Settings, program: Program, copy: Copy, scratch: Path, env
 
 
 def _existing(paths: list[str], env: Mapping[str, str]) -> list[str]:
-    """With `~` and the program's variables filled in. A path that names an unset variable does not exist."""
+    """Return the paths that exist once `~` and the program's variables are filled in."""
     filled = [os.path.expanduser(Template(path).safe_substitute(env)) for path in paths]
     return [path for path in dict.fromkeys(filled) if os.path.isabs(path) and os.path.exists(path)]
 
 
 def _seatbelt(sandbox: Sandbox, readable: list[str], writable: list[str]) -> list[str]:
-    """The keychain is in reach, since that is where a Mac keeps logins."""
+    """Return the sandbox-exec command, with the network and the keychain, where a Mac keeps logins."""
     private = [Path.home(), sandbox.copy.project.root, storage.config_dir(), storage.state_dir()]
     keychains = Path.home() / "Library/Keychains"
     shown = [*sandbox.toolchains, *readable]

@@ -54,7 +54,7 @@ class Program:
         return self.flash or self.pro
 
     def problem(self) -> str | None:
-        """Why it cannot run here, with the fix."""
+        """Return the diagnosis that `doctor` shows for a program that cannot run here, with the fix."""
         table = f"[workers.{self.name}] in {config_file()}"
         program = self.command[0]
         if not self.executable():
@@ -71,7 +71,8 @@ class Program:
         return None
 
     def arguments(self, review: bool) -> list[str]:
-        """With no model named, `--option={model}` is left out, so that the program uses its own default."""
+        """Return the arguments for working or for reviewing."""
+        # With no model named, `--option={model}` is left out, so that the program uses its own default.
         words = self.command[1:] + (self.review if review else self.edit)
         if self.model("flash"):
             return words
@@ -86,6 +87,7 @@ class Program:
         return find(os.path.expanduser(self.command[0]), self.search_path())
 
     def secret(self) -> str:
+        """Return the program's key, which is empty if there is none."""
         secret = self._from_key_file() if self.key_file else os.environ.get(self.key, "")
         # Whatever else a file holds must not be sent as if it were the key.
         return secret.strip() if re.fullmatch(r"\s*[!-<>-~]+=*\s*", secret) else ""
@@ -107,13 +109,13 @@ def shipped() -> dict[str, Any]:
 
 
 def programs(settings: Settings) -> dict[str, Program]:
-    """The presets, then the user's own."""
+    """Return every program by name: the presets, then the user's own."""
     names = shipped()["workers"] | settings.workers
     return {name: _program(name, settings.workers.get(name, {})) for name in names}
 
 
 def hosted_programs(settings: Settings, names: Iterable[str]) -> set[str]:
-    """Where these workers send text, for the consent question."""
+    """Return the vendors to which these workers send text, for the consent question."""
     known = programs(settings)
     named = [known[name] for name in names if name in known]
     return {_destination(program) for program in named if program.billing != Billing.LOCAL}
@@ -126,6 +128,7 @@ def _destination(program: Program) -> str:
 
 
 def _program(name: str, table: dict[str, Any]) -> Program:
+    """Build a program from the user's table on top of its preset, or raise at a bad key."""
     for key, value in table.items():
         _check_type(key, value, _origin(name, key))
         _check_value(key, value, _origin(name, key))
@@ -141,7 +144,8 @@ def _program(name: str, table: dict[str, Any]) -> Program:
 
 
 def _lineage(preset: str | None) -> list[dict[str, Any]]:
-    """A preset after those that it is `like`. All as shipped: a user's changes may hold another vendor's login."""
+    """Return the shipped tables that a preset is made of, its own last."""
+    # The user's changes are left out, since they may hold another vendor's login.
     table = shipped()["workers"].get(preset)
     return [*_lineage(table.get("like")), table] if table else []
 
@@ -162,6 +166,7 @@ def _check_type(key: str, value: Any, origin: str) -> None:
 
 
 def _check_value(key: str, value: Any, origin: str) -> None:
+    """Raise if one key's value, which has the right type, is unusable or unsafe."""
     if key in ("command", "edit", "review"):
         need("{key}" not in " ".join(value), origin, "free of {key}, since every user can see arguments")
     if key == "command":
@@ -191,6 +196,7 @@ def _check_value(key: str, value: Any, origin: str) -> None:
 
 
 def _check_whole(program: Program) -> None:
+    """Raise if a program's keys do not fit together."""
     key_origin = _origin(program.name, "key")
     presets = ", ".join(shipped()["workers"])
     need(program.command, _origin(program.name, "command"), f"given, since the only presets are {presets}")

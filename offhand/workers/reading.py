@@ -26,6 +26,8 @@ _MASK = re.compile(r"OFFHAND_MASK_\d+_")
 
 
 class ReadTools:
+    """The tools that read `names`, the files in view below `root`: the project's root or a private copy of it."""
+
     def __init__(
         self,
         project: Project,
@@ -34,7 +36,6 @@ class ReadTools:
         tracked: Collection[str] = (),
         masks: Masks | None = None,
     ) -> None:
-        """`root` is the project's root, or a private copy of it. `names` are the files in view, relative to it."""
         self.project = project
         self.root = root
         self.names = names
@@ -97,13 +98,13 @@ class ReadTools:
         return output.rstrip() or "No output."
 
     def show(self, name: str) -> str:
-        """A name as the caller would write it, from the folder that it works in."""
+        """Return a name relative to the caller's working folder."""
         if not self._here.parts:
             return name
         return os.path.relpath(name, self._here).replace(os.sep, "/")
 
     def name_of(self, path: str, write: bool = False) -> str:
-        """The name below the root that a worker's path leads to, once links are resolved and the rules applied."""
+        """Return the name below the root that a worker's path leads to. Raise if the path rules forbid it."""
         given = Path(path.replace("\0", "?"))
         paths.require_plain(given, path, trusted=[self.root, self.project.root])
         if given.is_relative_to(self.project.root):
@@ -116,7 +117,7 @@ class ReadTools:
         return name
 
     def lines(self, name: str) -> list[str]:
-        """A file's lines, masked."""
+        """Return a file's lines, masked."""
         if name not in self.names:
             raise DelegateError(f"{self.show(name)} is not a file that you can read. Use list_files or search.")
         real_name = self.name_of(str(self.project.root / name))  # A listed name may be a link to a secret.
@@ -127,7 +128,7 @@ class ReadTools:
         return self._masked[name][1]
 
     def overview(self, path: str = ".", room: int = 120) -> str:
-        """As deep as fits: files by name, and the folders at that depth with their number of files."""
+        """Return a listing that goes as deep as fits `room` lines, with a count of files for each folder at its end."""
         split_names = [self.show(name).split("/") for name in self._below(path)]
         entries: Counter[str] = Counter()
         for depth in range(1, 12):
@@ -142,6 +143,7 @@ class ReadTools:
         return "\n".join(lines) or "No files there."
 
     def _below(self, path: str) -> list[str]:
+        """Return the files that a file's name, a folder or a glob stands for."""
         top = self.name_of(path)
         if top == ".":
             return list(self.names)
@@ -150,6 +152,7 @@ class ReadTools:
         return [name for name in self.names if name == top or name.startswith(f"{top}/")]
 
     def _worded(self, hits: list[Hit], pattern: str) -> Iterator[str]:
+        """Yield each hit as `path:line: text`, except those that would tell something of a secret."""
         files: dict[str, list[str]] = {}
         for name, number in hits:
             if name not in files:
@@ -165,6 +168,7 @@ class ReadTools:
             return []
 
     def _outlines(self, names: list[str]) -> str:
+        """Return one file's full outline, or the top level of each of several."""
         if len(names) == 1:
             return self._outline(names[0], deepest=3, most=400)
         shown = []
@@ -190,10 +194,9 @@ class ReadTools:
 
 
 def _matches_beside_masks(pattern: str, line: str) -> bool:
-    """Whether the line would be a hit whatever its secrets are. If not, they could be guessed a letter at a time.
-
-    Only plain text can show that. `TOKEN` and `KEY|TOKEN` do, but `TOKEN=(a|b)` and `^TOKEN=.{9}$` ask about the value.
-    """
+    """Return whether a line would be a hit whatever its secrets are."""
+    # If not, they could be guessed a letter at a time. Only plain text can show it: `TOKEN` and `KEY|TOKEN` do,
+    # but `TOKEN=(a|b)` and `^TOKEN=.{9}$` ask about the value.
     plain_texts = [pattern]
     if not re.search(r"[(\[\\]", pattern):
         plain_texts = pattern.split("|")
@@ -206,6 +209,6 @@ def _within_limit(line: str) -> str:
 
 
 def _up_to(depth: int, parts: list[str]) -> str:
-    """A file's path, or that of its folder at this depth, with a final slash."""
+    """Return a file's path, or that of its folder at this depth, with a final slash."""
     path = "/".join(parts[:depth])
     return f"{path}/" if len(parts) > depth else path

@@ -21,6 +21,7 @@ async def default_workers(call: Call) -> list[Worker]:
 
 
 async def workers_named(call: Call, names: Sequence[str], tier: str) -> list[Worker]:
+    """Return a program or a built-in worker for each name, or raise at an unknown one."""
     settings = call.settings
     known_programs = programs(settings)
     listing = Listing(settings)

@@ -29,7 +29,7 @@ class Hit(NamedTuple):
 
 
 class Searcher:
-    """git does the searching, at its own speed. Files in UTF-16, or all where there is no git, are searched apart."""
+    """Searches files with git grep, and decodes those in UTF-16, or all where there is no git."""
 
     def __init__(self, root: Path, names: Collection[str], tracked: Collection[str]) -> None:
         self.root = root
@@ -44,7 +44,7 @@ class Searcher:
         return self._utf16_files
 
     async def find(self, pattern: str, top: str, below: Collection[str]) -> tuple[list[Hit], bool]:
-        """The hits in `below`, the files under the folder or glob `top`, and whether there were too many to list."""
+        """Return the hits in `below`, the files under the folder or glob `top`, and whether some were left out."""
         if not programs.has_git():
             hits = await self._find_decoded(pattern, sorted(below))
             return hits, len(hits) == MOST_DECODED_HITS
@@ -60,7 +60,7 @@ class Searcher:
         return wanted, any(process.CUT in output for output in outputs)
 
     def _commands(self, top: str) -> list[tuple[list[str], list[str]]]:
-        """Each run of git grep that is needed: its options and its paths."""
+        """Return the options and the paths of each run of git grep that a search needs."""
         if not programs.has_git():
             return []
         paths = [top if "*" in top else f":(literal){top}"]
@@ -73,6 +73,7 @@ class Searcher:
         return commands
 
     async def _grep_lines(self, command: tuple[list[str], list[str]], pattern: str, encoding: str) -> bytes:
+        """Return git grep's output, in the first dialect that takes the pattern."""
         grep, paths = command
         options = [*grep, "-Inz", "--no-column"]
         if pattern.islower():
@@ -101,6 +102,7 @@ class Searcher:
         )
 
     async def _find_decoded(self, pattern: str, names: Sequence[str]) -> list[Hit]:
+        """Search these files in a child process that decodes each first."""
         if not names:
             return []
         order = {"pattern": pattern, "root": str(self.root), "names": names, "most": MOST_DECODED_HITS}

@@ -17,7 +17,7 @@ class Toolbox:
         self.results: list[str] = []  # All but the errors, which repeat the model's own words.
 
     async def run(self, name: str, arguments: dict[str, Any]) -> str:
-        """The tool's result, or else an error worded for the model."""
+        """Run a tool, and return its result or else an error worded for the model."""
         if name not in self._tools:
             return f"Error: there is no such tool. There are: {', '.join(self._tools)}."
         tool = self._tools[name]
@@ -36,6 +36,7 @@ class Toolbox:
 
 
 def _schema(tool: ToolFunction) -> dict[str, Any]:
+    """Describe a function in the form of the chat API's `tools`."""
     properties = {}
     required = []
     for name, parameter in inspect.signature(tool).parameters.items():
@@ -48,6 +49,7 @@ def _schema(tool: ToolFunction) -> dict[str, Any]:
 
 
 def _typed(signature: inspect.Signature, arguments: dict[str, Any]) -> dict[str, Any]:
+    """Return a model's arguments in the types that a tool takes, or raise."""
     given = {name: value for name, value in arguments.items() if value is not None}
     typed = signature.bind(**given).arguments
     for name, value in typed.items():
