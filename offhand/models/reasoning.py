@@ -5,7 +5,7 @@ from typing import Any
 
 from offhand.core.loose_json import dig
 
-_TAGS = "think|thinking|thought|reasoning|seed:think"
+_TAGS = "think|thinking|thought|reasoning|seed:think|mm:think"
 _OPEN = re.compile(rf"\s*(?:<({_TAGS})>|◁think▷|\[THINK\]|(?:<\|start\|>assistant)?<\|channel\|>analysis)", re.I)
 _CLOSE = re.compile(rf"</(?:{_TAGS})>|◁/think▷|\[/THINK\]|<\|channel\|>final<\|message\|>", re.I)
 

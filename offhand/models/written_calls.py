@@ -7,11 +7,11 @@ from typing import Any
 
 from offhand.core.loose_json import dig, parse_json
 
-# Markup starts a line or follows a sentence, so that an answer may still speak of such tags.
-_PLACE = r"(?:\A```\w*\n|^[ \t]*|(?<=[.:!]) ?)"
-_MAKERS_TAG = r"\]?[<\[][^\s(]{0,24}?(?i:tool[_▁-]?(?:call|use)|function[_-]?call|function=|invoke name=|DSML[|｜])"
-# Any other markup names its tool soon after a tag or a brace: <|python_tag|>{"name": "search", or [search(.
-_OTHER_OPENING = r"(?:(?:<|\[?\s?\{)[^`]{0,120}?(?<![ /])|\[(?=\w+\())"
+# Markup does not start after a space within a sentence, so that an answer may still speak of such tags.
+_PLACE = r"(?:\A```\w*\n|^[ \t]*|(?<=[.:!]) ?|(?<=\w)(?=<[|｜])|(?<=。))"
+_MAKERS_TAG = r"\]?<[^\s(]{0,24}?(?i:tool[_▁-]?(?:call|use)|function_call|function=|invoke name=|DSML)|\[TOOL_CALLS\]"
+# Any other markup names its tool soon after it opens: <|python_tag|>{"name": "search", [search( or call:search{.
+_OTHER_OPENING = r"(?:(?:<|\[?\{)[^`]{0,120}?(?<![ /-])|\[(?=\w+\()|call:(?=\w+\{))"
 _QWEN_CALL = re.compile(r"<function=([\w.-]+)>(.*?)</function>", re.S)
 _QWEN_ARGUMENT = re.compile(r"<parameter=(\w+)>\n?(.*?)\n?</parameter>", re.S)
 _INVOKE = re.compile(r'invoke name="([\w.-]+)">(.*?)</[^<>]{0,12}invoke>', re.S)
@@ -23,12 +23,13 @@ _MARKUPS = ((_QWEN_CALL, _QWEN_ARGUMENT), (_INVOKE, _INVOKE_ARGUMENT), (_GLM_CAL
 
 
 def start_of_calls(text: str, tool_names: Sequence[str]) -> int | None:
-    """Return where the markup of a call starts, if there is any. One inside a code block is being quoted."""
+    """Return where the markup of a call starts, if there is any. One in backticks is being quoted."""
     markup = _MAKERS_TAG
     if tool_names:
         markup += rf"|{_OTHER_OPENING}\b(?:{'|'.join(tool_names)})\b"
     for found in re.finditer(f"{_PLACE}(?:{markup})", text, re.M):
-        if text.count("```", 0, found.start()) % 2 == 0:
+        before = text[: found.start()]
+        if before.count("```") % 2 == 0 and before.rpartition("\n")[2].count("`") % 2 == 0:
             return found.start()
     return None
 
@@ -37,10 +38,11 @@ def calls_in(markup: str, tool_names: Sequence[str]) -> list[dict[str, Any]]:
     """Return the calls in the form of the API's `tool_calls`."""
     for call, argument in _MARKUPS:
         if found := call.findall(markup):
-            return [_tool_call(name, dict(argument.findall(inside))) for name, inside in found]
+            # Text in which no argument can be read is passed on as it is, and the tool loop sends that back.
+            return [_tool_call(name, dict(argument.findall(inside)) or inside.strip() or {}) for name, inside in found]
     objects = list(map(parse_json, _JSON_CALL.findall(markup)))
     if objects and all(dig(call, "name") for call in objects):
-        return [_tool_call(call["name"], call.get("arguments", call.get("parameters", {}))) for call in objects]
+        return [_tool_call(call["name"], call.get("arguments", call.get("parameters", ""))) for call in objects]
     # The markup is unknown or broken. The tool loop sends back a call without arguments, to be made again.
     name = next((name for name in tool_names if name in markup[:200]), tool_names[0])
     return [_tool_call(name, "")]

@@ -27,6 +27,7 @@ def test_reasoning_without_an_answer_is_paid_for(provider):
         "Let's add them. It's seven.</think>7",
         "hmm\n</think>\n\n7",
         "◁think▷hmm◁/think▷7",
+        "</mm:think>7",
         "[THINK]hmm[/THINK]7",
         "<|channel|>analysis<|message|>hmm<|end|><|start|>assistant<|channel|>final<|message|>7",
         [{"type": "thinking", "text": "hmm"}, {"type": "text", "text": "7"}],

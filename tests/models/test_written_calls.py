@@ -43,6 +43,10 @@ def test_a_call_in_a_known_markup_is_run(provider, cart, text):
         '<|channel|>commentary to=functions.search <|constrain|>json<|message|>{"pattern": "total"}',
         '[TOOL_CALLS]search[ARGS]{"pattern": "total"}',
         '[search(pattern="total")]',
+        "call:search{pattern:total}",
+        ']<]minimax[>[<invoke name="list_files">]<]minimax[>[<glob>*.py]<]minimax[>[</glob>]<]minimax[>[</invoke>',
+        '<tool_call>{"name": "list_files", "args": {"glob": "*.py"}}</tool_call>',
+        '我先查一下。<|open|>call tool="search"<|sep|>',
         "I will look.\n<search>\n<pattern>total</pattern>\n</search>",
         "Let me look.\n\n<｜DSML｜function_calls",
     ],
@@ -60,8 +64,11 @@ def test_markup_is_no_answer_when_the_turns_have_run_out(provider, cart, monkeyp
     assert "tool call as text" in call("research", question="Where?").text
 
 
-def test_an_answer_may_quote_such_markup(provider, cart):
-    provider.play("cart.py:1 `def total` would be sent in a `<tool_call>`:\n```\n<tool_call>\n```")
+@pytest.mark.parametrize(
+    "quote", ["in a `<tool_call>`:\n```\n<tool_call>\n```", "in a <tool_call> tag", 'as `tools: {"search": total}`']
+)
+def test_an_answer_may_quote_such_markup(provider, cart, quote):
+    provider.play(f"cart.py:1 `def total` would be sent {quote}")
     call("research", question="Where?")
     assert "Call again" not in provider.requests[-1].text
 
