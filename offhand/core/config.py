@@ -5,6 +5,7 @@ import os
 import re
 import tomllib
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -101,8 +102,12 @@ def master_key_file() -> Path:
 
 
 def read_toml(path: Path) -> dict[str, Any]:
+    return _toml(read_text(path), path)
+
+
+def _toml(text: str | None, path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(read_text(path) or "")
+        return tomllib.loads(text or "")
     except tomllib.TOMLDecodeError as error:
         raise DelegateError(f"{path} is not valid TOML: {error}") from None
 
@@ -114,15 +119,23 @@ def read_master_key() -> str:
 def load() -> Settings:
     """Read and check the settings."""
     path = config_file()
-    stored = {key: _checked(key, value, f"`{key}` in {path}") for key, value in read_toml(path).items()}
-    given = _from_variables()
+    map_file = Path(os.path.expanduser("~/.claude/delegate-model-map.json"))
+    return _settings(path, read_text(path), map_file, read_text(map_file), tuple(map(os.getenv, VARIABLES)))
+
+
+@lru_cache(maxsize=1)  # Every call reads them, and they seldom change.
+def _settings(
+    path: Path, text: str | None, map_file: Path, map_text: str | None, variables: tuple[str | None, ...]
+) -> Settings:
+    """Return the settings that these files' texts and these values of VARIABLES give."""
+    stored = {key: _checked(key, value, f"`{key}` in {path}") for key, value in _toml(text, path).items()}
+    given = _from_variables(variables)
     if "base_url" in given and _server(given["base_url"]) != _server(stored.get("base_url", "")):
         stored.pop("api_key", None)  # The stored key belongs to the stored endpoint.
     values = stored | given
     settings = Settings(**values, timeout_is_set="timeout" in values)
-    map_file = Path("~/.claude/delegate-model-map.json").expanduser()
-    if text := (read_text(map_file) or "").strip():
-        mapped = _parsed("model_map", text, str(map_file))
+    if map_text and map_text.strip():
+        mapped = _parsed("model_map", map_text, str(map_file))
         return replace(settings, model_map=settings.model_map | mapped)
     return settings
 
@@ -157,10 +170,10 @@ def _server(url: str) -> tuple[str, str]:
     return parts.scheme, parts.netloc
 
 
-def _from_variables() -> dict[str, Any]:
+def _from_variables(values: tuple[str | None, ...]) -> dict[str, Any]:
     given = {}
-    for variable, key in VARIABLES.items():
-        if text := os.getenv(variable, "").strip():
+    for (variable, key), value in zip(VARIABLES.items(), values, strict=True):
+        if text := (value or "").strip():
             given[key] = _parsed(key, text, variable)
     return given
 

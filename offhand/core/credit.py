@@ -5,8 +5,8 @@ import re
 from typing import NamedTuple
 
 from offhand.core.config import Settings
+from offhand.core.names import TOKEN_BYTES as TOKEN_BYTES
 
-TOKEN_BYTES = 4  # The ledger's unit. A conversation shows what a token really holds for its model.
 TURN_TOKENS = 130  # What an agent writes in a turn that edits nothing: the median in public conversations.
 # What offhand adds to every request, in characters: all its tools, its instructions and its skill's line.
 TOOL_LIST_SIZE = 3600

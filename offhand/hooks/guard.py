@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from offhand.core.names import TOKEN_BYTES
 from offhand.hooks import load_libraries
 from offhand.hooks.event import Event, turned_back
 from offhand.hooks.memory import is_first_time
@@ -35,8 +36,8 @@ def _long_read(event: Event) -> str | None:
     if not consent.covers(path) or not is_first_time(f"{event.session} read {path}"):
         return None
     return (
-        f"offhand: this file is about {size // 4:,} tokens. Ask `research` about it, or give its path to `delegate`. "
-        "If you need the text itself, read a range, or repeat this call and it will pass."
+        f"offhand: this file is about {size // TOKEN_BYTES:,} tokens. Ask `research` about it, or give its path to "
+        "`delegate`. If you need the text itself, read a range, or repeat this call and it will pass."
     )
 
 

@@ -12,6 +12,7 @@ def tokens_used(usage: Any) -> Tokens:
     cached = whole_number(
         dig(usage, "prompt_tokens_details", "cached_tokens"),
         dig(usage, "prompt_cache_hit_tokens"),
+        dig(usage, "cache_read_input_tokens"),
         dig(usage, "cached_tokens"),
     )
     read = whole_number(dig(usage, "prompt_tokens"))

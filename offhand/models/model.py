@@ -3,8 +3,7 @@
 from dataclasses import dataclass, field
 
 from offhand.core.config import Rates
-from offhand.core.credit import TOKEN_BYTES
-from offhand.core.names import LOCAL
+from offhand.core.names import LOCAL, TOKEN_BYTES
 from offhand.models.servers import Served
 from offhand.models.vendors import Fields
 

@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from offhand.core.fences import ends_in_a_code_block
 from offhand.core.loose_json import dig
 
 _TAGS = "think|thinking|thought|reasoning|seed:think|mm:think"
@@ -13,7 +14,8 @@ _CLOSE = re.compile(rf"</(?:{_TAGS})>|◁/think▷|\[/THINK\]|<\|channel\|>final
 def answer_text(content: Any, prompt: str) -> str:
     """Return the answer in a message's content, which is a string or a list of parts."""
     if isinstance(content, list):
-        content = "".join(str(dig(part, "text") or "") for part in content if dig(part, "type") == "text")
+        texts = [part for part in content if dig(part, "type") in (None, "text", "output_text")]
+        content = "".join(str(dig(part, "text") or "") for part in texts if not dig(part, "thought"))
     if not isinstance(content, str):
         return ""
     text = content.encode(errors="replace").decode()  # A lone surrogate would kill the protocol's writer.
@@ -54,7 +56,7 @@ def _end_of_reasoning(text: str, prompt: str) -> int:
 def _is_quoted(tag: str, before: str) -> bool:
     """Return whether a closing tag is part of the answer, judged by the text before it."""
     is_paired = tag.replace("/", "") in before
-    is_in_block = any(before.count(fence) % 2 for fence in ("```", '"""'))
+    is_in_block = ends_in_a_code_block(before) or before.count('"""') % 2 == 1
     line = before.rpartition("\n")[2].lstrip()
     is_in_string = line.endswith("'") or any(line.count(quote) % 2 for quote in '"`')
     return is_paired or is_in_block or is_in_string or line.startswith(("#", "//"))

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from offhand.core.fences import ends_in_a_code_block
 from offhand.core.loose_json import dig, parse_json
 
 # Markup does not start after a space within a sentence, so that an answer may still speak of such tags.
@@ -29,7 +30,7 @@ def start_of_calls(text: str, tool_names: Sequence[str]) -> int | None:
         markup += rf"|{_OTHER_OPENING}\b(?:{'|'.join(tool_names)})\b"
     for found in re.finditer(f"{_PLACE}(?:{markup})", text, re.M):
         before = text[: found.start()]
-        if before.count("```") % 2 == 0 and before.rpartition("\n")[2].count("`") % 2 == 0:
+        if not ends_in_a_code_block(before) and before.rpartition("\n")[2].count("`") % 2 == 0:
             return found.start()
     return None
 
