@@ -28,11 +28,11 @@ from support.product import SERVER, git
 from support.provider import Provider, use
 from support.shop import create, edit, run
 
+from offhand.formats.grammars import grammar_of
 from offhand.project import toolchains
 from offhand.workers.loop import CALLS_PER_TURN
 
 DEPENDENCIES = ("node_modules", ".venv")
-GRAMMARS = {".ts": "typescript", ".js": "javascript", ".go": "go", ".rs": "rust"}
 
 
 def tool_calls(name, before, after, whole):
@@ -77,8 +77,8 @@ def worker(calls):
 
 def parses(name, data):
     suffix = Path(name).suffix
-    if suffix in GRAMMARS:
-        return not SgRoot(data.decode(errors="replace"), GRAMMARS[suffix]).root().find(kind="ERROR")
+    if suffix in LANGUAGES and suffix != ".py":
+        return not SgRoot(data.decode(errors="replace"), grammar_of(name).name).root().find(kind="ERROR")
     try:
         return suffix != ".py" or bool(ast.parse(data))
     except SyntaxError:

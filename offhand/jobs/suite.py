@@ -4,33 +4,14 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from pathlib import PurePosixPath
 
 from ast_grep_py import SgNode, SgRoot
 
+from offhand.formats.grammars import Grammar, grammar_of
 from offhand.jobs import idioms
 
 Words = tuple[str, ...]
 ALWAYS_TRUE = "is always true"
-
-
-@dataclass(frozen=True)
-class _Grammar:
-    name: str
-    blocks: str  # The kinds of node whose children are statements.
-    literals: str  # Those whose children may be the rows of a table of cases.
-    comments: str = "comment"
-
-
-_SCRIPT = "statement_block class_body switch_body", "array object"
-_GRAMMARS = {
-    ".py": _Grammar("python", "block", "list tuple set dictionary"),
-    ".go": _Grammar("go", "block statement_list", "literal_value"),
-    ".rs": _Grammar("rust", "block declaration_list", "array_expression", "line_comment block_comment"),
-    ".tsx": _Grammar("tsx", *_SCRIPT),
-    **dict.fromkeys((".ts", ".mts", ".cts"), _Grammar("typescript", *_SCRIPT)),
-    **dict.fromkeys((".js", ".jsx", ".mjs", ".cjs"), _Grammar("javascript", *_SCRIPT)),
-}
 _STRING = r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"""
 _WORD = re.compile(rf"(?:\bu)?({_STRING})|(\w+|[^\s,;\\])")
 
@@ -70,14 +51,16 @@ def _plain(string: str) -> str:
 
 
 def can_parse(name: str) -> bool:
-    return PurePosixPath(name).suffix in _GRAMMARS
+    grammar = grammar_of(name)
+    return bool(grammar and grammar.blocks)
 
 
 def read_suite(name: str, text: str) -> Suite:
     """Return a file's tests and statements. A file in another language, or of data, is read line by line."""
-    if not can_parse(name):
+    grammar = grammar_of(name)
+    if not grammar or not grammar.blocks:
         return read_lines(name, enumerate(text.split("\n"), 1))
-    return _Reader(name, text).read()
+    return _Reader(name, text, grammar).read()
 
 
 def read_lines(name: str, numbered: Iterable[tuple[int, str]]) -> Suite:
@@ -151,10 +134,10 @@ class _Index:
 
 
 class _Reader:
-    def __init__(self, name: str, text: str) -> None:
+    def __init__(self, name: str, text: str, grammar: Grammar) -> None:
         self.name = name
         self.text = text
-        self.grammar = _GRAMMARS[PurePosixPath(name).suffix]
+        self.grammar = grammar
         self.root = SgRoot(text, self.grammar.name).root()
         self.parts = _Index(self.root, f"{self.grammar.blocks} {self.grammar.literals} {self.grammar.comments}")
         self.comments = _Index(self.root, self.grammar.comments)
