@@ -11,7 +11,7 @@ from offhand.core.wording import brief, plural
 
 # How much of a change a receipt shows. Blank lines do not count as lines.
 SHOWN_LINES = 24
-SHOWN_CHARACTERS = 1800
+SHOWN_CHARACTERS = 1500
 LISTED_FINDINGS = 8
 FINDING_CHARACTERS = 600
 _LABELS = {Weight.QUESTION: "asks: ", Weight.DOUBT: "unverified: ", Weight.NOTE: ""}
@@ -27,7 +27,7 @@ class Diff(NamedTuple):
 def fits(lines: Sequence[ChangedLine]) -> bool:
     """Whether a receipt has room for these lines."""
     count = sum(1 for line in lines if line.text.strip())
-    return count <= SHOWN_LINES and sum(len(str(line)) for line in lines) <= SHOWN_CHARACTERS
+    return count <= SHOWN_LINES and sum(len(line.text) + 1 for line in lines) <= SHOWN_CHARACTERS
 
 
 @dataclass(frozen=True)

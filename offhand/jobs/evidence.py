@@ -87,7 +87,11 @@ class Evidence:
         if self.after.knows_tests and not self.passed:
             return self._unproved("no test ran")
         if without.code == 0 and without is self.before:
-            why = "the new tests cannot be run without the fix" if self.new else "no test was added"
+            why = (
+                "the new tests cannot be run without the fix"
+                if self.new and self.suite.touched
+                else "no test was added"
+            )
             return self._unproved(f"{why}, and it passed before")
         if without.code == 0:
             return self._unproved("the check passes without the fix too")

@@ -177,11 +177,14 @@ def _match(
     def nameless(statement: Statement) -> Hashable:
         return tuple("" if word in renamed else word for word in statement.meaning)
 
-    def follows_names(before: Statement, after: Statement) -> bool:
+    def is_the_same(before: Statement, after: Statement) -> bool:
+        if before.is_row and before.test != after.test and {before.test, after.test} <= lasting_tests:
+            return False
         words = zip(before.meaning, after.meaning, strict=True)
         return all(was == now or (was in gone and now in come) for was, now in words)
 
     renamed = gone | come
+    lasting_tests = ({statement.test for statement in old} & {statement.test for statement in new}) - {""}
     passes: list[Callable[[Statement], Hashable]] = [
         lambda statement: (statement.file, statement.test, statement.disabled, statement.meaning),
         lambda statement: (statement.test, statement.meaning),
@@ -197,7 +200,7 @@ def _match(
         taken = set()
         for statement in old:
             candidates = waiting[key(statement)]
-            if candidates and follows_names(statement, candidates[-1]):
+            if candidates and is_the_same(statement, candidates[-1]):
                 taken.add(id(candidates[-1]))
                 pairs.append((statement, candidates.pop()))
             else:

@@ -42,7 +42,7 @@ class Inspector:
             return findings
         edits = [change.edit for change in changes]
         findings += deletions(changes)
-        findings += self._changed_configuration(edits, before)
+        findings += self.changed_configuration(edits, before)
         findings += _ways_round(edits, before)
         findings += self._ignored_files()
         if stray := self._stray_files(changes, before):
@@ -100,7 +100,7 @@ class Inspector:
             text = f"not landed, as git ignores it and `files` does not name it exactly: {some(names)}"
             yield doubt(text) if wanted else note(text)
 
-    def _changed_configuration(self, edits: Sequence[Edit], before: CheckRun) -> Iterator[Finding]:
+    def changed_configuration(self, edits: Sequence[Edit], before: CheckRun) -> Iterator[Finding]:
         for edit in filter(self.changes_the_check, edits):
             text = f"{edit.name} changes the check's own configuration"
             if edit.name in self.named:

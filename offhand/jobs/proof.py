@@ -107,8 +107,19 @@ class Prover:
         _reject_faults(findings)
         findings += await self._weigh_old_tests(changes, suite, old_tests)
         _reject_faults(findings)
+        findings = await self._excuse_configuration(changes, findings)
         proof = await self._what_proves(changes, evidence)
         return Proof(proof.statement, findings + proof.findings)
+
+    async def _excuse_configuration(self, changes: Sequence[Change], findings: list[Finding]) -> list[Finding]:
+        """Turn the questions on the check's configuration into doubts, if the change also passes under the old one."""
+        edits = [change.edit for change in changes]
+        asked = weighing(Weight.QUESTION, self.inspector.changed_configuration(edits, self.before))
+        rest = [change for change in changes if not self.inspector.changes_the_check(change.edit)]
+        if not asked or (await self._run({change.path.as_posix(): change.after for change in rest})).code != 0:
+            return findings
+        excused = [doubt(f"{finding.text}, which passes as it was too", finding.lines) for finding in asked]
+        return [finding for finding in findings if finding not in asked] + excused
 
     def _old_tests(self, changes: Sequence[Change]) -> OldTests:
         return OldTests([change.edit for change in changes], self.inspector.named)

@@ -24,6 +24,7 @@ class Statement:
     test: str = ""  # The test that holds it.
     function: str = ""  # Or else the helper.
     asserts: bool = False
+    is_row: bool = False  # Of a table of cases. What it expects depends on its test.
     conditions: tuple[str, ...] = ()  # Under which it runs, or under which its failure counts.
     disabled: str = ""  # Why it cannot fail.
     lines: range = range(0)  # Those of its test, or else its own. An example in the documentation has none.
@@ -199,7 +200,7 @@ class _Reader:
 
     def _row(self, row: SgNode, place: Statement) -> None:
         text = self._without(row, self.comments.outermost(row))
-        self._note(text, place, asserts=True)
+        self._note(text, replace(place, is_row=True), asserts=True)
 
     def _note(self, text: str, place: Statement, asserts: bool) -> None:
         words = words_of(text)

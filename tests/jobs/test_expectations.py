@@ -193,3 +193,10 @@ def test_an_example_may_be_appended_to_a_doctest():
 
 def test_an_example_put_before_an_old_one_changes_what_that_expects():
     assert kinds(edited("a.py", "    >>> f()", "    >>> f = lambda: 2\n    >>> f()"))
+
+
+def test_a_row_that_moves_to_another_tests_table_is_no_longer_the_same_case():
+    tables = "".join(
+        f"@parametrize('n', [{{}}])\ndef test_{name}(n):\n    assert {name}(n)\n" for name in ("good", "bad")
+    )
+    assert "removed" in kinds(Edit("test_a.py", tables.format("1", "0, -1"), tables.format("1, 0", "-1")))

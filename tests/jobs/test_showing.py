@@ -123,3 +123,9 @@ def test_after_an_idle_worker_the_verdict_is_that_of_the_kept_patch(provider):
     configure('max_rounds = 1\nchain = ["flash", "mimo"]')
     verdict = implement(provider, worker(FIX), worker(FIX), "I give up.", check="echo still wrong; false")
     assert verdict.startswith("FAIL `echo still wrong; false` fails")
+
+
+def test_configuration_that_the_pass_does_not_rest_on_lands_shown(provider):
+    verdict = implement(provider, worker(FIX, ADD_TEST, create("ruff.toml", "line-length = 100\n")))
+    assert verdict.startswith("OK unverified")
+    assert "ruff.toml:1 +line-length = 100" in verdict
