@@ -32,8 +32,8 @@ from offhand.core.errors import DelegateError
 from offhand.core.progress import ticking
 from offhand.core.receipt import Receipt
 from offhand.core.request import Request, Tool
-from offhand.project import client, landing
-from offhand.project.client import ConsentForm
+from offhand.project import client_consent, landing
+from offhand.project.client_consent import ConsentForm
 
 # The tools. The agent is shown each one's docstring and arguments, but not `caller`. The glue below fills that in,
 # and has already applied `dir` to `caller.folder`.
@@ -152,7 +152,7 @@ async def ask_for_consent(context: Context, roots: Roots) -> Elicit[ConsentForm]
     """A form can allow reading and writing. Running commands, as `implement` does, is allowed only at a terminal."""
     if tool_name(context) == Tool.IMPLEMENT or not touches_files(context) or not shows_forms(context):
         return None
-    question = await client.consent_question(folder_of(context, roots))
+    question = await client_consent.consent_question(folder_of(context, roots))
     return Elicit(question, ConsentForm) if question else None
 
 
@@ -160,7 +160,7 @@ async def meet_caller(context: Context, roots: Roots, form: FormAnswer) -> Known
     """Where nothing was asked, the SDK passes an accepted form with no data."""
     folder = folder_of(context, roots) if touches_files(context) else Path()
     if form.action == "accept" and form.data and form.data.allow:
-        client.grant_as_asked(folder)
+        client_consent.grant_as_asked(folder)
         await context.notify_tools_changed()  # Consent adds `research` to the list.
         await context.session.send_tool_list_changed()  # The same news, in the form that older clients know.
     return KnownCaller(context, folder)
@@ -173,7 +173,7 @@ Caller = Annotated[KnownCaller, Resolve(meet_caller)]
 
 def folder_of(context: Context, offered: types.ListRootsResult | None) -> Path:
     roots = [str(root.uri) for root in offered.roots] if offered else []
-    return client.working_folder(roots, named=str(arguments_of(context).get("dir") or ""))
+    return client_consent.working_folder(roots, named=str(arguments_of(context).get("dir") or ""))
 
 
 def tool_name(context: Context) -> str:
@@ -209,7 +209,7 @@ def shows_forms(context: Context) -> bool:
 
 class Offhand(MCPServer[None]):
     async def list_tools(self) -> list[types.Tool]:
-        allowed = client.listed_tools()
+        allowed = client_consent.listed_tools()
         listed = [tool for tool in await super().list_tools() if tool.name in allowed]
         for tool in listed:
             tool.description = " ".join(str(tool.description).split())  # Indentation would cost tokens.
@@ -237,7 +237,7 @@ class Offhand(MCPServer[None]):
 
 
 def build_server() -> Offhand:
-    instructions = " ".join(INSTRUCTIONS[tool] for tool in client.listed_tools() if tool in INSTRUCTIONS)
+    instructions = " ".join(INSTRUCTIONS[tool] for tool in client_consent.listed_tools() if tool in INSTRUCTIONS)
     always_loaded = {"anthropic/alwaysLoad": True}  # Otherwise Claude Code spends a round trip on loading the tool.
     read_only = types.ToolAnnotations(read_only_hint=True)
     server = Offhand("offhand", instructions=instructions, version=__version__, log_level=None)

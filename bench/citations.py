@@ -11,7 +11,7 @@ from collections import Counter
 from pathlib import Path
 
 from offhand.project import citations
-from offhand.project.evidence import SourceMaterial
+from offhand.project.source_material import SourceMaterial
 
 FORMS = [
     "It is at {path}:{line} `{text}`.",

@@ -18,14 +18,14 @@ from support.real_projects import BUGS, Bug
 from offhand.core import config
 from offhand.core.call import Call
 from offhand.core.request import Request, Tool
-from offhand.jobs.job import Job
-from offhand.jobs.pipeline import run_job
-from offhand.jobs.plan import Step
+from offhand.implement.job import Job
+from offhand.implement.pipeline import run_job
+from offhand.implement.plans.plan import Step
 from offhand.project import consent
 from offhand.project.job_folders import new_job_id
-from offhand.project.private_copy import private_copy
 from offhand.project.rules import open_project
-from offhand.project.sandbox import Sandbox
+from offhand.sandbox.private_copy import private_copy
+from offhand.sandbox.sandbox import Sandbox
 
 
 def live(scratch: Path) -> None:

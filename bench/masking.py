@@ -13,8 +13,8 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from offhand.project.mask import Masks  # noqa: E402
-from offhand.project.mask_files import Kind, kind_of  # noqa: E402
+from offhand.secrets.mask import Masks
+from offhand.secrets.mask_files import Kind, kind_of
 
 
 def texts(folder: Path) -> Iterator[tuple[str, str]]:

@@ -9,10 +9,10 @@ from itertools import groupby
 from ast_grep_py import SgRoot
 
 from offhand import formats
-from offhand.chores.gate import Gate
-from offhand.chores.kinds import Kind
-from offhand.chores.unwrap import unwrap
 from offhand.core.errors import Rejected
+from offhand.delegate.gate import Gate
+from offhand.delegate.kinds import Kind
+from offhand.delegate.unwrap import unwrap
 from offhand.formats.grammars import GRAMMARS
 from offhand.project.text import TextFile, with_margins_of
 

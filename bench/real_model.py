@@ -21,7 +21,7 @@ from rig import allow, new_user
 from support.chores import verdict
 from support.product import call, write
 
-from offhand.chores.asking import Asker
+from offhand.delegate.asking import Asker
 
 MAX_TOKENS = 600  # A weak model can loop for minutes.
 PAGE = """# Bike shop

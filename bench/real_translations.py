@@ -8,11 +8,11 @@ from collections import Counter, defaultdict
 from dataclasses import replace
 
 from offhand import formats
-from offhand.chores.batch import in_batches
 from offhand.core.errors import DelegateError
-from offhand.formats import catalogues, languages, messages
-from offhand.formats.catalogues.catalogue import Pair, texts_of
+from offhand.delegate.batch import in_batches
 from offhand.project.text import TextFile
+from offhand.translate import catalogues, languages, messages
+from offhand.translate.catalogues.catalogue import Pair, texts_of
 
 ENGLISH = languages.parse("en")
 DAMAGED_PER_FILE = 10  # Of each kind.

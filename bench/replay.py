@@ -29,7 +29,7 @@ from support.provider import Provider, use
 from support.shop import create, edit, run
 
 from offhand.formats.grammars import grammar_of
-from offhand.project import toolchains
+from offhand.sandbox import toolchains
 from offhand.workers.loop import CALLS_PER_TURN
 
 DEPENDENCIES = ("node_modules", ".venv")

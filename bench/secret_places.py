@@ -14,7 +14,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from offhand.project.mask import Masks  # noqa: E402
+from offhand.secrets.mask import Masks
 
 PASSWORDS = """Winter2031! bluefalcon88 c0rrect-h0rse Gx7#pLq2vv mango_Tree_41 Sup3rS3cretPw letmein2026 Kq9!zR4m
     harbor.Light7 N0tMyP@ssw0rd"""

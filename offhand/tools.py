@@ -21,11 +21,11 @@ async def _run(call: Call) -> Receipt:
         case Tool.DELEGATE:
             return await ledger.recorded(call, _delegate(call))
         case Tool.RESEARCH:
-            from offhand.jobs.research import research
+            from offhand.research.research import research
 
             return await ledger.recorded(call, research(call))
         case Tool.IMPLEMENT:
-            from offhand.jobs.implement import implement
+            from offhand.implement.implement import implement
 
             return await implement(call)
         case Tool.SAVINGS:
@@ -37,11 +37,11 @@ async def _run(call: Call) -> Receipt:
 async def _delegate(call: Call) -> Receipt:
     call.request.validate()
     if call.request.files or call.request.context or call.request.out:
-        from offhand.chores.chore import run_chore
+        from offhand.delegate.delegate import run_chore
 
         return await run_chore(call)
     from offhand.models.plain_task import ask
-    from offhand.project.mask import Masks
+    from offhand.secrets.mask import Masks
 
     masks = Masks()
     receipt = await ask(call, masks.hide_task(call.request.task))

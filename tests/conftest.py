@@ -16,7 +16,8 @@ from support.shop import open_shop
 from support.workers import Runner
 
 from offhand.core.config import Settings
-from offhand.project import consent, isolation
+from offhand.project import consent
+from offhand.sandbox import isolation
 
 _PERSONAL = re.compile(
     r"^(DELEGATE|OFFHAND_(?!TEST)|XDG|ANTHROPIC|CLAUDE|CODEX|OPENAI|OLLAMA|GIT_(?!SSL))|_KEY$|_TOKEN$"

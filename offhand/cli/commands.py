@@ -16,11 +16,11 @@ from offhand.project import landing
 # Each command with its module in this folder, in the order of `--help`. A new command needs one row here.
 DAILY = {
     "allow": "project_commands",
-    "implement": "jobs",
+    "implement": "job_commands",
     "research": "research_command",
     "delegate": "delegate_command",
-    "jobs": "jobs",
-    "diff": "jobs",
+    "jobs": "job_commands",
+    "diff": "job_commands",
     "undo": "project_commands",
     "savings": "report_commands",
     "usage": "report_commands",
@@ -28,8 +28,8 @@ DAILY = {
 RARE = {
     "setup": "setup_commands",
     "doctor": "setup_commands",
-    "run": "jobs",
-    "verify": "jobs",
+    "run": "job_commands",
+    "verify": "job_commands",
     "cooldown": "cooldown_command",
     "proxy": "setup_commands",
     "uninstall": "setup_commands",

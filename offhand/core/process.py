@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
-from offhand.core import programs
+from offhand.core import executables
 from offhand.core.errors import DelegateError
 from offhand.core.threads import in_thread
 
@@ -82,7 +82,7 @@ async def run(
         given.write(stdin)
         given.seek(0)
         env = child_environment() if env is None else env
-        program = programs.find(command[0], env.get("PATH"))
+        program = executables.find(command[0], env.get("PATH"))
         if not program:
             raise DelegateError(f"Cannot start {command[0]}: it is not installed, or not on PATH.")
         starting = _started([program, *command[1:]], may_detach, stdin=given, stdout=out, stderr=err, cwd=cwd, env=env)
@@ -100,9 +100,9 @@ def detach(command: Sequence[str], cwd: Path, log: IO[bytes]) -> subprocess.Pope
     """Start a program that outlives this one."""
     options: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
     if sys.platform == "win32":
-        from offhand.core import windows
+        from offhand.core import win32
 
-        return windows.detached(command, cwd=cwd, env=child_environment(), **options)
+        return win32.detached(command, cwd=cwd, env=child_environment(), **options)
     return subprocess.Popen(command, cwd=cwd, env=child_environment(), start_new_session=True, **options)
 
 
@@ -111,9 +111,9 @@ def _started(words: Sequence[str], may_detach: bool, **options: Any) -> Iterator
     """Start a child that ends with the block, or with this process, as does all that it starts."""
     with ExitStack() as stack:
         if sys.platform == "win32":
-            from offhand.core import windows
+            from offhand.core import win32
 
-            yield stack.enter_context(windows.started(words, may_detach, **options))
+            yield stack.enter_context(win32.started(words, may_detach, **options))
         else:
             lifeline, our_end = os.pipe()
             stack.callback(os.close, lifeline)

@@ -75,7 +75,7 @@ class Po(Data):
     comment_pattern = r"(?m)^(#.*)"
 
     def parse(self, text: str) -> Any:
-        from offhand.formats.catalogues.po import parse
+        from offhand.formats.gettext_po import parse
 
         catalogue = parse(text)
         entries = {entry.msgid_with_context: entry.msgstr_plural or entry.msgstr for entry in catalogue}
@@ -95,7 +95,7 @@ class AppleStrings(Data):
     comment_pattern = r'"(?:[^"\\]|\\.)*"|(//.*|/\*[\s\S]*?\*/)'
 
     def parse(self, text: str) -> Any:
-        from offhand.formats.catalogues.flat import parse_strings
+        from offhand.formats.apple_strings import parse_strings
 
         return {node.key: node.text for node in parse_strings(text).children}
 

@@ -12,8 +12,8 @@ from offhand.core.wording import some
 from offhand.formats import checks
 from offhand.formats.format import Unit
 from offhand.project.change import Edit
-from offhand.project.mask import Masks
 from offhand.project.text import line_changes
+from offhand.secrets.mask import Masks
 
 MAX_CHANGED_LINES = 400  # In one file. Past this no diff is made, since its time could grow with the square.
 LONG_LINE = 160  # Characters. Of a longer line that was edited, only the changed part is shown,

@@ -7,6 +7,8 @@ from typing import NamedTuple
 from offhand.core.finding import Finding, doubt
 from offhand.core.wording import brief
 
+BADGE_ADDRESS = r"[^\s\"()]*(?:shields\.io|badge)"  # Of an image in prose that a badge service draws.
+
 
 class Nature(StrEnum):
     CODE = "code"  # Only running it shows that a change is right. Whatever is unknown counts as code.

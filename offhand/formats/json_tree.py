@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from offhand.formats.catalogues.tree import Node
+from offhand.formats.tree import Node
 
 # Both match strings too, so that a mark inside one is passed over.
 COMMENT = re.compile(r'"(?:[^"\\\n]|\\.)*+"|(//.*|/\*[\s\S]*?\*/)')

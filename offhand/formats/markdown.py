@@ -12,8 +12,7 @@ from markdown_it.token import Token
 
 from offhand.core.fences import code_blocks
 from offhand.core.finding import Finding
-from offhand.formats.format import Part, Prose, Unit, first_difference
-from offhand.formats.placeholders import BADGE_ADDRESS
+from offhand.formats.format import BADGE_ADDRESS, Part, Prose, Unit, first_difference
 
 _FRONT_MATTER = re.compile(r"---[ \t]*\n((?:.*\n)*?)---[ \t]*(?:\n|\Z)")
 _NESTING = 10  # Of braces. A regular expression needs a bound.
@@ -171,10 +170,10 @@ class _BlockReader:
                 yield self._block("markup", number, number + 1, self._labels(number, number + 1))
 
     def _front_matter(self, front: re.Match[str]) -> Iterator[Block]:
-        from offhand.formats.catalogues import yaml_syntax
+        from offhand.formats import yaml_tree
 
         try:
-            keys = yaml_syntax.parse(front[1]).children
+            keys = yaml_tree.parse(front[1]).children
         except ValueError:
             return
         for key in keys:

@@ -7,7 +7,7 @@ from offhand.core.names import TOKEN_BYTES
 from offhand.hooks import load_libraries
 from offhand.hooks.event import Event, turned_back
 from offhand.hooks.memory import is_first_time
-from offhand.jobs.proved import Proved, recent_proofs
+from offhand.implement.proved import Proved, recent_proofs
 from offhand.project import consent
 from offhand.project.checkouts import checkout_of
 

@@ -12,7 +12,7 @@ from offhand.core.request import Request, Tool
 from offhand.core.status import Status
 from offhand.hooks.event import Event
 from offhand.hooks.usable import is_denied
-from offhand.jobs.research import research
+from offhand.research.research import research
 
 PATIENCE_SECONDS = 90  # The hook's own `timeout`, in clients.toml and plugin.json, must be longer.
 

@@ -6,7 +6,7 @@ import posixpath
 from collections.abc import Iterable
 from pathlib import Path
 
-from offhand.jobs.proved import Proved
+from offhand.implement.proved import Proved
 from offhand.project.git import list_files
 
 

@@ -12,10 +12,10 @@ from offhand.hooks.event import Event
 from offhand.models import managed_proxy
 from offhand.models.model import Model
 from offhand.models.model_client import ModelClient
-from offhand.project import isolation
 from offhand.project.checkouts import checkout_of, project_of
 from offhand.project.deny_rules import denied_tools
 from offhand.project.rules import open_project
+from offhand.sandbox import isolation
 
 ENDPOINT_SECONDS = 2
 _SERVERS = ("mcp__offhand", "mcp__plugin_offhand_offhand")

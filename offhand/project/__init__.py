@@ -1,1 +1,1 @@
-"""The user's files: consent, what may be read or written, and writing with undo."""
+"""The user's files: consent, path rules, git, patches, citations and the landing."""

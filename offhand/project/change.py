@@ -5,11 +5,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+PLAIN = 0o644
+EXECUTABLE = 0o755
+
 
 @dataclass(frozen=True)
 class Content:
     data: bytes
     mode: int
+
+
+Changes = dict[str, Content | None]  # By name below the root, against some first state. None is a deletion.
 
 
 @dataclass(frozen=True)

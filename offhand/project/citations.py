@@ -8,8 +8,8 @@ from offhand.core.errors import DelegateError
 from offhand.core.fences import code_blocks, fences_in
 from offhand.core.finding import Finding
 from offhand.core.wording import brief
-from offhand.project.evidence import SourceMaterial, is_name_of_a_thing
 from offhand.project.references import Quotation, Reference, commits_in, find_in
+from offhand.project.source_material import SourceMaterial, is_name_of_a_thing
 
 MARK = "(unverified)"
 NEARBY_LINES = 5

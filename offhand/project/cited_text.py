@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from offhand.core.loose_json import parse_json
 from offhand.core.wording import brief
 from offhand.project.citations import MARK, AnswerPart, Citation, LineRange, check
-from offhand.project.evidence import SourceMaterial
+from offhand.project.source_material import SourceMaterial
 
 EXCERPT_LINES = 12
 Replacement = tuple[int, int, str]  # The span of a line to replace, and its new text.

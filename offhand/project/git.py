@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-from offhand.core import process, programs
+from offhand.core import executables, process
 from offhand.core.errors import DelegateError
 from offhand.core.threads import in_thread
 from offhand.core.wording import brief
@@ -27,7 +27,7 @@ async def git(
     variables: Mapping[str, str] | None = None,
 ) -> process.Finished:
     """Run git without any inherited GIT_* variable, and blind to any repository above the checkout."""
-    if not programs.has_git():
+    if not executables.has_git():
         raise DelegateError("This needs git, which is not installed or not on PATH.")
     env = process.child_environment()
     env["GIT_CEILING_DIRECTORIES"] = str(checkout_of(cwd).parent)
@@ -60,7 +60,7 @@ async def _listing(folder: Path, *arguments: str, stdin: bytes = b"") -> list[st
 
 async def list_files(folder: Path) -> list[str]:
     """Return the files below a folder that git does not ignore, with those of submodules and deleted ones."""
-    if not programs.has_git():
+    if not executables.has_git():
         return await in_thread(lambda: sorted(without_git.files_below(str(folder), _IGNORED_IN_A_PLAIN_FOLDER)))
     found = []
     names = await _listing(folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
@@ -79,7 +79,7 @@ async def list_ignored(folder: Path) -> list[str]:
 
 
 async def list_tracked(folder: Path) -> set[str]:
-    if not programs.has_git():
+    if not executables.has_git():
         return set()
     return set(await _listing(folder, "ls-files", "-z", "--recurse-submodules"))
 
@@ -95,7 +95,7 @@ async def ignored_among(folder: Path, names: list[str]) -> set[str]:
 
 async def configured_hooks(folder: Path) -> str | None:
     """Return `core.hooksPath`, if it is set."""
-    if not programs.has_git():  # The user may well have a git that is not on this process's PATH.
+    if not executables.has_git():  # The user may well have a git that is not on this process's PATH.
         return without_git.hooks_setting(folder)
     done = await git("config", "--path", "core.hooksPath", cwd=folder)
     return os.fsdecode(done.stdout.strip()) or None

@@ -9,9 +9,8 @@ from offhand.core.errors import Conflict
 from offhand.core.storage import replace_file
 from offhand.core.wording import some
 from offhand.project import landing
-from offhand.project.change import Change, Content, data_of
+from offhand.project.change import EXECUTABLE, PLAIN, Change, Changes, Content, data_of
 from offhand.project.git import git
-from offhand.project.private_copy import EXECUTABLE, PLAIN, Changes
 from offhand.project.rules import Project
 
 # Two jobs that each add a test at the end of one file do not clash: both are kept.

@@ -17,7 +17,7 @@ from offhand.project import consent
 from offhand.project.checkouts import checkout_of
 from offhand.project.deny_rules import denied_globs
 from offhand.project.git import configured_hooks
-from offhand.project.mask_files import is_secret_file
+from offhand.secrets.mask_files import is_secret_file
 
 # Each pattern stands for a file or a folder of that name, at any depth and in any letter case.
 _SELF_RUNNING = r"""\.(claude|claude-plugin|codex|gemini|qwen|cursor|cline|clinerules|copilot|opencode|agents|devin)

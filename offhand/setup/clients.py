@@ -12,7 +12,7 @@ from string import Template
 from typing import Any
 
 from offhand import bundled
-from offhand.core import config, process, programs
+from offhand.core import config, executables, process
 from offhand.core.errors import DelegateError
 from offhand.core.names import WHEN_NOT_TO
 from offhand.setup import hook_commands, settings_file
@@ -47,7 +47,7 @@ class ClientSpec:
 
     @property
     def program(self) -> str | None:
-        paths = (programs.find(name) for name in self.programs)
+        paths = (executables.find(name) for name in self.programs)
         return next(filter(None, paths), None)
 
     @property

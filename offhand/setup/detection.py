@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass
 
 from offhand.core.config import Settings
-from offhand.core.programs import find
+from offhand.core.executables import find
 from offhand.setup import clients, stored
 from offhand.setup.providers import PROVIDERS
 from offhand.workers.programs import programs

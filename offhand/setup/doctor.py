@@ -8,7 +8,7 @@ from offhand.core.config import Settings
 from offhand.core.errors import DelegateError
 from offhand.models import managed_proxy
 from offhand.project import consent
-from offhand.project.isolation import Isolation, is_installed, try_out
+from offhand.sandbox.isolation import Isolation, is_installed, try_out
 from offhand.setup import client_checks, probing, proxy, worker_choice
 from offhand.setup.diagnosis import Diagnosis
 

@@ -9,7 +9,7 @@ import venv
 from pathlib import Path
 
 import offhand
-from offhand.core import programs
+from offhand.core import executables
 from offhand.core.errors import DelegateError
 from offhand.core.process import child_environment
 from offhand.core.storage import data_dir, private_dir, remove, replace_file
@@ -38,18 +38,18 @@ def _uv() -> str:
     """Return the path of uv, after installing it if there is none."""
     own = data_dir() / "uv"
     beside_python = os.path.dirname(sys.executable)
-    places = os.pathsep.join([beside_python, *os.get_exec_path(), str(programs.folder_in(own))])
+    places = os.pathsep.join([beside_python, *os.get_exec_path(), str(executables.folder_in(own))])
     named = os.getenv("UV", "")  # uvx and setup.sh set it.
-    found = programs.find(named) or programs.find("uv", places)
+    found = executables.find(named) or executables.find("uv", places)
     if found:
         return os.path.abspath(found)
     run_installer(sys.executable, "-m", "venv", own)
-    run_installer(programs.in_environment(own, "python"), "-m", "pip", "install", "uv")
-    return str(programs.in_environment(own, "uv"))
+    run_installer(executables.in_environment(own, "python"), "-m", "pip", "install", "uv")
+    return str(executables.in_environment(own, "uv"))
 
 
 def litellm_python() -> Path:
-    return programs.in_environment(data_dir() / "litellm", "python")
+    return executables.in_environment(data_dir() / "litellm", "python")
 
 
 def install_beside_litellm(requirement: str, what: str) -> None:
@@ -94,7 +94,7 @@ def server_command() -> list[str]:
         venv.create(private_dir(lasting), symlinks=sys.platform != "win32")
         copied = Path(sysconfig.get_path("purelib", "venv", {"base": str(lasting)}))
         shutil.copytree(packages, copied, dirs_exist_ok=True)
-    return [str(programs.in_environment(lasting, "python")), str(copied / server.relative_to(packages))]
+    return [str(executables.in_environment(lasting, "python")), str(copied / server.relative_to(packages))]
 
 
 def remove_whole(path: Path) -> None:

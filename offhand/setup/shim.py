@@ -5,7 +5,7 @@ import shlex
 import sys
 from pathlib import Path
 
-from offhand.core import programs
+from offhand.core import executables
 from offhand.core.storage import replace_file
 
 _HEADING = "#!/bin/sh\n# Written by `offhand setup`.\n"
@@ -32,9 +32,9 @@ def install(python: str) -> None:
     """Write a shim that runs offhand on this Python, unless PATH has the command from elsewhere."""
     path = file()
     # This environment is on PATH only for now, under uvx or while it is activated.
-    own_programs = programs.folder_in(Path(sys.prefix))
+    own_programs = executables.folder_in(Path(sys.prefix))
     lasting_path = [folder for folder in os.get_exec_path() if Path(folder) != own_programs]
-    if not ours() and programs.find("offhand", os.pathsep.join(lasting_path)):
+    if not ours() and executables.find("offhand", os.pathsep.join(lasting_path)):
         return
     command = f"{shlex.quote(Path(python).as_posix())} {_ARGUMENTS}"
     scripts = {path: f'{_HEADING}exec {command} "$@"\n'.encode()}

@@ -10,8 +10,8 @@ from offhand.core.wording import brief, some
 from offhand.models.chat_request import Message
 from offhand.models.model import Model
 from offhand.models.model_client import client_of
-from offhand.project.private_copy import Copy
-from offhand.workers.editing import EditTools
+from offhand.sandbox.private_copy import Copy
+from offhand.workers.edit_tools import EditTools
 from offhand.workers.loop import Limit, ToolLoop
 from offhand.workers.worker import Assignment
 

@@ -13,7 +13,7 @@ from offhand.core import process, running
 from offhand.core.config import WORKER_MARK, Settings, read_text
 from offhand.core.errors import DelegateError, Unavailable
 from offhand.core.storage import remove
-from offhand.project.private_copy import Copy
+from offhand.sandbox.private_copy import Copy
 from offhand.workers.program_sandbox import wrapper
 from offhand.workers.programs import Program
 

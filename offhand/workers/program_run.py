@@ -11,8 +11,8 @@ from offhand.core.loose_json import whole_number
 from offhand.core.status import Status
 from offhand.core.wording import brief, without_keys
 from offhand.models import servers
-from offhand.project.masked_copy import masked
-from offhand.project.private_copy import Copy
+from offhand.sandbox.masked_copy import masked
+from offhand.sandbox.private_copy import Copy
 from offhand.workers import program_process
 from offhand.workers.program_output import LOGIN, events, pick, quota_line, seconds_to_reset
 from offhand.workers.program_process import ProgramOutput

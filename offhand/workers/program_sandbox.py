@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from string import Template
 
-from offhand.core import process, programs, storage
+from offhand.core import executables, process, storage
 from offhand.core.config import Settings
-from offhand.project import seatbelt
-from offhand.project.isolation import Isolation
-from offhand.project.private_copy import Copy
-from offhand.project.sandbox import Sandbox
+from offhand.sandbox import seatbelt
+from offhand.sandbox.isolation import Isolation
+from offhand.sandbox.private_copy import Copy
+from offhand.sandbox.sandbox import Sandbox
 from offhand.workers.programs import Program
 
 _FOR_THE_NETWORK = ("/etc/resolv.conf", "/etc/gai.conf", "/etc/host.conf", "/etc/ssl/cert.pem", "/etc/pki/ca-trust")
@@ -21,7 +21,7 @@ _MAC_SERVICES = """trustd.agent SecurityServer SystemConfiguration.configd Syste
 def wrapper(settings: Settings, program: Program, copy: Copy, scratch: Path, env: Mapping[str, str]) -> list[str]:
     """Return the command that confines the program, to go before its own."""
     # It works at the copy's own path, so the user's tree is not in its reach.
-    tools = [program.executable(), programs.find("node", path=env["PATH"])]  # Several are scripts for Node.
+    tools = [program.executable(), executables.find("node", path=env["PATH"])]  # Several are scripts for Node.
     sandbox = Sandbox(settings, copy, [f"'{tool}'" for tool in tools if tool])
     if sandbox.isolation is Isolation.NONE:
         return []

@@ -12,7 +12,7 @@ from typing import Any
 from offhand.core.call import Billing
 from offhand.core.config import Settings, config_file, need, need_type_of, read_text
 from offhand.core.errors import DelegateError
-from offhand.core.programs import find
+from offhand.core.executables import find
 from offhand.models.deployments import OLLAMA_CLOUD
 
 

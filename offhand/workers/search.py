@@ -9,7 +9,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from offhand.core import process, programs
+from offhand.core import executables, process
 from offhand.core.errors import DelegateError
 from offhand.project.git import git
 
@@ -45,7 +45,7 @@ class Searcher:
 
     async def find(self, pattern: str, top: str, below: Collection[str]) -> tuple[list[Hit], bool]:
         """Return the hits in `below`, the files under the folder or glob `top`, and whether some were left out."""
-        if not programs.has_git():
+        if not executables.has_git():
             hits = await self._find_decoded(pattern, sorted(below))
             return hits, len(hits) == MOST_DECODED_HITS
         utf16_files = self.prepare()
@@ -61,7 +61,7 @@ class Searcher:
 
     def _commands(self, top: str) -> list[tuple[list[str], list[str]]]:
         """Return the options and the paths of each run of git grep that a search needs."""
-        if not programs.has_git():
+        if not executables.has_git():
             return []
         paths = [top if "*" in top else f":(literal){top}"]
         loose = [name for name in self.names if name not in self.tracked]

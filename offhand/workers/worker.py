@@ -5,8 +5,8 @@ from typing import NoReturn, Protocol
 
 from offhand.core.call import Call
 from offhand.models.chain import Candidate
-from offhand.project.private_copy import Copy
-from offhand.project.sandbox import Sandbox
+from offhand.sandbox.private_copy import Copy
+from offhand.sandbox.sandbox import Sandbox
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ import psutil
 import pytest
 from support.product import REPOSITORY, eventually, write
 
-from offhand.core import process, programs
+from offhand.core import executables, process
 from offhand.core.errors import DelegateError
 
 SLEEPER = "import os, time; open('pid.new', 'w').write(str(os.getpid())); os.rename('pid.new', 'pid'); time.sleep(120)"
@@ -69,7 +69,7 @@ def test_a_detached_program_outlives_the_child_that_started_it():
 def test_a_program_in_the_working_folder_does_not_stand_in_for_one_on_the_path():
     write({"git": "", "git.cmd": "", "git.exe": ""})
     os.chmod("git", 0o755)
-    assert Path(programs.find("git")).resolve().parent != Path.cwd()
+    assert Path(executables.find("git")).resolve().parent != Path.cwd()
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ from support.programs import unavailable
 from support.shop import edit, worker
 
 from offhand.core import storage
-from offhand.jobs.proved import note_proof
+from offhand.implement.proved import note_proof
 from offhand.project import consent
 from offhand.setup import registration
 

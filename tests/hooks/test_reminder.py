@@ -8,7 +8,7 @@ import pytest
 from support.hooks import hook_command, output_of, said
 from support.product import SERVER, write
 
-from offhand.project import client, consent
+from offhand.project import client_consent, consent
 from offhand.setup import registration
 
 grants = pytest.mark.parametrize("runs", [[], [False], [False, True]])
@@ -40,7 +40,7 @@ def test_the_reminder_teaches_just_the_listed_tools(runs):
     allow(runs)
     text = remind()
     taught = [tool for tool in ("delegate", "research", "implement") if f"`{tool}`" in text]
-    assert taught == [tool for tool in client.listed_tools() if tool != "savings"]
+    assert taught == [tool for tool in client_consent.listed_tools() if tool != "savings"]
     assert len(taught) == 1 + len(runs)
 
 

@@ -12,7 +12,7 @@ from support.product import REPOSITORY, SERVER, write
 
 from offhand.core import storage
 from offhand.hooks.installed import HOOKS
-from offhand.jobs.proved import note_proof
+from offhand.implement.proved import note_proof
 from offhand.setup import registration
 
 SLOW_TO_IMPORT = {"asyncio", "dataclasses", "hashlib", "shutil", "site", "subprocess", "tomllib", "typing"}

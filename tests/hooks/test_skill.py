@@ -6,7 +6,7 @@ import yaml
 from support.product import REPOSITORY, write
 
 from offhand.core.status import Status
-from offhand.jobs.plan import read_plan
+from offhand.implement.plans.plan import read_plan
 
 _, FRONT_MATTER, BODY = (REPOSITORY / "SKILL.md").read_text().split("---\n", 2)
 

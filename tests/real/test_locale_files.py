@@ -3,8 +3,8 @@
 import pytest
 from support.packages import DJANGO, source_package
 
-from offhand.formats import catalogues, languages, messages
-from offhand.formats.catalogues.catalogue import Pair
+from offhand.translate import catalogues, languages, messages
+from offhand.translate.catalogues.catalogue import Pair
 
 
 @pytest.fixture(params=["ar", "de", "fr", "ja", "ru"])

@@ -19,7 +19,7 @@ from support.provider import Provider, use
 from support.sharing import shared_run
 from uv import find_uv_bin
 
-from offhand.core import config, programs
+from offhand.core import config, executables
 from offhand.project import consent
 from offhand.setup import hook_commands, proxy, shim, stored, trial
 
@@ -61,7 +61,7 @@ def reminders(user):
     for_cmd = hook_commands.for_client("opencode", [server["command"], *server["args"]])["reminder"]
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PATH", PATH_WITH_GIT)
-        bash = programs.shell()
+        bash = executables.shell()
     return {"bash": succeed([bash, "-c", for_bash], input=prompt), "cmd": succeed(for_cmd, shell=True, input=prompt)}
 
 

@@ -12,7 +12,7 @@ from support.product import REPOSITORY, call, configure, server_module, write
 
 from offhand.cli import commands as cli
 from offhand.core import config
-from offhand.jobs.plan import read_plan
+from offhand.implement.plans.plan import read_plan
 
 PAGES = {path: path.read_text() for path in [*REPOSITORY.glob("*.md"), *REPOSITORY.glob("docs/*.md")]}
 MANUAL = "\n".join(PAGES.values())

@@ -5,11 +5,12 @@ import os
 import re
 import subprocess
 import sys
+from collections import Counter
 
 from support.product import REPOSITORY
 
-FOLDERS = ["core", "models", "project", "formats", "workers", "chores", "jobs", "reports", "tools"]
-FOLDERS += ["hooks", "setup", "cli"]
+FOLDERS = ["core", "models", "secrets", "project", "formats", "sandbox", "workers", "translate", "delegate"]
+FOLDERS += ["research", "implement", "reports", "tools", "hooks", "setup", "cli"]
 LAYERS = {name: height for height, name in enumerate(FOLDERS)}
 ONLY_ON_WINDOWS = {"psutil", "win32api", "win32con", "win32job"}
 SOURCES = [REPOSITORY / "server.py", REPOSITORY / "probe.py", *(REPOSITORY / "offhand").rglob("*.py")]
@@ -29,6 +30,17 @@ def test_imports_point_down():
         for package, part, *_ in (name for name in imports(path) if len(name) > 1):
             if package == "offhand" and part not in (own, "bundled", "__version__"):
                 assert LAYERS[part] < LAYERS[own], f"{path} imports {part}"
+
+
+def test_no_file_name_stands_for_two_things():
+    names = Counter(path.name for path in SOURCES if path.name != "__init__.py")
+    assert [name for name, count in names.items() if count > 1] == []
+
+
+def test_no_class_name_stands_for_two_things():
+    statements = [node for path in SOURCES for node in ast.parse(path.read_bytes()).body]
+    names = Counter(node.name for node in statements if isinstance(node, ast.ClassDef))
+    assert [name for name, count in names.items() if count > 1] == []
 
 
 def libraries(path):
@@ -53,7 +65,7 @@ def test_nothing_imports_a_module_that_only_posix_has():
 
 def test_only_the_core_the_sandbox_and_setup_ask_which_platform_this_is():
     asking = [path for path in SOURCES if re.search(rb"sys\.platform|os\.name\b|import platform", path.read_bytes())]
-    assert {path.name for path in asking if path.parent.name not in ("core", "setup")} == {"isolation.py"}
+    assert {path.parent.name for path in asking} <= {"core", "sandbox", "setup"}
 
 
 def test_a_command_that_does_not_speak_mcp_never_loads_the_sdk(provider, project):

@@ -14,8 +14,8 @@ from offhand.core.call import Call
 from offhand.core.errors import Unavailable
 from offhand.core.request import Request, Tool
 from offhand.core.storage import state_dir
-from offhand.project.private_copy import Copy
 from offhand.project.rules import Project
+from offhand.sandbox.private_copy import Copy
 from offhand.workers.program_run import ProgramWorker
 from offhand.workers.programs import programs
 from support.product import configure

@@ -7,10 +7,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from offhand.core import config
-from offhand.jobs.checking import run_check
-from offhand.project.private_copy import private_copy
+from offhand.implement.check.checking import run_check
 from offhand.project.rules import open_project
-from offhand.project.sandbox import Sandbox
+from offhand.sandbox.private_copy import private_copy
+from offhand.sandbox.sandbox import Sandbox
 from support.product import write
 
 

@@ -1,0 +1,1 @@
+"""`delegate` with files: a chore. Start with delegate.py."""

@@ -1,0 +1,156 @@
+"""Run a check, and have its test runners say which tests ran, however deep in a script they are started."""
+
+import json
+import os
+import re
+import shlex
+import shutil
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path, PurePosixPath
+
+from offhand.core.config import MAX_INPUT_BYTES
+from offhand.core.storage import remove
+from offhand.core.wording import brief, plural, some
+from offhand.implement.check import results
+from offhand.implement.check.pipes import with_true_status
+from offhand.implement.check.results import TestResult, TestStatus
+from offhand.project.change import Changes
+from offhand.sandbox.build_caches import Layer
+from offhand.sandbox.sandbox import Ran, Sandbox
+
+REPORTERS = Path(__file__).with_name("reporters")
+_READERS: dict[str, Callable[[bytes], list[TestResult]]] = {
+    ".xml": results.from_junit,
+    ".json": results.from_jest,
+    ".jsonl": results.from_lines,
+}
+_PASSED = re.compile(r"\b(\d+) pass(?:ed|ing)\b|^Ran (\d+) tests?|^\W{1,2}pass +(\d+)$", re.M)
+_FAILED = re.compile(r"\b[1-9]\d* fail(ed|ing)\b|^\W{1,2}fail +[1-9]", re.M)
+_NOISE = re.compile(r"(?m)^(=== (RUN|PAUSE|CONT|NAME) .*| *--- PASS: .*|test .* \.\.\. ok|ok \d+ .*)\n")
+_QUIET_CARGO = re.compile(r"(\bcargo\b[^|;&\n]*?) (?:-q|--quiet)\b")
+_DIAGNOSTIC = re.compile(r"\.\w+(:\d+|\(\d+,\d+\))|^[A-Z]+\d+ |^error\b")  # Of a compiler or a linter.
+_CAUSE = re.compile(r"(?i)error|assert|expected|\.go:\d+: |panic:")
+
+
+@dataclass(frozen=True)
+class CheckRun(Ran):
+    tests: list[TestResult] | None = None  # None where they cannot be known.
+    touched: set[str] = field(default_factory=set)  # The files that it added, changed or removed.
+    rewritten: Changes = field(default_factory=dict)  # Those of them that are the project's own, as it left them.
+
+    @property
+    def knows_tests(self) -> bool:
+        return self.tests is not None
+
+    @property
+    def found_no_tests(self) -> bool:
+        """Whether a runner started, and reported no tests."""
+        return self.tests == []
+
+    def names(self, status: TestStatus) -> Counter[str]:
+        return Counter(test.name for test in self.tests or [] if test.status is status)
+
+    @property
+    def failures(self) -> list[TestResult]:
+        return [test for test in self.tests or [] if test.status is TestStatus.FAILED]
+
+    @property
+    def count(self) -> int:
+        """How many tests ran. Without names, at least this many: runners report one failure several times."""
+        if self.tests is not None:
+            return sum(test.status is not TestStatus.SKIPPED for test in self.tests)
+        passed = sum(int("".join(found)) for found in _PASSED.findall(self.output))
+        return passed + 1 if self.code and _FAILED.search(self.output) else passed
+
+    @property
+    def skipped(self) -> int:
+        return self.names(TestStatus.SKIPPED).total()
+
+    @property
+    def fault(self) -> str:
+        """Why it did not pass, on one line."""
+        if not self.failures:
+            lines = [line for line in self.output.splitlines() if line.strip()]
+            shown = list(filter(_DIAGNOSTIC.search, lines[:-1]))[:4] or lines[-4:-1]
+            return f"{self.outcome}: {' '.join(brief(line, 150) for line in shown + lines[-1:])}"
+        names = [brief(name, 90) for name in self.names(TestStatus.FAILED)]
+        details = [line.strip() for test in self.failures for line in test.detail.splitlines()]
+        cause = next(filter(_CAUSE.search, details), "")
+        return f"{plural(len(names), 'test')} failed: {some(names)}. {brief(cause, 160)}".strip()
+
+    @property
+    def account(self) -> str:
+        """The failures themselves, for the worker to act on."""
+        explained = [test for test in self.failures if test.detail]
+        if not explained:
+            return self.excerpt
+        return "\n\n".join(f"{test.name}:\n{_ends(test.detail)}" for test in explained[:8])
+
+
+async def run_check(sandbox: Sandbox, check: str, only: Sequence[str] = ()) -> CheckRun:
+    """Run a check, and return its true status and its tests. A runner may leave out the test files not in `only`."""
+    remove(sandbox.reports)
+    shutil.copytree(REPORTERS, sandbox.reports, ignore=shutil.ignore_patterns("__pycache__"))
+    ran = await sandbox.run(_asking_for_names(sandbox, check, only), Layer.DECIDING)
+    touched = sandbox.copy.touched()
+    tests = _results(sandbox, ran.output, touched)
+    run = CheckRun(ran.code, _NOISE.sub("", ran.output), tests, touched, sandbox.copy.rewritten(touched))
+    last_lines = "\n".join(run.output.splitlines()[-8:])
+    if run.code == 0 and (run.failures or (run.tests is None and _FAILED.search(last_lines))):
+        return replace(run, code=1)  # As after `pytest; echo done`.
+    return run
+
+
+def _asking_for_names(sandbox: Sandbox, check: str, only: Sequence[str]) -> str:
+    folder = sandbox.reports_inside.as_posix()
+    pytest = [f"--junitxml={folder}/pytest-$OFFHAND_PID.xml"] if "no:junitxml" not in check else []
+    files = [PurePosixPath(name).name for name in only]
+    if files and all(re.fullmatch(r"\w+\.py", name) for name in files):
+        pytest += ["-k", " or ".join(files)]
+    node = [f'--require "{folder}/preload.cjs"']
+    package = sandbox.copy.folder / "package.json"
+    scripts = check + (package.read_text(errors="replace") if package.is_file() else "")
+    # Node refuses to start when the reporters and their destinations do not pair up.
+    if re.search(r" --test(?![\w-])", scripts) and "--test-reporter" not in scripts:
+        node += ["--test-reporter=spec", "--test-reporter-destination=stdout"]
+        node += [f'--test-reporter="{folder}/node.cjs"', "--test-reporter-destination=stderr"]
+    settings = [
+        f'PYTHONPATH={shlex.quote(folder)}"{os.pathsep}$PYTHONPATH"',
+        f"PYTEST_ADDOPTS={shlex.quote(shlex.join(pytest))}",
+        f"NODE_OPTIONS={shlex.quote(' '.join(node))}",
+        f"OFFHAND_TEST_FILES={shlex.quote(json.dumps(files))}",
+        'GOFLAGS="$GOFLAGS -test.v=true"',
+    ]
+    # A check that sets these itself adds to them.
+    check = re.sub(r"(?<![^\s;&(])PYTHONPATH=", f'PYTHONPATH="${{PYTHONPATH%%{os.pathsep}*}}{os.pathsep}"', check)
+    check = re.sub(r"(?<![^\s;&(])(NODE_OPTIONS|PYTEST_ADDOPTS|GOFLAGS)=", r'\1="$\1 "', check)
+    check = _QUIET_CARGO.sub(r"\1", check)
+    return f"export {' '.join(settings)}\n{with_true_status(check)}"
+
+
+def _results(sandbox: Sandbox, output: str, touched: set[str]) -> list[TestResult] | None:
+    asked_for = [path for path in sorted(sandbox.reports.iterdir()) if path.name != "pytest-nested.xml"]
+    reports = [results.from_go(output), results.from_cargo(output), *map(_read, asked_for)]
+    if not any(reports):  # Otherwise they would be counted twice.
+        left_behind = sorted(name for name in touched if name.endswith(".xml"))
+        reports += [_read(sandbox.copy.root / name) for name in left_behind]
+    known = [report for report in reports if report is not None]
+    return [result for report in known for result in report] if known else None
+
+
+def _read(path: Path) -> list[TestResult] | None:
+    """Return the tests in a report, or None if it is no report."""
+    # The check could have put anything there.
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        if path.is_file() and not path.is_symlink() and path.stat().st_size < 5 * MAX_INPUT_BYTES:
+            return _READERS[path.suffix](path.read_bytes())
+    return None
+
+
+def _ends(detail: str) -> str:
+    if len(detail) < 1500:
+        return detail
+    return f"{detail[:600]}\n[...]\n{detail[-900:]}"

@@ -1,0 +1,154 @@
+"""A job as it is stored: what is still to do, the work so far, and its last verdict."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass, field, replace
+from enum import StrEnum
+from pathlib import Path
+from typing import Any
+
+from offhand.core import running
+from offhand.core.config import Settings
+from offhand.core.errors import DelegateError
+from offhand.core.finding import ChangedLine, Finding, Weight, doubt, note
+from offhand.core.storage import read_record, replace_file
+from offhand.implement.plans.plan import Step
+from offhand.project import landing
+from offhand.project.change import Change
+from offhand.project.job_folders import JOBS, job_dir, new_job_id
+from offhand.project.merging import combined
+
+VERSION = 3
+_FINDINGS = ("findings", "draft_findings")
+
+
+class Awaiting(StrEnum):
+    NOTHING = ""
+    ANSWER = "answer"
+    REVIEW = "review"
+    DECISION = "decision"
+
+
+@dataclass
+class Job:
+    id: str
+    folder: Path
+    chain: list[str]
+    reviewers: list[str]
+    rounds: int
+    tier: str = "flash"
+    plan: str = ""  # A path to read the steps from, when there are none yet.
+    steps: list[Step] = field(default_factory=list)  # Those still to do.
+    passed: list[str] = field(default_factory=list)  # A line for each step that has passed and not yet landed.
+    findings: list[Finding] = field(default_factory=list)  # On those steps.
+    done: list[Change] = field(default_factory=list)  # What those steps changed.
+    draft: list[Change] = field(default_factory=list)  # The unfinished step's work, on top of that.
+    waits_for: Awaiting = Awaiting.NOTHING
+    worker: str = ""  # Who made the latest attempt.
+    question: str = ""
+    attempts: int = 0
+    charged: float = 0
+    history: list[str] = field(default_factory=list)  # The paragraphs of its report.
+    verdict: dict[str, Any] | None = None  # The last receipt, as JSON.
+    last_step: Step | None = None  # The latest to pass. A follow-up takes its check and files.
+    draft_proof: str = ""  # What the check showed of the draft,
+    draft_findings: list[Finding] = field(default_factory=list)  # and what stands against it.
+    shown: list[str] = field(default_factory=list)  # The questions that the last receipt showed whole.
+    fingerprint: str = ""  # Of the project that the check last ran on.
+    said: str = ""  # The worker's last words.
+    learnt: str = ""  # What it read and ran.
+    landed: dict[str, str] = field(default_factory=dict)  # The last landing's files, each with its digest.
+
+    @staticmethod
+    def new(settings: Settings, folder: Path) -> "Job":
+        return Job(new_job_id(), folder, settings.chain, settings.reviewers, settings.max_rounds)
+
+    @staticmethod
+    def load(job_id: str) -> "Job":
+        record = read_record(job_dir(job_id) / "job.json")
+        if not record:
+            raise DelegateError(f"There is no job {job_id}. Jobs are kept for {JOBS.keep_days} days.")
+        stored = record["job"]
+        if record["v"] < 3:
+            _upgrade_findings(stored)
+        for name in _FINDINGS:
+            stored[name] = list(map(_finding_from_json, stored[name]))
+        stored["folder"] = Path(stored["folder"])
+        stored["steps"] = [Step(**step) for step in stored["steps"]]
+        stored["done"] = [Change.from_json(change) for change in stored["done"]]
+        stored["draft"] = [Change.from_json(change) for change in stored["draft"]]
+        stored["waits_for"] = Awaiting(stored["waits_for"])
+        stored["history"] = stored.pop("story")
+        if stored.get("last_step"):
+            stored["last_step"] = Step(**stored["last_step"])
+        return Job(**stored)
+
+    @staticmethod
+    def latest_first() -> Iterator["Job"]:
+        for file in sorted(JOBS.folder.glob("*/job.json"), key=lambda file: file.stat().st_mtime, reverse=True):
+            with suppress(DelegateError):
+                yield Job.load(file.parent.name)
+
+    def save(self) -> None:
+        stored = dict(vars(self))
+        stored["folder"] = str(self.folder)
+        stored["steps"] = [asdict(step) for step in self.steps]
+        stored["done"] = [change.to_json() for change in self.done]
+        stored["draft"] = [change.to_json() for change in self.draft]
+        stored["story"] = stored.pop("history")
+        stored["last_step"] = self.last_step and asdict(self.last_step)
+        for name in _FINDINGS:
+            stored[name] = [vars(finding) for finding in stored[name]]
+        replace_file(self.file, json.dumps({"v": VERSION, "job": stored}).encode())
+
+    def changes_so_far(self, root: Path) -> list[Change]:
+        """Return what it has landed in the project at `root`, and what its finished steps have changed since."""
+        landed = [change for change in landing.landed(self.id) if change.path.is_relative_to(root)]
+        return combined([], [replace(change, path=change.path.relative_to(root)) for change in landed] + self.done)
+
+    @property
+    def file(self) -> Path:
+        return job_dir(self.id) / "job.json"
+
+    @property
+    def patch_file(self) -> Path:
+        return job_dir(self.id) / "change.patch"
+
+    @property
+    def report_file(self) -> Path:
+        return job_dir(self.id) / "report.md"
+
+    @property
+    def can_be_undone(self) -> bool:
+        return any(job_dir(self.id).glob("undo-*.json"))
+
+    @property
+    def is_running(self) -> bool:
+        return running.is_locked(f"job-{self.id}")
+
+    @contextmanager
+    def claimed(self) -> Iterator[None]:
+        """Mark it as running, so that no other process resumes it meanwhile."""
+        if self.is_running:
+            raise DelegateError(f"Job {self.id} is already running.")
+        with running.lock(f"job-{self.id}", running.GLANCE_SECONDS):
+            yield
+
+
+def _finding_from_json(stored: dict[str, Any]) -> Finding:
+    lines = tuple(ChangedLine(*line) for line in stored["lines"])
+    return Finding(stored["text"], Weight(stored["weight"]), stored["detail"], lines)
+
+
+def _upgrade_findings(stored: dict[str, Any]) -> None:
+    """Turn the lists of sentences of versions 1 and 2 into findings."""
+    findings = [*map(doubt, stored.pop("doubts")), *map(note, stored.pop("remarks", []))]
+    stored["findings"] = list(map(vars, findings))
+    weight = Weight.QUESTION if stored["waits_for"] == Awaiting.DECISION else Weight.FAULT
+    stored["draft_findings"] = [vars(Finding(text, weight)) for text in stored.pop("objections", [])]
+
+
+def digest(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest() if path.is_file() else ""

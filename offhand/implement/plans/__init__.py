@@ -1,0 +1,1 @@
+"""Markdown plans, read into steps. Start with plan.py."""

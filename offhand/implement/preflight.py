@@ -1,0 +1,48 @@
+"""What is settled before a job spends anything: its steps make sense, and consent covers its workers."""
+
+from pathlib import Path
+
+from offhand.core.config import Settings
+from offhand.core.errors import DelegateError, NeedsConsent
+from offhand.core.request import validate_task
+from offhand.implement.job import Job
+from offhand.implement.plans.plan import read_plan
+from offhand.models.model_client import ModelClient
+from offhand.project import consent
+from offhand.project.rules import Project, open_project
+from offhand.sandbox.isolation import Isolation
+from offhand.workers.programs import hosted_programs, programs
+
+
+def prepare_steps(job: Job) -> None:
+    if job.plan and not job.steps:
+        job.steps = read_plan(Path(job.plan))
+    for step in job.steps:
+        validate_task(step.task)
+        if not step.check and not job.reviewers:
+            subject = f"{job.plan}, line {step.line}: `{step.title}` has" if job.plan else "There is"
+            raise DelegateError(f"{subject} neither a check nor a reviewer. Say what done means, as a command.")
+
+
+async def open_for_job(settings: Settings, job: Job) -> Project:
+    consent.require(job.folder, (), run=True)
+    Isolation.chosen(settings)
+    destinations = consent.ANYWHERE
+    if not consent.covers(job.folder, consent.ANYWHERE, run=True):
+        destinations = await _destinations(settings, job)
+    try:
+        return await open_project(settings, job.folder, write=True, run=True, destinations=destinations)
+    except NeedsConsent as error:
+        asked_about = hosted_programs(settings, settings.named_workers)  # `offhand allow` knows only these.
+        if hosted_programs(settings, job.chain + job.reviewers) <= asked_about:
+            raise
+        raise NeedsConsent(f"{error} First name that program in `chain` or `reviewers` in config.toml.") from None
+
+
+async def _destinations(settings: Settings, job: Job) -> set[str]:
+    names = job.chain + job.reviewers
+    destinations = hosted_programs(settings, names)
+    uses_a_model = not job.chain or set(names) - programs(settings).keys()
+    if uses_a_model:
+        destinations |= await ModelClient(settings).destinations()
+    return destinations

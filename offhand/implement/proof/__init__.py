@@ -1,0 +1,1 @@
+"""Judging a change: its files, its tests, and the runs that prove it. Start with prover.py."""

@@ -1,1 +1,0 @@
-"""Research, code changes and plans."""

@@ -1,0 +1,1 @@
+"""`research`: a question about the repository."""

@@ -1,0 +1,1 @@
+"""The private copy, and the walls around a command that runs in it."""

@@ -1,0 +1,284 @@
+"""A private copy of the project as it is now, which knows what it first held and can be put into any state.
+
+It has no .git: nothing leads back to the user's repository, and nothing in it is ever taken as git's configuration.
+"""
+
+import asyncio
+import glob
+import os
+import stat
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+from offhand.core import running
+from offhand.core.config import MAX_INPUT_BYTES
+from offhand.core.errors import DelegateError, Rejected
+from offhand.core.finding import Finding
+from offhand.core.paths import is_executable
+from offhand.core.storage import is_link, remove
+from offhand.core.wording import some
+from offhand.project.change import EXECUTABLE, PLAIN, Change, Changes, Content, data_of
+from offhand.project.git import ignored_among, list_files
+from offhand.project.rules import Project
+from offhand.sandbox.copy_selection import Selection
+from offhand.secrets.mask import Masks, without_secrets
+from offhand.secrets.mask_files import is_named
+
+Stamp = tuple[int, int, int, int]
+IGNORE_FILE = ".ignore"
+LEARNT_BYTES = 10_000_000  # Looking for secrets takes about a fifth of a second for each MB.
+MAX_COPY_BYTES = 2_000_000_000
+
+
+class _Original(NamedTuple):
+    """Where a file's first content lies among all the others."""
+
+    offset: int
+    size: int
+    mode: int
+    mtime_ns: int
+
+
+def _stamp(info: os.stat_result) -> Stamp:
+    return info.st_ctime_ns, info.st_mtime_ns, info.st_size, info.st_mode  # No program can set ctime back.
+
+
+def plain_mode(mode: int) -> int:
+    return EXECUTABLE if is_executable(mode) else PLAIN
+
+
+class Copy:
+    """The project's files in a folder of offhand's, with their first contents."""
+
+    def __init__(self, project: Project, home: Path, originals: BinaryIO) -> None:
+        self.project = project
+        self.home = home  # For whatever else must go when the copy does.
+        self.root = home / "work" / project.root.name
+        self.root.mkdir(parents=True)
+        self.folder = self.root / project.folder.relative_to(project.root)
+        self.selection = Selection(project)
+        self.names: dict[str, Stamp] = {}  # What is there now, as far as offhand put it there.
+        self.byproducts: set[str] = set()  # What a check writes by itself, and so is no worker's change.
+        self.named: set[str] = set()  # The caller's `files`, whose changes count even where git ignores them.
+        self.left_out: set[str] = set()  # Other ignored files that a worker has changed.
+        self.masks = Masks()  # One for the whole job, so that a mask means the same to every worker.
+        self._knows_secrets = False
+        self._originals = originals  # All first contents in one file, which is far quicker than a second tree.
+        self._first: dict[str, _Original] = {}
+        self._links: dict[str, str] = {}
+        self._folders = {""}
+        self._applied: Changes = {}
+        self._ever_changed: set[str] = set()
+
+    async def fill(self) -> None:
+        for count, name in enumerate(await self.selection.files()):
+            # Deleted and not yet committed, or another user's, as what a container writes often is.
+            with suppress(FileNotFoundError, NotADirectoryError, PermissionError):
+                self._take(name)
+            if count % 500 == 0:
+                await asyncio.sleep(0)
+        self._stand_in_for_gitignore()
+        self._make_fixed_folders()
+
+    def _stand_in_for_gitignore(self) -> None:
+        """Write an .ignore file that lists the ignored files in the copy."""
+        # Ruff and its kin heed .gitignore only beside a .git, and would find fault with generated files.
+        ignored = self._first.keys() - self.selection.unignored
+        rules = [f"/{glob.escape(name)}\n" for name in sorted(ignored) if not name.endswith(".pyc")]
+        if rules and not os.path.lexists(self.project.root / IGNORE_FILE):
+            self._keep_first(IGNORE_FILE, Content(os.fsencode("".join(rules)), PLAIN), time.time_ns())
+            self.byproducts.add(IGNORE_FILE)
+
+    def _keep_first(self, name: str, content: Content, mtime_ns: int) -> None:
+        self._first[name] = _Original(self._originals.tell(), len(content.data), content.mode, mtime_ns)
+        self._originals.write(content.data)
+        self._put(name, content, as_first=True)
+
+    def _take(self, name: str) -> None:
+        """Copy one file, or one link that stays within the project."""
+        source = f"{self.project.root}/{name}"
+        parent = os.path.normpath(os.path.dirname(source))
+        info = os.lstat(source)
+        if name.rpartition("/")[0] not in self._folders and os.path.realpath(parent) != parent:
+            return  # git still lists it, but its folder has become a link.
+        if stat.S_ISLNK(info.st_mode):
+            target = Path(os.path.realpath(source))
+            if target.is_relative_to(self.project.root):
+                self._links[name] = os.path.relpath(target, parent)
+                self._put(name, None)
+        elif stat.S_ISREG(info.st_mode):
+            if self._originals.tell() + info.st_size > MAX_COPY_BYTES:
+                raise DelegateError(f"The project is over the limit of {MAX_COPY_BYTES // 10**9} GB for a copy.")
+            with open(source, "rb", buffering=0) as file:
+                data = file.read()
+            if name not in self.selection.unignored:
+                data = without_secrets(data, name)
+            self._keep_first(name, Content(data, plain_mode(info.st_mode)), info.st_mtime_ns)
+
+    def _make_fixed_folders(self) -> None:
+        """Make the working folder, and the empty folders at which the sandbox shows dependencies and caches."""
+        working_folder = "/".join(self.folder.relative_to(self.root).parts)
+        for name in (*self.selection.dependencies, *self.selection.cargo_targets, working_folder):
+            self._make_folder(name)
+
+    def _make_folder(self, name: str) -> None:
+        if name not in self._folders:
+            self._make_folder(name.rpartition("/")[0])
+            os.mkdir(f"{self.root}/{name}")
+            self._folders.add(name)
+
+    def _put(self, name: str, content: Content | None, as_first: bool = False) -> None:
+        """Create a file, or with no content one of the project's links."""
+        path = f"{self.root}/{name}"
+        self._make_folder(name.rpartition("/")[0])
+        if content:
+            with open(path, "xb", opener=partial(os.open, mode=content.mode)) as file:
+                file.write(content.data)
+            if as_first:  # With a new time, an old build's output would pass for up to date.
+                mtime_ns = self._first[name].mtime_ns
+                os.utime(path, ns=(mtime_ns, mtime_ns))
+            elif name in self._first:  # Python's bytecode knows its source's time only to the second.
+                mtime_ns = max(time.time_ns(), self._first[name].mtime_ns + 10**9)
+                os.utime(path, ns=(mtime_ns, mtime_ns))
+        else:
+            os.symlink(self._links[name], path)
+        self.names[name] = _stamp(os.lstat(path))
+
+    def hide_output(self, text: str) -> str:
+        """Return a command's output with its secrets masked."""
+        # A command may print a setting's value without its label, so the masks first learn those values.
+        if not self._knows_secrets:
+            self._knows_secrets = True
+            self.masks.learn(self._texts_to_learn())
+        return self.masks.hide_output(text)
+
+    def _texts_to_learn(self) -> Iterator[tuple[str, str]]:
+        """Yield names and first texts, up to a limit: settings before the rest, and small files before large."""
+        read = 0
+        for name in sorted(self._first, key=lambda name: (not is_named("loaded", name), self._first[name].size)):
+            fits = read + self._first[name].size <= LEARNT_BYTES
+            content = self.original(name) if fits and not is_named("messages", name) else None
+            if content and b"\0" not in content.data:
+                read += len(content.data)
+                yield name, content.data.decode(errors="replace")
+
+    def original(self, name: str, changes: Changes | None = None) -> Content | None:
+        """Return a file as first copied, or as these changes leave it."""
+        if changes and name in changes:
+            return changes[name]
+        if name not in self._first:
+            return None
+        first = self._first[name]
+        self._originals.seek(first.offset)
+        return Content(self._originals.read(first.size), first.mode)
+
+    def between(self, start: Changes, end: Changes) -> list[Change]:
+        """Return the changes that lead from one state to the other."""
+        names = sorted(start | end)
+        changes = [Change(Path(name), self.original(name, start), self.original(name, end)) for name in names]
+        return [change for change in changes if change.before != change.after]
+
+    def _survey(self) -> tuple[set[str], set[str]]:
+        """Return the names that are no longer as offhand left them, and the folders that are there."""
+        differing = set()
+        missing = set(self.names)
+        folders = [""]
+        for folder in folders:
+            os.chmod(f"{self.root}/{folder}", 0o755)  # A command may have locked it.
+            with os.scandir(f"{self.root}/{folder}") as entries:
+                for entry in entries:
+                    name = f"{folder}/{entry.name}" if folder else entry.name
+                    if entry.is_dir(follow_symlinks=False) and not is_link(entry.path):
+                        folders.append(name)
+                        continue
+                    missing.discard(name)
+                    if self.names.get(name) != _stamp(os.lstat(entry.path)):
+                        differing.add(name)
+        return differing | missing, set(folders)
+
+    async def changes(self) -> Changes:
+        """Return all that differs from the first copy, less what the user's own ignore rules cover."""
+        differing, _ = self._survey()
+        touched = {name for name in differing if not self._is_scratch(name)}
+        ignored = await ignored_among(self.project.root, sorted(touched - self.selection.unignored - self.named))
+        self.left_out |= ignored
+        touched -= ignored
+        if odd := sorted(name for name in touched if not self._can_land(name)):
+            raise Rejected([Finding(f"links, special files and files over 10 MB cannot be landed: {some(odd)}")])
+        found = self._applied | {name: self.content_now(name) for name in sorted(touched)}
+        return {name: content for name, content in found.items() if content != self.original(name)}
+
+    def _can_land(self, name: str) -> bool:
+        path = self.root / name
+        if name in self._links or os.path.realpath(path) != str(path):
+            return False
+        if path.is_file():
+            return path.stat().st_size <= MAX_INPUT_BYTES
+        return path.is_dir() or not path.exists()
+
+    def content_now(self, name: str) -> Content | None:
+        path = self.root / name
+        if not path.is_file():
+            return None
+        return Content(self._with_given_secrets(name, path.read_bytes()), plain_mode(path.stat().st_mode))
+
+    def _with_given_secrets(self, name: str, data: bytes) -> bytes:
+        """Return a file's bytes with the task's secrets put back."""
+        # A command or a program writes such a secret as the mask that it was shown.
+        before = data_of(self.original(name)) or b""
+        revealed = self.masks.reveal_given(data.decode(errors="surrogateescape"), before.decode(errors="replace"))
+        return revealed.encode(errors="surrogateescape")
+
+    def _is_scratch(self, name: str) -> bool:
+        if name in self.selection.unignored or name in self.named:
+            return False
+        return name in self.byproducts or self.selection.is_built(name)
+
+    def rewritten(self, touched: set[str]) -> Changes:
+        """Return the new content of the project's own files among these, which commands have touched."""
+        own = [name for name in touched if name in self.selection.unignored or name in self._applied]
+        found = {name: self.content_now(name) for name in own if self._can_land(name)}
+        return {name: content for name, content in found.items() if content != self.original(name, self._applied)}
+
+    def touched(self) -> set[str]:
+        """Return the files that commands have added, changed or removed since the last reset."""
+        differing, _ = self._survey()
+        return differing
+
+    async def withheld(self) -> list[str]:
+        """Return the project's secret files, which the copy lacks."""
+        root = self.project.root
+        absent = [name for name in [*await list_files(root), *self.selection.ignored] if name not in self._first]
+        files = [name for name in absent if (root / name).is_file()]
+        return [name for name in files if not self.project.may_read((root / name).as_posix())]
+
+    def reset(self, changes: Changes) -> None:
+        """Make the copy exactly the first copy plus these changes. Whatever a command left behind goes."""
+        stale, folders = self._survey()
+        for name in changes.keys() | self._applied:
+            if self.original(name, changes) != self.original(name, self._applied):
+                stale.add(name)
+        # A file that is put back is new too, or a build cache would keep what it made from the changed one.
+        self._ever_changed.update(changes)
+        # Sorted, so that a link that took a folder's place goes before anything is looked up through it.
+        for name in sorted(stale | (folders - self._folders)):
+            with suppress(NotADirectoryError):
+                remove(self.root / name)
+            self.names.pop(name, None)
+        self._folders = (self._folders & folders) - stale
+        for name in sorted(stale):
+            content = self.original(name, changes)
+            if content or name in self._links:
+                self._put(name, content, as_first=name not in self._ever_changed)
+        self._make_fixed_folders()
+        self._applied = dict(changes)
+
+
+@contextmanager
+def private_copy(project: Project, job: str) -> Iterator[Copy]:
+    with running.owned(f"copy-{job}") as home, open(home / "originals", "w+b", buffering=1 << 20) as originals:
+        yield Copy(project, home.resolve(), originals)

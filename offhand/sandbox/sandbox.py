@@ -1,0 +1,194 @@
+"""Run a command on the private copy with no network, no home, no keys and no way to write elsewhere."""
+
+import os
+import re
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from offhand.core import executables, process, storage
+from offhand.core.config import WORKER_MARK, Settings, config_file
+from offhand.sandbox import seatbelt, toolchains
+from offhand.sandbox.build_caches import Layer, Layers
+from offhand.sandbox.isolation import Isolation, bubblewrap_with_system
+from offhand.sandbox.private_copy import Copy
+
+_KEPT_OUTPUT_BYTES = 20_000_000  # Go and cargo name their tests there.
+
+
+@dataclass(frozen=True)
+class Ran:
+    """A command's exit code and output."""
+
+    code: int | None  # None when it ran out of time.
+    output: str
+
+    @property
+    def outcome(self) -> str:
+        return "timed out" if self.code is None else f"exit {self.code}"
+
+    @property
+    def excerpt(self) -> str:
+        """The output's start, and its end, where test runners report."""
+        if len(self.output) < 6000:
+            return self.output.strip()
+        return f"{self.output[:1000]}\n[...]\n{self.output[-5000:]}".strip()
+
+    @property
+    def summary(self) -> str:
+        return f"{self.outcome}\n{self.excerpt}"
+
+
+class Sandbox:
+    def __init__(self, settings: Settings, copy: Copy, checks: Sequence[str]) -> None:
+        project = copy.project
+        self.settings = settings
+        self.copy = copy
+        self.isolation = Isolation.chosen(settings)
+        # Bubblewrap shows the copy at the project's own path, so editable installs and scripts lead into the copy.
+        self.top = project.root if self.isolation is Isolation.BUBBLEWRAP else copy.root
+        self.folder = self.top / project.folder.relative_to(project.root)
+        self.linked = {name: (project.root / name).resolve() for name in sorted(copy.selection.dependencies)}
+        own_programs = self._own_program_folders()
+        inherited = os.environ.get("PATH", os.defpath).split(os.pathsep)
+        self.path = os.pathsep.join([str(self.top / name) for name in own_programs] + inherited)
+        self.system = toolchains.system_folders()
+        program_folders = [str(project.root / name) for name in own_programs] + inherited
+        self.toolchains = self._toolchains(toolchains.needed(program_folders, checks))
+        mounts = self.isolation is Isolation.BUBBLEWRAP
+        self.layers = Layers(copy, overlays=mounts)
+        self.reports = copy.home / "reports"  # For test runners' reports. Only a deciding run can write there.
+        self.reports_inside = Path("/run/reports") if mounts else self.reports
+
+    def _own_program_folders(self) -> list[str]:
+        """Return the folders in which the project's dependencies keep their programs, nearest first."""
+        folders = []
+        for name in reversed(self.linked):
+            if self.folder.is_relative_to((self.top / name).parent):
+                is_from_npm = name.endswith("node_modules")
+                folders.append(f"{name}/.bin" if is_from_npm else executables.folder_in(Path(name)).as_posix())
+        return folders
+
+    def _toolchains(self, wanted: set[str]) -> list[str]:
+        """Return those of the wanted paths that the sandbox must mount."""
+        for above in self.copy.project.root.parents:  # A worktree inside the main checkout finds that one's packages.
+            if (above / "node_modules").is_dir():
+                wanted.add(str(above / "node_modules"))
+        shown = [path for path in sorted(wanted) if self._needs_a_mount(Path(path))]
+        # Only the outermost: an inner one may be a link, and nothing can be mounted on a link.
+        return [path for path in shown if not any(path.startswith(f"{outer}/") for outer in shown)]
+
+    def _needs_a_mount(self, path: Path) -> bool:
+        """Return whether a path is not shown with the system, and would expose nothing private."""
+        project_root = self.copy.project.root
+        private = (Path.home(), project_root, config_file(), self.copy.root)
+        if path.is_relative_to(project_root) or any(place.is_relative_to(path) for place in private):
+            return False
+        return path.is_relative_to(Path.home()) or not any(map(path.is_relative_to, self.system))
+
+    def _python_path(self) -> str:
+        """Return a PYTHONPATH of the copy's source folders."""
+        # With it the copy also wins over an installation that is not editable.
+        folders = []
+        for source in dict.fromkeys([self.folder / "src", self.top / "src"]):
+            is_a_package = self.copy.original(self._name(source / "__init__.py"))
+            if not is_a_package:
+                folders.append(str(source))
+        return os.pathsep.join([*folders, str(self.folder)])
+
+    def _environment(self, home: Path, scratch: Path) -> dict[str, str]:
+        """Return all the variables that a command gets."""
+        inherited = process.system_environment() | process.home_variables(home) | toolchains.variables()
+        return inherited | {
+            "PATH": self.path,
+            **dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(scratch)),
+            "PYTHONPATH": self._python_path(),
+            "PYTHONDONTWRITEBYTECODE": "1",
+            "UV_NO_SYNC": "1",  # Otherwise `uv run` repoints the user's environment at the copy.
+            "UV_OFFLINE": "1",
+            "CARGO_NET_OFFLINE": "true",  # These four fail at once where they would wait for the network.
+            "GOPROXY": "off",
+            "PIP_NO_INDEX": "1",
+            "npm_config_offline": "true",
+            "MISE_TRUSTED_CONFIG_PATHS": str(self.top),  # mise keeps what the user trusts in the home.
+            "GIT_CEILING_DIRECTORIES": str(self.top.parent),
+            "CI": "1",  # Test runners then neither watch nor write snapshots.
+            "NO_COLOR": "1",
+            WORKER_MARK: "1",
+        }
+
+    def _name(self, path: Path) -> str:
+        return path.relative_to(self.top).as_posix()
+
+    def base_options(self) -> list[str]:
+        """Return the bubblewrap command that shows the system, an empty home, toolchains, the copy and dependencies."""
+        command = [*bubblewrap_with_system(), "--tmpfs", str(_home_inside())]
+        for path in self.toolchains:
+            command += ["--ro-bind-try", path, path]
+        command += ["--bind", str(self.copy.root), str(self.top)]
+        for name, source in self.linked.items():
+            command += ["--ro-bind", str(source), str(self.top / name)]
+        return command
+
+    def _bubblewrap(self, layer: Layer) -> list[str]:
+        command = self.base_options() + self.layers.options(layer)
+        if layer is Layer.DECIDING:
+            command += ["--bind", str(self.reports), str(self.reports_inside)]
+        return [*command, "--remount-ro", "/", "--chdir", str(self.folder)]
+
+    def _seatbelt(self, writable: list[Path]) -> list[str]:
+        caches = [cache.source for cache in self.layers.caches if cache.variable]
+        profile = seatbelt.profile(
+            self.system,
+            seatbelt.temporary_folders(),
+            private=[Path.home(), self.copy.project.root, config_file().parent, storage.state_dir()],
+            readable=[*self.toolchains, *self.linked.values(), *caches],
+            writable=writable,
+        )
+        return [self.isolation.program(), "-p", profile]
+
+    @contextmanager
+    def _prepared(self, layer: Layer) -> Iterator[tuple[list[str], dict[str, str]]]:
+        """Yield the command that confines a check, and the check's environment."""
+        if self.isolation is Isolation.BUBBLEWRAP:
+            yield self._bubblewrap(layer), self._environment(_home_inside(), Path("/tmp"))
+            return
+        scratch = self.layers.home / layer / "scratch"
+        scratch.mkdir(parents=True, exist_ok=True)
+        writable = [self.top, scratch.parent]
+        if layer is Layer.DECIDING:
+            writable.append(self.reports)
+        wrapper = self._seatbelt(writable) if self.isolation is Isolation.SEATBELT else []
+        # Without mounts the links are real, so they exist only while the command runs and no CLI worker meets them.
+        links = [(self.copy.root / name, source) for name, source in self.linked.items()]
+        try:
+            for link, source in links:
+                shutil.rmtree(link, ignore_errors=True)
+                storage.link_folder(link, source)
+            yield wrapper, self._environment(scratch, scratch) | self.layers.variables(layer)
+        finally:
+            for link, _ in links:
+                if storage.is_link(link):
+                    link.unlink()
+
+    async def run(self, command: str, layer: Layer = Layer.WORKER) -> Ran:
+        """Run a shell command on the copy, with this layer of the build caches. Raise if the sandbox cannot start."""
+        start_in = self.copy.root if self.isolation is Isolation.BUBBLEWRAP else self.folder
+        with self._prepared(layer) as (wrapper, env):
+            words = [*wrapper, executables.shell(), "-c", f"exec 2>&1\n{command}"]
+            done = await process.run(words, start_in, self.settings.check_timeout, env, keep=_KEPT_OUTPUT_BYTES)
+        if done.code and done.stderr.startswith(f"{self.isolation}:".encode()):
+            if self.layers.overlays:  # They take bubblewrap 0.11, Linux 5.11, and file systems that allow them.
+                self.layers = Layers(self.copy, overlays=False)
+                return await self.run(command, layer)
+            raise self.isolation.refused(done.stderr.decode(errors="replace"))
+        without_colours = re.sub(r"\x1b\[[\d;]*[A-Za-z]", "", done.text)
+        return Ran(done.code, without_colours)
+
+
+def _home_inside() -> Path:
+    """Return the path of the sandbox's empty home."""
+    # It keeps the real one's path, since version managers look for their toolchains below it.
+    return Path.home() if Path.home().name else Path("/tmp")

@@ -1,0 +1,1 @@
+"""Finding secrets in text, and masking them. Start with mask.py."""

@@ -1,0 +1,1 @@
+"""Translation: messages, their checks, and the catalogue formats."""
