@@ -15,13 +15,13 @@ from offhand.project import landing
 
 # Each command with its module in this folder, in the order of `--help`. A new command needs one row here.
 DAILY = {
-    "allow": "project_commands",
+    "allow": "allow_command",
     "implement": "job_commands",
     "research": "research_command",
     "delegate": "delegate_command",
     "jobs": "job_commands",
     "diff": "job_commands",
-    "undo": "project_commands",
+    "undo": "undo_command",
     "savings": "report_commands",
     "usage": "report_commands",
 }

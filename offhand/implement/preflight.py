@@ -1,5 +1,8 @@
 """What is settled before a job spends anything: its steps make sense, and consent covers its workers."""
 
+import os
+import shlex
+from dataclasses import replace
 from pathlib import Path
 
 from offhand.core.config import Settings
@@ -17,11 +20,25 @@ from offhand.workers.programs import hosted_programs, programs
 def prepare_steps(job: Job) -> None:
     if job.plan and not job.steps:
         job.steps = read_plan(Path(job.plan))
+    job.steps = [step if step.check else replace(step, check=usual_check(job.folder)) for step in job.steps]
     for step in job.steps:
         validate_task(step.task)
         if not step.check and not job.reviewers:
             subject = f"{job.plan}, line {step.line}: `{step.title}` has" if job.plan else "There is"
-            raise DelegateError(f"{subject} neither a check nor a reviewer. Say what done means, as a command.")
+            where = "its `done-when:` line" if job.plan else "`check`"
+            raise DelegateError(
+                f"{subject} neither a check nor a reviewer. Give a command that passes when it is done, as {where}. "
+                "Or a person can name the project's usual one: `offhand allow --run --check CMD`."
+            )
+
+
+def usual_check(folder: Path) -> str:
+    """Return the check that a person named for the project, as a command to start in this folder, or nothing."""
+    top, grant = consent.for_running(folder)
+    way = Path(os.path.relpath(top / grant.check_folder, folder))
+    if grant.check and way.parts:
+        return f"cd {shlex.quote(way.as_posix())} && {grant.check}"
+    return grant.check
 
 
 async def open_for_job(settings: Settings, job: Job) -> Project:

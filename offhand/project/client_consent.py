@@ -61,7 +61,7 @@ async def consent_question(folder: Path) -> str | None:
     if consent.covers(folder, destinations):
         return None
     _destinations_asked[root] = destinations
-    return consent.question(root, destinations)
+    return consent.question(root, destinations, consent.Grant())
 
 
 def grant_as_asked(folder: Path) -> None:

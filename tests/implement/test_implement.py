@@ -10,6 +10,8 @@ from support.provider import use
 from support.sharing import shared_run
 from support.shop import ADD_TEST, FIX, FIXED, edit, implement, report_of, run, untouched, worker
 
+from offhand.project import consent
+
 pytestmark = pytest.mark.usefixtures("shop")
 
 
@@ -75,8 +77,15 @@ def test_a_wrong_fix_goes_back_with_the_error_then_to_a_stronger_alias(wrong_fix
 
 
 def test_a_request_without_a_check_is_refused(provider):
-    assert "neither a check nor a reviewer" in implement(provider, "x", check="")
+    verdict = implement(provider, "x", check="")
+    assert "neither a check nor a reviewer" in verdict
+    assert "`offhand allow --run --check CMD`" in verdict
     assert not provider.requests
+
+
+def test_a_job_that_names_no_check_uses_the_projects(provider, project):
+    consent.record(project, consent.Grant(hosted=True, run=True, check=FIXED))
+    assert f"proof: `{FIXED}` passes" in implement(provider, worker(FIX), check="")
 
 
 def test_a_program_is_a_worker_too(provider):
