@@ -20,6 +20,7 @@ DAILY = {
     "research": "research_command",
     "delegate": "delegate_command",
     "jobs": "job_commands",
+    "stop": "job_commands",
     "diff": "job_commands",
     "undo": "undo_command",
     "savings": "report_commands",

@@ -1,4 +1,4 @@
-"""`offhand implement`, `run`, `verify`, `jobs` and `diff`."""
+"""`offhand implement`, `run`, `verify`, `jobs`, `stop` and `diff`."""
 
 import argparse
 import asyncio
@@ -16,7 +16,7 @@ from offhand.core import config
 from offhand.core.call import COMMAND_LINE, Call
 from offhand.core.errors import DelegateError
 from offhand.core.request import Request, Tool
-from offhand.core.wording import brief
+from offhand.core.wording import brief, some
 from offhand.models import cooldown
 from offhand.project import landing
 from offhand.project.checkouts import checkout_of
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from offhand.implement.job import Job
 
 LISTED_JOBS = 20
+STOP_SECONDS = 30
 
 
 def add_commands(add_command: AddCommand) -> None:
@@ -38,6 +39,8 @@ def add_commands(add_command: AddCommand) -> None:
     option("--job", default="", metavar="JOB", help="go on with this job")
     option("--accept", action="store_true", help="land the patch that --job kept")
     add_command("jobs", jobs)
+    option = add_command("stop", stop)
+    option("job", nargs="?", metavar="JOB", help="a job's id (default: the one that runs in this project)")
     option = add_command("diff", diff)
     option("job", nargs="?", metavar="JOB", help="a job's id (default: this project's latest)")
     option = add_command("run", run)
@@ -70,17 +73,38 @@ def implement(args: argparse.Namespace) -> int:
 
 
 def jobs(args: argparse.Namespace) -> int:
-    """list this project's recent jobs of implement and run"""
+    """list this project's recent jobs, and the chores that wrote files"""
+    for job_id in _recent_ids():
+        print(_row(job_id))
+    return 0
+
+
+def _recent_ids() -> list[str]:
+    """Return the ids of this project's jobs and chores, latest first."""
     root = checkout_of(Path.cwd())
-    recent = _recent_jobs(root, LISTED_JOBS)
-    if not recent:
-        raise DelegateError(f"There are no jobs of `implement` or `run` in {root}.")
-    for job in recent:
-        when = time.strftime("%Y-%m-%d %H:%M", time.localtime(job.file.stat().st_mtime))
+    found = {*landing.jobs_to_undo(root), *(job.id for job in _recent_jobs(root))}
+    if not found:
+        raise DelegateError(f"There are no jobs in {root}.")
+    return sorted(found, key=_last_change, reverse=True)[:LISTED_JOBS]
+
+
+def _last_change(job_id: str) -> float:
+    return job_dir(job_id).stat().st_mtime
+
+
+def _row(job_id: str) -> str:
+    from offhand.implement.job import Job
+
+    if _is_a_chore(job_id):
+        standing = "written"
+        title = f"delegate: {some([change.path.name for change in landing.landed(job_id)])}"
+    else:
+        job = Job.load(job_id)
+        standing = _standing(job)
         step = job.steps[0] if job.steps else job.last_step
         title = Path(job.plan).name or (step.title if step else "")
-        print(printable(f"{job.id}  {when}  {_standing(job):<20}  {brief(title, 60)}"))
-    return 0
+    when = time.strftime("%Y-%m-%d %H:%M", time.localtime(_last_change(job_id)))
+    return printable(f"{job_id}  {when}  {standing:<20}  {brief(title, 60)}")
 
 
 def _standing(job: "Job") -> str:
@@ -95,22 +119,34 @@ def _standing(job: "Job") -> str:
     return f"{job.verdict['status']} unverified" if job.verdict["unverified"] else str(job.verdict["status"])
 
 
+def stop(args: argparse.Namespace) -> int:
+    """stop a running job, and keep its patch"""
+    from offhand.implement.job import Job
+
+    candidates = [Job.load(args.job)] if args.job else _recent_jobs(checkout_of(Path.cwd()))
+    live = [job for job in candidates if job.is_running]
+    if not live:
+        raise DelegateError(f"Job {args.job} is not running." if args.job else "No job is running in this project.")
+    job, *others = live
+    if others:
+        raise DelegateError("\n".join(["Several jobs are running. Name one:", *(_row(each.id) for each in live)]))
+    job.stop_file.touch()
+    deadline = time.monotonic() + STOP_SECONDS
+    while job.is_running:  # Asking takes a tenth of a second.
+        if time.monotonic() > deadline:
+            raise DelegateError(f"Job {job.id} was asked to stop, and is still running.")
+    print(_row(job.id))
+    return 0
+
+
 def diff(args: argparse.Namespace) -> int:
     """show what a job changed, or would change"""
-    patch = _patch_of(args.job or _latest_job())
+    patch = _patch_of(args.job or _recent_ids()[0])
     if sys.stdout.isatty():
         print(printable(patch.decode(errors="replace").replace("\r\n", "\n")), end="")
     else:
         sys.stdout.buffer.write(patch)
     return 0
-
-
-def _latest_job() -> str:
-    root = checkout_of(Path.cwd())
-    jobs = landing.jobs_to_undo(root)[:1] + [job.id for job in _recent_jobs(root, 1)]
-    if not jobs:
-        raise DelegateError(f"There are no jobs in {root}.")
-    return max(jobs, key=lambda job: job_dir(job).stat().st_mtime_ns)
 
 
 def _is_a_chore(job: str) -> bool:
@@ -136,10 +172,10 @@ def _below(root: Path, path: Path) -> Path:
     return path.relative_to(root if path.is_relative_to(root) else path.anchor)
 
 
-def _recent_jobs(root: Path, most: int) -> list["Job"]:
+def _recent_jobs(root: Path) -> list["Job"]:
     from offhand.implement.job import Job
 
-    return list(itertools.islice((job for job in Job.latest_first() if checkout_of(job.folder) == root), most))
+    return list(itertools.islice(Job.latest_first(root), LISTED_JOBS))
 
 
 def run(args: argparse.Namespace) -> int:

@@ -54,6 +54,10 @@ class Blocked(DelegateError):
     status = Status.BLOCKED
 
 
+class Stopped(DelegateError):
+    status = Status.STOPPED
+
+
 class NeedsConsent(DelegateError):
     status = Status.CONSENT
 

@@ -67,6 +67,8 @@ class Receipt:
         """0: done. 1: the request or the settings are at fault. 2: some work is left undone. 3: only a review is."""
         if self.status is Status.OK:
             return 0
+        if self.status is Status.STOPPED:
+            return 130  # As a shell says after Ctrl-C.
         if self.review_pending:
             return 3
         if self.status is Status.PARTIAL or self.workers_tried:

@@ -13,3 +13,4 @@ class Status(StrEnum):
     BLOCKED = "BLOCKED"
     CONSENT = "CONSENT"
     RUNNING = "RUNNING"
+    STOPPED = "STOPPED"

@@ -48,6 +48,8 @@ async def implement(call: Call) -> Receipt:
             running = _start(call, job)
     except DelegateError as error:
         return ledger.record(call, Receipt.of_error(error))
+    if call.client == COMMAND_LINE:  # A person waits as long as it takes, and is shown the verdict after Ctrl-C too.
+        return await running.task
     return await _wait_for(running, _patience(call.client))
 
 
@@ -77,8 +79,6 @@ def _start(call: Call, job: Job) -> _Running:
 
 
 def _patience(client: str) -> float | None:
-    if client == COMMAND_LINE:  # A person waits as long as it takes.
-        return None
     return next((seconds for name, seconds in PATIENCE.items() if client.startswith(name)), DEFAULT_PATIENCE)
 
 
@@ -91,8 +91,6 @@ async def _wait_for(running: _Running, seconds: float | None) -> Receipt:
     if not running.task.done():
         advice = f'Call implement again with only job="{running.job_id}" to wait on.'
         return Receipt(Status.RUNNING, f"{running.call.activity}. {advice}")
-    if running.task.cancelled():
-        return Receipt(Status.FAIL, "The job was cancelled.")
     return running.task.result()
 
 

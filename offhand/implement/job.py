@@ -17,6 +17,7 @@ from offhand.core.storage import read_record, replace_file
 from offhand.implement.plans.plan import Step
 from offhand.project import landing
 from offhand.project.change import Change
+from offhand.project.checkouts import checkout_of
 from offhand.project.job_folders import JOBS, job_dir, new_job_id
 from offhand.project.merging import combined
 
@@ -86,10 +87,12 @@ class Job:
         return Job(**stored)
 
     @staticmethod
-    def latest_first() -> Iterator["Job"]:
+    def latest_first(checkout: Path) -> Iterator["Job"]:
         for file in sorted(JOBS.folder.glob("*/job.json"), key=lambda file: file.stat().st_mtime, reverse=True):
             with suppress(DelegateError):
-                yield Job.load(file.parent.name)
+                job = Job.load(file.parent.name)
+                if checkout_of(job.folder) == checkout:
+                    yield job
 
     def save(self) -> None:
         stored = dict(vars(self))
@@ -121,6 +124,11 @@ class Job:
         return job_dir(self.id) / "report.md"
 
     @property
+    def stop_file(self) -> Path:
+        """Return the file that asks it to stop. A signal would end the whole server that runs it."""
+        return job_dir(self.id) / "stop"
+
+    @property
     def can_be_undone(self) -> bool:
         return any(job_dir(self.id).glob("undo-*.json"))
 
@@ -134,6 +142,7 @@ class Job:
         if self.is_running:
             raise DelegateError(f"Job {self.id} is already running.")
         with running.lock(f"job-{self.id}", running.GLANCE_SECONDS):
+            self.stop_file.unlink(missing_ok=True)  # It was meant for an earlier run.
             yield
 
 

@@ -1,12 +1,14 @@
 """A job from start to finish: its steps in order on a private copy, and then the landing."""
 
+import asyncio
 import time
 
 from offhand.core import ledger
 from offhand.core.budget import Budget
 from offhand.core.call import Call
-from offhand.core.errors import DelegateError
+from offhand.core.errors import DelegateError, Stopped
 from offhand.core.finding import Weight, doubt, weighing
+from offhand.core.progress import ticking
 from offhand.core.receipt import Receipt
 from offhand.core.wording import some
 from offhand.implement import briefing, preflight
@@ -27,11 +29,21 @@ from offhand.sandbox.private_copy import private_copy
 from offhand.sandbox.sandbox import Sandbox
 from offhand.workers.roster import default_workers, workers_named
 
+STOP_POLL_SECONDS = 0.3
+
 
 async def run_job(call: Call, job: Job, on_event: str = "") -> Receipt:
+    """Carry out a job and return its receipt. One that is cancelled, or asked to stop, returns STOPPED."""
     events = Events(job.id, on_event)
     call.budget = Budget.for_job(call.settings, job.charged)
-    with job.claimed():
+    task = asyncio.current_task()
+
+    async def stop_if_asked(_: int) -> None:
+        if task and job.stop_file.exists():
+            job.stop_file.unlink()
+            task.cancel()
+
+    with job.claimed(), ticking(stop_if_asked, STOP_POLL_SECONDS):
         receipt = await ledger.recorded(call, _Run(call, job, events).to_verdict())
     await events.emit("run_end", **receipt.as_json())
     return receipt
@@ -46,13 +58,15 @@ class _Run:
 
     async def to_verdict(self) -> Receipt:
         self.job.verdict = None
-        stop: DelegateError | OSError | None = DelegateError("The job was cancelled.")
+        stop: DelegateError | OSError | None = DelegateError("offhand met an error of its own.")
         try:
             await (self._accept() if self.call.request.accept else self._carry_out())
             stop = None
+        except asyncio.CancelledError:
+            stop = Stopped("before it was done.")
         except (DelegateError, OSError) as error:
             stop = error
-        finally:  # A cancelled job gets its verdict and report too.
+        finally:  # Whatever happened, the work so far is kept.
             receipt = conclude(self.call, self.job, self.landed, stop)
         return receipt
 
