@@ -28,7 +28,7 @@ async def _run(call: Call) -> Receipt:
             from offhand.implement.implement import implement
 
             return await implement(call)
-        case Tool.SAVINGS:
+        case _:
             from offhand.reports.savings_text import report
 
             return await report(call.settings)

@@ -77,6 +77,8 @@ class Call:
     typed: object = None  # What the agent typed to make the call. The ledger keeps only its size.
     # A server gives all its calls the same list, so that connections, listings and pacing last. See `client_of`.
     model_clients: list[Any] = field(default_factory=list)
+    kind: str = ""  # The ledger's kind, where the request does not tell it: `ledger.OFF` or `ledger.EXPLORE`.
+    sooner: bool = False  # A note that only `compact_when_idle` or `compact_at_tokens` asked for.
     activity: str = "working"  # With `done` and `total`, what a progress report shows.
     done: int = 0
     total: int = 0

@@ -66,6 +66,8 @@ class Settings:
     research_turns: int = 12
     research_timeout: float = 180.0
     answer_explore: bool = True
+    compact_when_idle: bool = False
+    compact_at_tokens: int = 0
     worker_turns: int = 40
     worker_timeout: float = 900.0
     check_timeout: float = 300.0
@@ -216,7 +218,9 @@ def _checked(key: str, value: Any, origin: str) -> Any:
 def _check_type(key: str, value: Any, origin: str) -> None:
     """Raise unless a setting has the type of its default."""
     default = DEFAULTS[key]
-    if type(default) is int:
+    if key == "compact_at_tokens":  # With less, a note and the fixed prompt could be over it again at once.
+        need(type(value) is int and (value == 0 or value >= 67_000), origin, "0 for off, or at least 67000")
+    elif type(default) is int:
         need(type(value) is int and 0 < value < 65536, origin, "a whole number from 1 to 65535")
     elif isinstance(default, float):
         may_be_zero = key.endswith("_usd")

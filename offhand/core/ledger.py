@@ -23,6 +23,8 @@ from offhand.core.storage import open_privately, private_dir, state_dir
 
 VERSION = 2
 UNDO = "undo"  # The kind of the line that takes back a job's credit.
+OFF = "off"  # A task that the person gave with /off.
+EXPLORE = "explore"  # Research in an Explore subagent's place.
 PROBE = "probe"  # What probe.py calls itself, and the kind of its calls. No agent pays for them.
 
 
@@ -60,7 +62,7 @@ def open_ledger(path: Path) -> BinaryIO:
 def _row(call: Call, receipt: Receipt, seconds: float) -> dict[str, object]:
     """Return a call's line for the ledger."""
     # The dollars are by the low defaults. A report that finds the call in a transcript works them out anew.
-    kind = PROBE if call.client == PROBE else _kind(call.request)
+    kind = PROBE if call.client == PROBE else call.kind or _kind(call.request)
     done = call.work.credit if receipt.delivered else Credit()
     typed = tokens(json.dumps(call.typed, ensure_ascii=False))
     reply = tokens(receipt.text)

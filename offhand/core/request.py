@@ -15,6 +15,7 @@ class Tool(StrEnum):
     SAVINGS = "savings"
     RESEARCH = "research"
     IMPLEMENT = "implement"
+    COMPACT = "compact"  # A note of the conversation. Only Claude Code's mod asks for one.
 
 
 @dataclass(frozen=True)

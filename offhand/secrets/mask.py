@@ -47,6 +47,11 @@ class Masks:
         secrets = self.secrets() if given else {}
         return _MASK.sub(lambda mask: secrets[mask[0]] if mask[0] in given else mask[0], text)
 
+    def reveal_all(self, text: str) -> str:
+        """Put back every secret, for a reader who has seen them all."""
+        secrets = self.secrets()
+        return _MASK.sub(lambda mask: secrets.get(mask[0], mask[0]), text)
+
     def learn(self, files: Iterable[tuple[str, str]]) -> None:
         """Note the secrets of these files, each a name and a text, for `hide_output`."""
         shown = "\n".join(f"{name}\n{self.hide(text, name)}" for name, text in files)
