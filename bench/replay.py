@@ -8,6 +8,7 @@ The repository needs its dependencies installed, and is only read: the work is d
 
 import argparse
 import ast
+import asyncio
 import base64
 import difflib
 import itertools
@@ -29,6 +30,8 @@ from support.provider import Provider, use
 from support.shop import create, edit, run
 
 from offhand.formats.grammars import grammar_of
+from offhand.implement.evaluation.commits import read_commit
+from offhand.project.change import data_of
 from offhand.sandbox import toolchains
 from offhand.workers.loop import CALLS_PER_TURN
 
@@ -106,13 +109,6 @@ class Replay:
         )
         return listed.split()[::-1]
 
-    def contents(self, revision, names):
-        found = {}
-        for name in names:
-            shown = subprocess.run(["git", "show", f"{revision}:{name}"], cwd=self.clone, capture_output=True)
-            found[name] = None if shown.returncode else shown.stdout
-        return found
-
     def check_out(self, revision, changes=None):
         git("checkout", "-qf", revision, cwd=self.clone)
         git("clean", "-qfd", cwd=self.clone)
@@ -175,14 +171,14 @@ class Replay:
         return row
 
     def rows(self, server, revision, variants):
-        names = git("diff", "--name-only", "--no-renames", "-z", f"{revision}^", revision, cwd=self.clone).split("\0")[
-            :-1
-        ]
-        before = self.contents(f"{revision}^", names)
-        after = self.contents(revision, names)
-        task = git("log", "-1", "--format=%B", revision, cwd=self.clone)
+        real = asyncio.run(read_commit(self.clone, revision, max_files=1000))
+        if not real:
+            return
+        before = {change.path.as_posix(): data_of(change.before) for change in real.changes}
+        after = {change.path.as_posix(): data_of(change.after) for change in real.changes}
+        task = real.message
         commit = Commit(before, after)
-        language = Counter(LANGUAGES[Path(name).suffix] for name in names if Path(name).suffix in LANGUAGES)
+        language = Counter(LANGUAGES[Path(name).suffix] for name in after if Path(name).suffix in LANGUAGES)
         about = {"project": self.source.name, "commit": revision[:8], "language": language.most_common(1)[0][0]}
         rig.allow(self.env, run=True)
         row = self.sound(server, revision, task, before, after)

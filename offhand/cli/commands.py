@@ -19,6 +19,7 @@ DAILY = {
     "implement": "job_commands",
     "research": "research_command",
     "delegate": "delegate_command",
+    "eval": "eval_command",
     "jobs": "job_commands",
     "stop": "job_commands",
     "diff": "job_commands",

@@ -5,14 +5,15 @@ import signal
 import sys
 from collections.abc import Awaitable
 from dataclasses import replace
+from typing import TypeVar
 
 from offhand import tools
 from offhand.core import config
 from offhand.core.call import Call
 from offhand.core.progress import ticking
-from offhand.core.receipt import Receipt
 from offhand.core.request import Request, Tool
 
+T = TypeVar("T")
 BAR_WIDTH = 20
 _LINE_WIDTH = 79
 _CLEAR_LINE = f"\r{'':{_LINE_WIDTH}}\r"  # With spaces, as Windows' older console prints an escape code as it is.
@@ -37,7 +38,7 @@ def run_tool(request: Request) -> int:
     return receipt.exit_code
 
 
-def with_progress(call: Call, work: Awaitable[Receipt]) -> Receipt:
+def with_progress(call: Call, work: Awaitable[T]) -> T:
     """Run a call, with a bar on a terminal, and elsewhere a line for each new stage of a job."""
     on_terminal = sys.stderr.isatty()
     last_shown = ""
@@ -48,11 +49,11 @@ def with_progress(call: Call, work: Awaitable[Receipt]) -> Receipt:
         if on_terminal:
             line = (_bar(call) + activity)[:_LINE_WIDTH]
             print(f"\r{line:{_LINE_WIDTH}}", end="", file=sys.stderr, flush=True)
-        elif call.request.tool is Tool.IMPLEMENT and activity != last_shown:
+        elif call.request.tool in (Tool.IMPLEMENT, Tool.EVAL) and activity != last_shown:
             print(activity, file=sys.stderr)
         last_shown = activity
 
-    async def watched() -> Receipt:
+    async def watched() -> T:
         with ticking(draw, every=0.2):
             return await work
 

@@ -26,6 +26,7 @@ UNDO = "undo"  # The kind of the line that takes back a job's credit.
 OFF = "off"  # A task that the person gave with /off.
 EXPLORE = "explore"  # Research in an Explore subagent's place.
 PROBE = "probe"  # What probe.py calls itself, and the kind of its calls. No agent pays for them.
+TRIALS = (PROBE, Tool.EVAL)  # These cost money, and spare nobody any work.
 
 
 async def recorded(call: Call, work: Awaitable[Receipt]) -> Receipt:
@@ -63,7 +64,7 @@ def _row(call: Call, receipt: Receipt, seconds: float) -> dict[str, object]:
     """Return a call's line for the ledger."""
     # The dollars are by the low defaults. A report that finds the call in a transcript works them out anew.
     kind = PROBE if call.client == PROBE else call.kind or _kind(call.request)
-    done = call.work.credit if receipt.delivered else Credit()
+    done = call.work.credit if receipt.delivered and kind not in TRIALS else Credit()
     typed = tokens(json.dumps(call.typed, ensure_ascii=False))
     reply = tokens(receipt.text)
     prices = default_prices(call.settings)
@@ -79,7 +80,7 @@ def _row(call: Call, receipt: Receipt, seconds: float) -> dict[str, object]:
         "typed_tok": typed,
         "reply_tok": reply,
         "avoided_usd": round(prices.avoided_usd(spared(kind, done, reply)), 8),
-        "overhead_usd": 0 if kind == PROBE else round(overhead, 8),
+        "overhead_usd": 0 if kind in TRIALS else round(overhead, 8),
         "spent_usd": round(call.spent, 8),
         "models": [_rounded(usage) for usage in call.usage.values()],
     }

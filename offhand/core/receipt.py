@@ -80,6 +80,10 @@ class Receipt:
         return self.delivered and bool(weighing(Weight.DOUBT, self.findings))
 
     @property
+    def verdict(self) -> str:
+        return f"{self.status} unverified" if self.is_unverified else self.status
+
+    @property
     def text(self) -> str:
         lines = self._opening()
         if self.answer:
@@ -118,11 +122,10 @@ class Receipt:
         return weighing(Weight.QUESTION, self.findings) + weighing(Weight.DOUBT, self.findings)
 
     def _opening(self) -> list[str]:
-        verdict = f"{self.status} unverified" if self.is_unverified else self.status
         if self.landed:
-            return [f"{verdict}, landed uncommitted: {self.landed}"]
+            return [f"{self.verdict}, landed uncommitted: {self.landed}"]
         if self.headline:
-            return [f"{verdict} {self.headline}"]
+            return [f"{self.verdict} {self.headline}"]
         return []
 
     def _finding_lines(self) -> list[str]:

@@ -16,6 +16,7 @@ class Tool(StrEnum):
     RESEARCH = "research"
     IMPLEMENT = "implement"
     COMPACT = "compact"  # A note of the conversation. Only Claude Code's mod asks for one.
+    EVAL = "eval"  # A trial of the workers, on the command line.
 
 
 @dataclass(frozen=True)

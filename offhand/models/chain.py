@@ -108,6 +108,7 @@ class _WorkerQueue(Generic[C]):
         self.causes: dict[str, Unavailable] = {}
         self._call = call
         self._kind = kind
+        self._remembers = call.request.tool is not Tool.EVAL  # A trial must not hold a model back from real work.
         self._cooldowns = cooldown.current()
         self._failed: set[str] = set()  # Real models and providers.
         self._on_record = set(self._cooldowns)
@@ -153,7 +154,7 @@ class _WorkerQueue(Generic[C]):
         self.causes[worker.name] = error
         culprit = worker.provider if error.whole_provider else worker.real
         self._failed.add(culprit)
-        if error.cooldown > 0:
+        if error.cooldown > 0 and self._remembers:
             cooldown.start(culprit, error.cooldown)
         if isinstance(error, Busy) and self.has_other_than(worker):  # Then its limit has not been waited out.
             self._last_resorts.append((error.retry_after, worker))
@@ -168,7 +169,7 @@ class _WorkerQueue(Generic[C]):
             usage.attempts += 1
             usage.rejected += rejected
         name = self._record_name(worker)
-        if rejected or name in self._on_record:  # A worker with a clean record costs no write.
+        if self._remembers and (rejected or name in self._on_record):  # A clean record costs no write.
             self._on_record.add(name)
             cooldown.record_try(name, rejected)
         if self._has_resorted:  # It answered, so its rest is over.

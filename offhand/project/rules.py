@@ -49,17 +49,25 @@ class Project:
     folder: Path  # Relative paths start here.
     checkouts: dict[Path, Path]  # Each allowed checkout, with its project.
     hooks: Path | None = None  # Where git is configured to look for hooks.
+    stands_for: Path | None = None  # Of a checkout that offhand made itself: the one of the user's that it is from.
     _denials: dict[tuple[str, bool], re.Pattern[str]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         # As text that ends in a slash, which is far quicker than Path for the thousands of names in a listing.
         self._tops = sorted(map(_as_prefix, self.checkouts), key=len, reverse=True)
-        own_folders = (storage.config_dir(), storage.state_dir(), storage.data_dir())
+        own_folders = [storage.config_dir(), storage.state_dir(), storage.data_dir()]
+        if self.stands_for:  # It lies in the state folder, and no path outside it is in bounds anyway.
+            own_folders = []
         self._own = tuple(paths.folded(_as_prefix(folder.resolve())) for folder in own_folders)
 
     @cached_property
     def root(self) -> Path:
         return self.checkout_around(self.folder)
+
+    @property
+    def users_root(self) -> Path:
+        """Where the user's own checkout is, to which its installed programs and its grants refer."""
+        return self.stands_for or self.root
 
     def checkout_around(self, folder: Path) -> Path:
         return max(filter(folder.is_relative_to, self.checkouts), key=lambda top: len(top.parts))

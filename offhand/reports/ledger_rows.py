@@ -8,7 +8,7 @@ import msgspec
 from offhand.core.call import Billing, Usage
 from offhand.core.config import Settings
 from offhand.core.credit import TOKEN_BYTES, Credit, spared
-from offhand.core.ledger import PROBE
+from offhand.core.ledger import TRIALS
 from offhand.reports.totals import Totals
 from offhand.reports.transcripts.rows import LARGEST, LATEST_TIME, Count, mended
 
@@ -42,7 +42,7 @@ class LedgerRow(msgspec.Struct, gc=False):
 
     def totals(self, undone: bool) -> Totals:
         """Return the row's figures as they were recorded, by the defaults of the time."""
-        if self.kind == PROBE:  # Setup's checks cost money, but nobody called offhand.
+        if self.kind in TRIALS:  # They cost money, but are no calls of a tool.
             return Totals(spent_usd=self.spent_usd)
         totals = Totals(1, int(not self.ok), int(undone), overhead_usd=self.overhead_usd, spent_usd=self.spent_usd)
         for worker in self.models:

@@ -18,6 +18,7 @@ KINDS = {
     "research": "Research",
     "implement": "Code changes",
     PROBE: "Checks by setup and the doctor",
+    "eval": "Trials by offhand eval",
     UPKEEP: "Tool list, reminders and hints",
 }
 BILLING = {

@@ -48,7 +48,7 @@ class Sandbox:
         self.copy = copy
         self.isolation = Isolation.chosen(settings)
         # Bubblewrap shows the copy at the project's own path, so editable installs and scripts lead into the copy.
-        self.top = project.root if self.isolation is Isolation.BUBBLEWRAP else copy.root
+        self.top = project.users_root if self.isolation is Isolation.BUBBLEWRAP else copy.root
         self.folder = self.top / project.folder.relative_to(project.root)
         self.linked = {name: (project.root / name).resolve() for name in sorted(copy.selection.dependencies)}
         own_programs = self._own_program_folders()

@@ -18,8 +18,8 @@ from offhand.implement.proof.expectations import SuiteChanges, compare_tests, se
 from offhand.implement.proof.inspection import Inspector
 from offhand.implement.proof.suite import split_rust
 from offhand.implement.proof.suite_findings import OldTests, weakened_tests
-from offhand.implement.proof.test_paths import is_prose, is_test
-from offhand.project.change import Change, Changes, Content
+from offhand.implement.proof.test_paths import is_prose, is_test, split_tests
+from offhand.project.change import Change, Changes
 from offhand.sandbox.private_copy import Copy
 from offhand.sandbox.sandbox import Sandbox
 
@@ -191,22 +191,8 @@ class Prover:
 
     def _split(self, changes: Sequence[Change]) -> tuple[Changes, Changes]:
         """Return the change to the tests alone, and the change to the code alone."""
-        tests: Changes = {}
-        code: Changes = {}
-        for change in changes:
-            edit = change.edit
-            if is_test(edit.name) or self.inspector.changes_the_check(edit):
-                tests[edit.name] = change.after
-            elif edit.name.endswith(".rs") and change.before and change.after:
-                old_code, old_tests = split_rust(edit.before)
-                new_code, new_tests = split_rust(edit.after)
-                if old_tests.strip() != new_tests.strip():
-                    tests[edit.name] = Content((old_code + new_tests).encode(), change.after.mode)
-                if old_code.strip() != new_code.strip():
-                    code[edit.name] = Content((new_code + old_tests).encode(), change.after.mode)
-            else:
-                code[edit.name] = change.after
-        return tests, code
+        configuration = [change.edit.name for change in changes if self.inspector.changes_the_check(change.edit)]
+        return split_tests(changes, configuration)
 
 
 def _is_new_rust_module(change: Change) -> bool:

@@ -2,11 +2,12 @@
 
 import json
 import re
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from pathlib import PurePosixPath
 
 from offhand.implement.proof.suite import split_rust
-from offhand.project.change import Edit
+from offhand.project.change import Change, Changes, Content, Edit
 
 _TEST = re.compile(
     r"(^|/)(_*(tests?|specs?|test[_-]?data|snapshots|mocks|fixtures|goldens?|e2e)_*|[^/]*[._-][Tt]ests)/"
@@ -42,6 +43,26 @@ def without_tests(edit: Edit) -> Edit:
     if edit.name.endswith(".rs"):
         return Edit(edit.name, split_rust(edit.before)[0], split_rust(edit.after)[0])
     return edit
+
+
+def split_tests(changes: Sequence[Change], with_tests: Collection[str] = ()) -> tuple[Changes, Changes]:
+    """Return a change to the tests alone, and to the code alone. `with_tests` names more files for the first."""
+    tests: Changes = {}
+    code: Changes = {}
+    for change in changes:
+        edit = change.edit
+        if is_test(edit.name) or edit.name in with_tests:
+            tests[edit.name] = change.after
+        elif edit.name.endswith(".rs") and change.before and change.after:
+            old_code, old_tests = split_rust(edit.before)
+            new_code, new_tests = split_rust(edit.after)
+            if old_tests.strip() != new_tests.strip():
+                tests[edit.name] = Content((old_code + new_tests).encode(), change.after.mode)
+            if old_code.strip() != new_code.strip():
+                code[edit.name] = Content((new_code + old_tests).encode(), change.after.mode)
+        else:
+            code[edit.name] = change.after
+    return tests, code
 
 
 def is_prose(name: str) -> bool:
