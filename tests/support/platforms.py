@@ -12,10 +12,10 @@ from offhand.core import process
 WINDOWS = sys.platform == "win32"
 # Each of these lists gives tests by how their ids start. Windows also leaves out all that use the fixture `shop`.
 NEED_A_SANDBOX = """
-    cli/test_jobs.py cli/test_run.py jobs/test_review.py jobs/test_steps.py workers/test_program_sandbox.py
+    cli/test_jobs.py cli/test_run.py implement/test_review.py implement/test_steps.py workers/test_program_sandbox.py
 """
 NEED_POSIX = """
-    cli/test_allow.py cli/test_progress_bar.py jobs/test_pipes.py real/
+    cli/test_allow.py cli/test_progress_bar.py implement/test_pipes.py real/
     core/test_ledger.py::test_only_its_owner core/test_ledger.py::*_on_a_full_disk
     hooks/test_explore.py::test_an_interrupted hooks/test_guard.py::*[[]mode hooks/test_running.py::*_privately
     repository/test_docs.py::test_the_recipe_for_ci server/test_calls.py::test_an_ended_call*SIG
@@ -24,9 +24,9 @@ NEED_POSIX = """
 """
 FROM_A_RELEASE_WITHOUT_WINDOWS = "setup/test_upgrade.py stored/"
 NEED_LINUX = """
-    project/test_isolation.py::test_the_doctor_gives_ubuntus
-    core/test_ledger.py::*_no_plain_file project/test_sandbox.py::test_a_command_has_no_network
-    project/test_sandbox.py::test_a_command_writes_nothing project/test_sandbox.py::test_without_a_sandbox
+    sandbox/test_isolation.py::test_the_doctor_gives_ubuntus
+    core/test_ledger.py::*_no_plain_file sandbox/test_sandbox.py::test_a_command_has_no_network
+    sandbox/test_sandbox.py::test_a_command_writes_nothing sandbox/test_sandbox.py::test_without_a_sandbox
 """
 
 
