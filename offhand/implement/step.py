@@ -125,6 +125,7 @@ class StepRun:
         if not continues:
             self.state = self.resumed
         self.copy.reset(self.state)
+        self.context.sandbox.begin_attempt()
         job.attempts += 1
         job.worker = worker.name
         job.said = ""

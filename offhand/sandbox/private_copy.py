@@ -1,10 +1,9 @@
 """A private copy of the project as it is now, which knows what it first held and can be put into any state.
 
-It has no .git: nothing leads back to the user's repository, and nothing in it is ever taken as git's configuration.
+It has a .git only while a command runs, and nothing in that leads back to the user's repository.
 """
 
 import asyncio
-import glob
 import os
 import stat
 import time
@@ -25,11 +24,11 @@ from offhand.project.change import EXECUTABLE, PLAIN, Change, Changes, Content, 
 from offhand.project.git import ignored_among, list_files
 from offhand.project.rules import Project
 from offhand.sandbox.copy_selection import Selection
+from offhand.sandbox.repository import Repository
 from offhand.secrets.mask import Masks, without_secrets
 from offhand.secrets.mask_files import is_named
 
 Stamp = tuple[int, int, int, int]
-IGNORE_FILE = ".ignore"
 LEARNT_BYTES = 10_000_000  # Looking for secrets takes about a fifth of a second for each MB.
 MAX_COPY_BYTES = 2_000_000_000
 
@@ -61,6 +60,7 @@ class Copy:
         self.root.mkdir(parents=True)
         self.folder = self.root / project.folder.relative_to(project.root)
         self.selection = Selection(project)
+        self.repository = Repository(project.root, self.root, home)
         self.names: dict[str, Stamp] = {}  # What is there now, as far as offhand put it there.
         self.byproducts: set[str] = set()  # What a check writes by itself, and so is no worker's change.
         self.named: set[str] = set()  # The caller's `files`, whose changes count even where git ignores them.
@@ -81,22 +81,11 @@ class Copy:
                 self._take(name)
             if count % 500 == 0:
                 await asyncio.sleep(0)
-        self._stand_in_for_gitignore()
         self._make_fixed_folders()
-
-    def _stand_in_for_gitignore(self) -> None:
-        """Write an .ignore file that lists the ignored files in the copy."""
-        # Ruff and its kin heed .gitignore only beside a .git, and would find fault with generated files.
-        ignored = self._first.keys() - self.selection.unignored
-        rules = [f"/{glob.escape(name)}\n" for name in sorted(ignored) if not name.endswith(".pyc")]
-        if rules and not os.path.lexists(self.project.root / IGNORE_FILE):
-            self._keep_first(IGNORE_FILE, Content(os.fsencode("".join(rules)), PLAIN), time.time_ns())
-            self.byproducts.add(IGNORE_FILE)
-
-    def _keep_first(self, name: str, content: Content, mtime_ns: int) -> None:
-        self._first[name] = _Original(self._originals.tell(), len(content.data), content.mode, mtime_ns)
-        self._originals.write(content.data)
-        self._put(name, content, as_first=True)
+        selection = self.selection
+        committed = selection.unignored & self.names.keys()
+        ignored = [*selection.ignored, *selection.dependencies, *selection.cargo_targets]
+        await self.repository.make(sorted(committed), ignored)
 
     def _take(self, name: str) -> None:
         """Copy one file, or one link that stays within the project."""
@@ -117,7 +106,10 @@ class Copy:
                 data = file.read()
             if name not in self.selection.unignored:
                 data = without_secrets(data, name)
-            self._keep_first(name, Content(data, plain_mode(info.st_mode)), info.st_mtime_ns)
+            content = Content(data, plain_mode(info.st_mode))
+            self._first[name] = _Original(self._originals.tell(), len(data), content.mode, info.st_mtime_ns)
+            self._originals.write(data)
+            self._put(name, content, as_first=True)
 
     def _make_fixed_folders(self) -> None:
         """Make the working folder, and the empty folders at which the sandbox shows dependencies and caches."""

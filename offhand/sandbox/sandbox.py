@@ -102,6 +102,7 @@ class Sandbox:
         """Return all the variables that a command gets."""
         inherited = process.system_environment() | process.home_variables(home) | toolchains.variables()
         return inherited | {
+            **self.copy.repository.variables,
             "PATH": self.path,
             **dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(scratch)),
             "PYTHONPATH": self._python_path(),
@@ -122,9 +123,12 @@ class Sandbox:
     def _name(self, path: Path) -> str:
         return path.relative_to(self.top).as_posix()
 
-    def base_options(self) -> list[str]:
+    def base_options(self, tmp: Path | None = None) -> list[str]:
         """Return the bubblewrap command that shows the system, an empty home, toolchains, the copy and dependencies."""
-        command = [*bubblewrap_with_system(), "--tmpfs", str(_home_inside())]
+        command = bubblewrap_with_system()
+        if tmp:
+            command += ["--bind", str(tmp), "/tmp"]
+        command += ["--tmpfs", str(_home_inside())]
         for path in self.toolchains:
             command += ["--ro-bind-try", path, path]
         command += ["--bind", str(self.copy.root), str(self.top)]
@@ -132,8 +136,10 @@ class Sandbox:
             command += ["--ro-bind", str(source), str(self.top / name)]
         return command
 
-    def _bubblewrap(self, layer: Layer) -> list[str]:
-        command = self.base_options() + self.layers.options(layer)
+    def _bubblewrap(self, layer: Layer, scratch: Path) -> list[str]:
+        command = self.base_options(scratch) + self.layers.options(layer)
+        objects = str(self.copy.repository.shared)
+        command += ["--ro-bind", objects, objects]
         if layer is Layer.DECIDING:
             command += ["--bind", str(self.reports), str(self.reports_inside)]
         return [*command, "--remount-ro", "/", "--chdir", str(self.folder)]
@@ -144,7 +150,7 @@ class Sandbox:
             self.system,
             seatbelt.temporary_folders(),
             private=[Path.home(), self.copy.project.root, config_file().parent, storage.state_dir()],
-            readable=[*self.toolchains, *self.linked.values(), *caches],
+            readable=[*self.toolchains, *self.linked.values(), *caches, self.copy.repository.shared],
             writable=writable,
         )
         return [self.isolation.program(), "-p", profile]
@@ -152,12 +158,11 @@ class Sandbox:
     @contextmanager
     def _prepared(self, layer: Layer) -> Iterator[tuple[list[str], dict[str, str]]]:
         """Yield the command that confines a check, and the check's environment."""
+        scratch = storage.private_dir(self._leftovers(layer) / "tmp")
         if self.isolation is Isolation.BUBBLEWRAP:
-            yield self._bubblewrap(layer), self._environment(_home_inside(), Path("/tmp"))
+            yield self._bubblewrap(layer, scratch), self._environment(_home_inside(), Path("/tmp"))
             return
-        scratch = self.layers.home / layer / "scratch"
-        scratch.mkdir(parents=True, exist_ok=True)
-        writable = [self.top, scratch.parent]
+        writable = [self.top, scratch, self.layers.home / layer]
         if layer is Layer.DECIDING:
             writable.append(self.reports)
         wrapper = self._seatbelt(writable) if self.isolation is Isolation.SEATBELT else []
@@ -173,10 +178,20 @@ class Sandbox:
                 if storage.is_link(link):
                     link.unlink()
 
+    def _leftovers(self, layer: Layer) -> Path:
+        """Return the folder that keeps a layer's temporary files and its git repository between commands."""
+        return self.copy.home / layer
+
+    def begin_attempt(self) -> None:
+        """Give the worker's commands an empty temporary folder and a clean git repository."""
+        storage.remove(self._leftovers(Layer.WORKER))
+
     async def run(self, command: str, layer: Layer = Layer.WORKER) -> Ran:
         """Run a shell command on the copy, with this layer of the build caches. Raise if the sandbox cannot start."""
         start_in = self.copy.root if self.isolation is Isolation.BUBBLEWRAP else self.folder
-        with self._prepared(layer) as (wrapper, env):
+        if layer is Layer.DECIDING:
+            storage.remove(self._leftovers(layer))
+        with self._prepared(layer) as (wrapper, env), self.copy.repository.inside(self._leftovers(layer) / "git"):
             words = [*wrapper, executables.shell(), "-c", f"exec 2>&1\n{command}"]
             done = await process.run(words, start_in, self.settings.check_timeout, env, keep=_KEPT_OUTPUT_BYTES)
         if done.code and done.stderr.startswith(f"{self.isolation}:".encode()):

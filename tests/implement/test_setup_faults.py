@@ -14,7 +14,6 @@ pytestmark = pytest.mark.usefixtures("shop")
         ("python -m no_such_runner", "Install the project's dependencies"),
         ("python -c 'import absent'", "Install the project's dependencies"),
         ("make test", "Mend the command"),
-        ("git diff --check HEAD || git status", "no git history"),
         ("cat .env", "a secret file that the copy lacks"),
     ],
 )

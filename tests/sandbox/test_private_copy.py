@@ -30,9 +30,8 @@ def test_the_copy_is_the_project_as_it_is_now(seen):
     assert all(text in seen for text in ("untracked", "generated", "in a submodule", "# uncommitted"))
 
 
-def test_the_copy_has_no_secret_and_no_repository(seen):
+def test_the_copy_has_no_secret(seen):
     assert "hunter2" not in seen
-    assert ".git\n" not in seen
 
 
 def test_a_secret_that_the_copy_left_out_is_not_deleted(seen):

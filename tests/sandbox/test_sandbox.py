@@ -5,7 +5,8 @@ import venv
 from pathlib import Path
 
 import pytest
-from support.product import git, write
+from support.product import configure, git, write
+from support.provider import use
 from support.shop import CART, FIX, FIXED, implement, run, tool_results, worker
 
 pytestmark = pytest.mark.usefixtures("shop")
@@ -71,3 +72,18 @@ def test_without_a_sandbox_nothing_runs(provider, tmp_path, monkeypatch):
     assert "No sandbox works" in verdict
     assert "sandbox = false" in verdict
     assert not provider.requests
+
+
+@pytest.mark.parametrize("sandbox", ["true", "false"])
+def test_a_temporary_file_lasts_for_the_attempt_and_reaches_no_deciding_run(provider, sandbox):
+    configure(f"sandbox = {sandbox}")
+    calls = run("echo kept > $TMPDIR/note"), run("cat $TMPDIR/note"), FIX
+    verdict = implement(provider, worker(*calls), check=f"test ! -e $TMPDIR/note && touch $TMPDIR/note && {FIXED}")
+    assert tool_results(provider)[1] == "exit 0\nkept"
+    assert verdict.startswith("OK, landed uncommitted: cart.py +1 -1\n")
+
+
+def test_the_next_attempt_has_an_empty_tmp(provider):
+    script = use(run("touch /tmp/note")), "DONE", use(run("test -e /tmp/note"), FIX), "DONE"
+    assert implement(provider, *script, check=FIXED).startswith("OK, landed")
+    assert provider.requests[3].body["messages"][-2]["content"].startswith("exit 1")

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from support.local_servers import Ollama
 from support.product import write
-from support.shop import FIXED, implement
+from support.shop import FIXED, implement, report_of
 from support.workers import define
 
 FIX = "sed -i 's/prices\\[1:\\]/prices/' cart.py"
@@ -122,3 +122,10 @@ def test_it_may_replace_its_settings_for_the_run_alone(printed, home):
     write({".cursor/cli-config.json": "mine"}, home)
     assert printed("cd ~/.cursor; printf new > next; mv next cli-config.json; cat cli-config.json") == "new"
     assert (home / ".cursor/cli-config.json").read_text() == "mine"
+
+
+def test_it_meets_no_repository_whose_objects_would_hold_the_secrets(job):
+    search = "find ../.. ~ -name '*.pack'"
+    verdict = job(f"git show HEAD:settings.py 2>&1; {search} 2>/dev/null")
+    assert "not a git repository" in report_of(verdict)
+    assert ".pack" not in report_of(verdict)

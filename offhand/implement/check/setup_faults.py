@@ -28,7 +28,6 @@ _FAULTS = {
     r"|Could not read package\.json|could not find `Cargo\.toml`|cannot find main module"
     r"|(^|/)(ba)?sh: .*[Ss]yntax error": "Mend the command.",
     _OFFLINE: _NO_NETWORK,
-    r"not a git repository": "It has no git history there. Leave out the part that needs it.",
     r"Cannot connect to the Docker daemon|docker\.sock": "It cannot reach Docker there. Name the test runner itself.",
     r"mkdir '[^']*node_modules/\.": "It makes a cache folder in node_modules. Run it once yourself first.",
 }
