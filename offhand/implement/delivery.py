@@ -1,8 +1,6 @@
 """Land a job's work, after checking it again if the project has changed since its copy was made."""
 
 import hashlib
-import os
-from contextlib import suppress
 
 from offhand.core import running
 from offhand.core.call import Call
@@ -15,30 +13,23 @@ from offhand.project.change import Change
 from offhand.project.globs import readable_files
 from offhand.project.merging import deliver, merged_whole
 from offhand.project.rules import Project
+from offhand.sandbox.copy_selection import fingerprint
 from offhand.sandbox.private_copy import private_copy
 from offhand.sandbox.sandbox import Sandbox
 
 RECHECKS = 2  # The user may go on saving files while the check runs again. After this many runs it lands unverified.
 
 
-async def fingerprint(project: Project) -> str:
-    """Return a digest that changes whenever a file that git does not ignore is added, changed or removed."""
-    stamps = hashlib.sha256()
-    for name in await readable_files(project):
-        if not name.endswith(".log"):  # A running server writes its log all the time.
-            with suppress(OSError):
-                status = os.lstat(f"{project.root}/{name}")
-                stamps.update(repr((name, status.st_size, status.st_mtime_ns, status.st_ctime_ns)).encode())
-    return stamps.hexdigest()
-
-
 async def land_checked(call: Call, job: Job, project: Project, changes: list[Change], check: str) -> list[Change]:
     """Land the changes once `check` has passed on the project as it is now, and return what landed."""
+    root = project.root
     # In turns, or two jobs could each find the project unchanged, and land what breaks together.
-    async with running.turn(f"delivery-{hashlib.sha256(bytes(project.root)).hexdigest()[:16]}"):
+    async with running.turn(f"delivery-{hashlib.sha256(bytes(root)).hexdigest()[:16]}"):
         findings = []
         runs = 0
-        while check and (current := await fingerprint(project)) != job.fingerprint:
+        while (
+            check and (current := fingerprint(root, await readable_files(project, stand_ins=True))) != job.fingerprint
+        ):
             if runs == RECHECKS:
                 findings = [doubt("the project kept changing, and the check has not run on it as it is now")]
                 break

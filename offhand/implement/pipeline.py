@@ -13,7 +13,7 @@ from offhand.core.receipt import Receipt
 from offhand.core.wording import some
 from offhand.implement import briefing, preflight
 from offhand.implement.check.checking import run_check
-from offhand.implement.delivery import fingerprint, land_checked
+from offhand.implement.delivery import land_checked
 from offhand.implement.events import Events
 from offhand.implement.job import Awaiting, Job
 from offhand.implement.plans.plan import Step
@@ -84,12 +84,12 @@ class _Run:
         titles = [step.title for step in job.steps]
         checks = [step.check for step in job.steps]
         await self.events.emit("run_start", steps=titles, chain=[worker.name for worker in workers])
-        job.fingerprint = await fingerprint(project)
         job.save()
         try:
             with private_copy(project, job.id) as copy:
                 call.activity = "copying the project"
                 await copy.fill()
+                job.fingerprint = copy.selection.fingerprint
                 sandbox = Sandbox(call.settings, copy, checks)
                 await self._steps(RunContext(call, job, copy, sandbox, workers, reviewers, self.events))
         except DelegateError:

@@ -12,11 +12,11 @@ from offhand.project.rules import OutsideProject, Project, matcher
 _WILDCARD = re.compile(r"[*?[{]")
 
 
-async def readable_files(project: Project) -> list[str]:
+async def readable_files(project: Project, stand_ins: bool = False) -> list[str]:
     """Return the names below the project's root that may be read. A link among them has not been resolved."""
     top = project.root.as_posix()
     names = await _listed(project, project.root)
-    return [name for name in names if project.may_read(f"{top}/{name}")]
+    return [name for name in names if project.may_read(f"{top}/{name}", stand_ins)]
 
 
 async def expand(project: Project, entries: Sequence[str], limit: int | None = None) -> tuple[list[Path], list[str]]:

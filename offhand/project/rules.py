@@ -77,23 +77,26 @@ class Project:
             path = path.relative_to(self.folder)
         return path.as_posix()
 
-    def require_allowed(self, path: str, shown: str, write: bool = False) -> None:
-        """Raise if this absolute path, taken as it is, is out of bounds. `shown` is its name in the message."""
+    def require_allowed(self, path: str, shown: str, write: bool = False, stand_ins: bool = False) -> None:
+        """Raise if this absolute path, taken as it is, is out of bounds. `shown` is its name in the message.
+
+        With `stand_ins`, the caller replaces the file's secrets, so it may be a secret file.
+        """
         as_prefix = f"{path}/"
         top = next(filter(as_prefix.startswith, self._tops), None)
         if top is None:
             raise OutsideProject(f"{shown} is outside every allowed project (links are resolved first).")
         name = path[len(top) :]
-        if is_secret_file(name, path) or paths.folded(as_prefix).startswith(self._own):
+        if (not stand_ins and is_secret_file(name, path)) or paths.folded(as_prefix).startswith(self._own):
             raise DelegateError(f"{shown} is a secret or private file.")
         if self._denied(top, write).match(paths.without_drive_colon(path)):
             raise DelegateError(f"{shown} is denied by Claude Code's settings.")
         if write and (_NEVER_WRITTEN.search(name) or self._is_git_hook(path)):
             raise DelegateError(f"{shown} could run code or change permissions by itself, so offhand never writes it.")
 
-    def may_read(self, path: str) -> bool:
+    def may_read(self, path: str, stand_ins: bool = False) -> bool:
         try:
-            self.require_allowed(path, path)
+            self.require_allowed(path, path, stand_ins=stand_ins)
         except DelegateError:
             return False
         return True

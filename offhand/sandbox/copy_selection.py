@@ -1,14 +1,17 @@
 """What of a project goes into its private copy, and what the sandbox only shows there."""
 
 import asyncio
+import hashlib
 import os
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
-from offhand.project.git import DEPENDENCY_FOLDERS, list_ignored
+from offhand.project.git import DEPENDENCY_FOLDERS, list_ignored, list_tracked
 from offhand.project.globs import readable_files
 from offhand.project.rules import Project
+from offhand.secrets.mask_files import is_secret_file, is_secret_settings
 
 # An ignored file, or an ignored folder in all, is copied up to these sizes, since a build may need it.
 SMALL_BYTES = 1_000_000
@@ -36,6 +39,17 @@ def _is_from_tsc(path: Path) -> bool:
     return path.suffix == ".tsbuildinfo"
 
 
+def fingerprint(root: Path, listed: Iterable[str]) -> str:
+    """Return a digest that changes whenever one of these files is added, changed or removed."""
+    stamps = hashlib.sha256()
+    for name in listed:
+        if not name.endswith(".log"):  # A running server writes its log all the time.
+            with suppress(OSError):
+                status = os.lstat(f"{root}/{name}")
+                stamps.update(repr((name, status.st_size, status.st_mtime_ns, status.st_ctime_ns)).encode())
+    return stamps.hexdigest()
+
+
 class Selection:
     def __init__(self, project: Project) -> None:
         self.project = project
@@ -43,12 +57,20 @@ class Selection:
         self.cargo_targets: set[str] = set()  # Nor these: the sandbox shows them as caches.
         self.unignored: set[str] = set()
         self.ignored: list[str] = []
+        self.replaced: set[str] = set()  # The secret settings that git tracks, which are copied with stand-ins.
+        self.fingerprint = ""
 
     async def files(self) -> list[str]:
         """Look through the project, and return the names to copy."""
-        listed, self.ignored = await asyncio.gather(readable_files(self.project), list_ignored(self.project.root))
-        names = [name for name in listed if not self._note_dependency(name)]
+        root = self.project.root
+        listed, self.ignored = await asyncio.gather(readable_files(self.project, stand_ins=True), list_ignored(root))
+        self.fingerprint = fingerprint(root, listed)
+        own = [name for name in listed if not self._note_dependency(name)]
+        names = [name for name in own if not is_secret_file(name, f"{root}/{name}")]
         self.unignored = set(names)
+        if settings := set(filter(is_secret_settings, set(own) - self.unignored)):
+            self.replaced = settings & await list_tracked(root)
+            names += self.replaced
         self._note_cargo_targets()
         for entry in self.ignored:
             if not self._note_dependency(entry) and not _lies_in(entry, self.cargo_targets):

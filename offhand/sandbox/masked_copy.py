@@ -61,7 +61,8 @@ async def masked(copy: Copy) -> AsyncIterator[None]:
     masking = _maskings.setdefault(copy, _Masking(copy.masks))
     async with masking.turn:
         if not masking.users:
-            masking.hidden = await in_thread(lambda: masking.find(copy.root, dict(copy.names)))
+            names = {name: stamp for name, stamp in copy.names.items() if name not in copy.selection.replaced}
+            masking.hidden = await in_thread(lambda: masking.find(copy.root, names))
             for path, (before, text) in masking.hidden.items():
                 path.write_bytes(before.encode(text))
         masking.users += 1

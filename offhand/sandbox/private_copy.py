@@ -8,7 +8,7 @@ import os
 import stat
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
@@ -19,6 +19,7 @@ from offhand.core.errors import DelegateError, Rejected
 from offhand.core.finding import Finding
 from offhand.core.paths import is_executable
 from offhand.core.storage import is_link, remove
+from offhand.core.threads import in_thread
 from offhand.core.wording import some
 from offhand.project.change import EXECUTABLE, PLAIN, Change, Changes, Content, data_of
 from offhand.project.git import ignored_among, list_files
@@ -60,19 +61,20 @@ class Copy:
         self.root.mkdir(parents=True)
         self.folder = self.root / project.folder.relative_to(project.root)
         self.selection = Selection(project)
-        self.repository = Repository(project.root, self.root, home)
+        self.repository = Repository(project, self.root, home)
         self.names: dict[str, Stamp] = {}  # What is there now, as far as offhand put it there.
         self.byproducts: set[str] = set()  # What a check writes by itself, and so is no worker's change.
         self.named: set[str] = set()  # The caller's `files`, whose changes count even where git ignores them.
         self.left_out: set[str] = set()  # Other ignored files that a worker has changed.
         self.masks = Masks()  # One for the whole job, so that a mask means the same to every worker.
-        self._knows_secrets = False
         self._originals = originals  # All first contents in one file, which is far quicker than a second tree.
         self._first: dict[str, _Original] = {}
         self._links: dict[str, str] = {}
         self._folders = {""}
         self._applied: Changes = {}
         self._ever_changed: set[str] = set()
+        # What `touched` found, for the reset that follows it. A command or a worker's changes outdate it.
+        self._surveyed: tuple[set[str], set[str]] | None = None
 
     async def fill(self) -> None:
         for count, name in enumerate(await self.selection.files()):
@@ -83,9 +85,16 @@ class Copy:
                 await asyncio.sleep(0)
         self._make_fixed_folders()
         selection = self.selection
-        committed = selection.unignored & self.names.keys()
+        committed = (selection.unignored | selection.replaced) & self.names.keys()
         ignored = [*selection.ignored, *selection.dependencies, *selection.cargo_targets]
-        await self.repository.make(sorted(committed), ignored)
+        # A command may print a setting's value without its label, so the masks first learn those values.
+        learning = in_thread(lambda: self.masks.learn(self._texts_to_learn(), str(self.project.users_root)))
+        try:
+            await self.repository.make(sorted(committed), ignored)
+            await learning
+        finally:
+            learning.cancel()
+        self._surveyed = set(), set(self._folders)
 
     def _take(self, name: str) -> None:
         """Copy one file, or one link that stays within the project."""
@@ -104,6 +113,8 @@ class Copy:
                 raise DelegateError(f"The project is over the limit of {MAX_COPY_BYTES // 10**9} GB for a copy.")
             with open(source, "rb", buffering=0) as file:
                 data = file.read()
+            if name in self.selection.replaced and b"\0" in data:
+                return  # Its secrets would not be found, as in UTF-16.
             if name not in self.selection.unignored:
                 data = without_secrets(data, name)
             content = Content(data, plain_mode(info.st_mode))
@@ -142,16 +153,13 @@ class Copy:
 
     def hide_output(self, text: str) -> str:
         """Return a command's output with its secrets masked."""
-        # A command may print a setting's value without its label, so the masks first learn those values.
-        if not self._knows_secrets:
-            self._knows_secrets = True
-            self.masks.learn(self._texts_to_learn())
         return self.masks.hide_output(text)
 
     def _texts_to_learn(self) -> Iterator[tuple[str, str]]:
         """Yield names and first texts, up to a limit: settings before the rest, and small files before large."""
         read = 0
-        for name in sorted(self._first, key=lambda name: (not is_named("loaded", name), self._first[name].size)):
+        names = self._first.keys() - self.selection.replaced
+        for name in sorted(names, key=lambda name: (not is_named("loaded", name), self._first[name].size)):
             fits = read + self._first[name].size <= LEARNT_BYTES
             content = self.original(name) if fits and not is_named("messages", name) else None
             if content and b"\0" not in content.data:
@@ -194,6 +202,7 @@ class Copy:
 
     async def changes(self) -> Changes:
         """Return all that differs from the first copy, less what the user's own ignore rules cover."""
+        self._surveyed = None
         differing, _ = self._survey()
         touched = {name for name in differing if not self._is_scratch(name)}
         ignored = await ignored_among(self.project.root, sorted(touched - self.selection.unignored - self.named))
@@ -238,8 +247,13 @@ class Copy:
 
     def touched(self) -> set[str]:
         """Return the files that commands have added, changed or removed since the last reset."""
-        differing, _ = self._survey()
-        return differing
+        self._surveyed = self._survey()
+        return set(self._surveyed[0])
+
+    def opened(self, repository: Path) -> AbstractContextManager[None]:
+        """Make the copy ready for one command, with the git repository that is kept at this path."""
+        self._surveyed = None
+        return self.repository.inside(repository)
 
     async def withheld(self) -> list[str]:
         """Return the project's secret files, which the copy lacks."""
@@ -250,7 +264,8 @@ class Copy:
 
     def reset(self, changes: Changes) -> None:
         """Make the copy exactly the first copy plus these changes. Whatever a command left behind goes."""
-        stale, folders = self._survey()
+        stale, folders = self._surveyed or self._survey()
+        self._surveyed = None
         for name in changes.keys() | self._applied:
             if self.original(name, changes) != self.original(name, self._applied):
                 stale.add(name)

@@ -19,6 +19,7 @@ from offhand.core.storage import private_dir, remove
 from offhand.core.wording import brief
 from offhand.project.checkouts import project_of
 from offhand.project.git import git
+from offhand.project.rules import Project
 
 # Each project's latest commit, so that the next job need only compress the files that have changed since.
 _STORES = Shelf("objects", keep_days=14)
@@ -28,13 +29,13 @@ _GIT_SECONDS = 600
 
 
 class Repository:
-    def __init__(self, project_root: Path, work_tree: Path, home: Path) -> None:
-        self.project_root = project_root
+    def __init__(self, project: Project, work_tree: Path, home: Path) -> None:
+        self.project_root = project.root
         self.work_tree = work_tree
         self.template = home / "template/.git"
         self.shared = home / "git"  # The objects and the settings, which commands only read.
         self.variables = {"GIT_CONFIG_SYSTEM": str(self.shared / "config")}  # A test that commits needs an author.
-        self._store = _STORES.path(str(project_of(project_root)))
+        self._store = _STORES.path(str(project_of(project.users_root)))
 
     async def make(self, names: Iterable[str], ignored: Iterable[str]) -> None:
         """Make the template, with a commit of these files."""

@@ -191,7 +191,7 @@ class Sandbox:
         start_in = self.copy.root if self.isolation is Isolation.BUBBLEWRAP else self.folder
         if layer is Layer.DECIDING:
             storage.remove(self._leftovers(layer))
-        with self._prepared(layer) as (wrapper, env), self.copy.repository.inside(self._leftovers(layer) / "git"):
+        with self._prepared(layer) as (wrapper, env), self.copy.opened(self._leftovers(layer) / "git"):
             words = [*wrapper, executables.shell(), "-c", f"exec 2>&1\n{command}"]
             done = await process.run(words, start_in, self.settings.check_timeout, env, keep=_KEPT_OUTPUT_BYTES)
         if done.code and done.stderr.startswith(f"{self.isolation}:".encode()):

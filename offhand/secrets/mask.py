@@ -3,18 +3,22 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from hashlib import sha256
+from pathlib import Path
 
 from offhand.core.errors import Rejected
 from offhand.core.finding import Finding
+from offhand.core.shelf import Shelf
 from offhand.secrets import ansi
-from offhand.secrets.mask_files import is_named
+from offhand.secrets.mask_files import is_named, is_secret_settings
 from offhand.secrets.mask_known import KnownValues, telling_values
 from offhand.secrets.mask_rules import Span
-from offhand.secrets.mask_search import certain_secrets_in, secrets_in, unlabelled_in
+from offhand.secrets.mask_search import certain_secrets_in, in_secret_settings, secrets_in, unlabelled_in
 from offhand.secrets.mask_values import is_distinctive
 
 STAND_IN = "withheld-by-offhand"
 MAX_REMEMBERED = 100  # Each costs a pass over every text, and a log may hold thousands of tokens.
+_CLEAN = Shelf("clean")  # For each project, the digests of the files in which the last job found no secret.
 _MASK = re.compile(r"OFFHAND_MASK_\d+_")
 _MASK_LIKE = re.compile(r"OFFHAND_MASK\w*", re.I)
 _STRING = re.compile(r""""(?:[^"\\\n]|\\.)*+"|(?<!\w\w)'[^'\n]*+'|`[^`\n]*+`""")
@@ -29,6 +33,7 @@ class Masks:
         self._remembered: set[str] = set()  # Secrets that are masked wherever they turn up again.
         self._literal: set[str] = set()  # Text that only looks like a mask, and was in a file already.
         self._known = KnownValues()
+        self._learnt: set[str] = set()  # Those of the known ones that are looked for inside words too.
         self._given: set[str] = set()  # The masks of the task's secrets, which may go into any file.
 
     def hide(self, text: str, name: str = "") -> str:
@@ -52,21 +57,34 @@ class Masks:
         secrets = self.secrets()
         return _MASK.sub(lambda mask: secrets.get(mask[0], mask[0]), text)
 
-    def learn(self, files: Iterable[tuple[str, str]]) -> None:
-        """Note the secrets of these files, each a name and a text, for `hide_output`."""
-        shown = "\n".join(f"{name}\n{self.hide(text, name)}" for name, text in files)
-        self._known = telling_values(list(self._masks), shown)
+    def learn(self, files: Iterable[tuple[str, str]], project: str) -> None:
+        """Note the secrets of a project's files, each a name and a text, for `hide_output`."""
+        rules = [path.stat().st_mtime_ns for path in sorted(Path(__file__).parent.glob("mask*"))]
+        key = f"{project} {rules}"
+        reader = Masks()  # These must leave room for the task's among the secrets that are remembered.
+        were_clean = set((_CLEAN.get(key) or b"").decode().split())
+        clean = []
+        shown = []
+        for name, text in files:
+            digest = sha256(f"{name}\n{text}".encode(errors="replace")).hexdigest()
+            hidden = text if digest in were_clean else reader.hide(text, name)
+            if hidden == text:
+                clean.append(digest)
+            shown += [name, hidden]
+        _CLEAN.put(key, " ".join(clean).encode())
+        self._known = telling_values(list(reader._masks), "\n".join(shown))
+        self._learnt = reader._remembered
 
     def hide_output(self, text: str) -> str:
         """Mask what a command printed, which may be a value without its label."""
-        return self._hide(text, lambda plain: [*secrets_in(plain, ""), *self._known.spans(plain)])
+        return self._hide(text, lambda plain: [*secrets_in(plain, ""), *self._known.spans(plain)], self._learnt)
 
-    def _hide(self, text: str, find: Callable[[str], list[Span]]) -> str:
+    def _hide(self, text: str, find: Callable[[str], list[Span]], more: Iterable[str] = ()) -> str:
         spans = ansi.found_beneath(text, find)
         for start, end in spans:
             if len(self._remembered) < MAX_REMEMBERED and is_distinctive(text[start:end]):
                 self._remembered.add(text[start:end])
-        for secret in tuple(self._remembered):
+        for secret in self._remembered.union(more):
             spans += _occurrences(text, secret)
         if "offhand_mask" in text.lower():
             self._literal.update(_MASK_LIKE.findall(text))
@@ -108,12 +126,16 @@ def masks_in(text: str) -> set[str]:
 
 
 def without_secrets(data: bytes, name: str) -> bytes:
-    """A git-ignored file as a private copy gets it. Settings still load, but no command can print their secrets."""
-    if not is_named("personal", name):
-        return data
+    """Return an ignored or secret file as a private copy gets it. Settings load, but no command can print a secret."""
     text = data.decode(errors="surrogateescape")
-    spans = [*secrets_in(text, name), *unlabelled_in(text)]
-    return _replaced(text, spans, lambda _: STAND_IN).encode(errors="surrogateescape")
+    if is_secret_settings(name):
+        spans = list(in_secret_settings(text, name))
+    elif is_named("personal", name):
+        spans = [*secrets_in(text, name), *unlabelled_in(text)]
+    else:
+        return data
+    # Settings are often refused where a key is too short.
+    return _replaced(text, spans, lambda secret: STAND_IN.ljust(len(secret), "x")).encode(errors="surrogateescape")
 
 
 def _lost(mask: str) -> Finding:

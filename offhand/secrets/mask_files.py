@@ -48,6 +48,11 @@ def is_secret_file(name: str, path: str) -> bool:
         return True
 
 
+def is_secret_settings(name: str) -> bool:
+    """Return whether a secret file is one of settings, and lies in no folder of keys."""
+    return is_named("secret_settings", name) and not is_named("secret", os.path.dirname(name))
+
+
 def _is_doubtful(name: str) -> bool:
     return is_named("doubtful", name) and not is_named("code", name) and not is_named("prose", name)
 

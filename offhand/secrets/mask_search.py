@@ -12,6 +12,7 @@ from offhand.secrets.mask_values import (
     bar_of,
     clears,
     decoded,
+    is_distinctive,
     is_mixed,
     is_name,
     is_random,
@@ -32,6 +33,7 @@ _ASSIGNED_LITERAL = re.compile(r"""[=:][ \t>]{0,9}+(?:"([^\s"\\/]{8,400})"|'([^\
 _ANY_VALUE = re.compile(
     r"""^[-+ \t]*+(?!@@)(?:(?:export )?["']?[\w.-]{1,80}["']?[ \t]*[=:](?![=\n]))?[ \t]*+(\S.*)""", re.M
 )
+_WORD_OF_A_VALUE = re.compile(r"[\w+!%^*-]+")
 _EXPRESSION = re.compile(
     r"""[\w$@:.>?!&*-]*+[(\[{<]  # A call, an index or a generic type
     | [A-Za-z_$@][\w$]*(?:(?:\??\.|->|::)[A-Za-z_]+)+\W*$  # An attribute
@@ -70,6 +72,21 @@ def unlabelled_in(text: str) -> Iterator[Span]:
     for found in _ASSIGNED_LITERAL.finditer(text):
         if clears(Bar.MIXED, found[1] or found[2]):
             yield span_of(found)
+
+
+def in_secret_settings(text: str, name: str) -> Iterator[Span]:
+    """For a file such as .env.test: what any settings file hides, and any word of a value that looks like a key."""
+    yield from secrets_in(text, "settings.conf")
+    is_a_store = is_named("doubtful", name)  # In a secrets.yml, every literal is one.
+    for found in _ANY_VALUE.finditer(text):
+        value = found[1].strip("\"', \r")
+        if is_a_store and clears(Bar.LITERAL, value) and not value.endswith(":"):
+            start = text.index(value, found.start(1))
+            yield start, start + len(value)
+        for word in _WORD_OF_A_VALUE.finditer(text, *found.span(1)):
+            is_compound = "_" in word[0] or "-" in word[0]  # As is test_db_1.
+            if is_random(word[0]) or (is_distinctive(word[0]) and not is_compound):
+                yield word.span()
 
 
 class _Search:

@@ -17,7 +17,7 @@ def seen(provider, tmp_path):
     """What a worker saw in the copy of a project that has every kind of file."""
     write({"lib.py": "in a submodule"}, tmp_path / "lib")
     commit_all(tmp_path / "lib")
-    write({".env": "A=hunter2"})
+    write({".env": "PASSWORD=hunter2"})
     git("submodule", "add", tmp_path / "lib", "lib")
     git("add", ".env")
     write({"new.txt": "untracked", "_version.py": "generated", "cart.py": CART + "# uncommitted\n", "b.bin": b"\0\xff"})

@@ -5,9 +5,11 @@ from pathlib import Path
 
 import pytest
 from support.local_servers import Ollama
-from support.product import write
+from support.product import commit_all, write
 from support.shop import FIXED, implement, report_of
 from support.workers import define
+
+from offhand.secrets.mask import STAND_IN
 
 FIX = "sed -i 's/prices\\[1:\\]/prices/' cart.py"
 SETTINGS = 'DEBUG = False\r\nPASSWORD = "marmalade"\r\n'
@@ -129,3 +131,10 @@ def test_it_meets_no_repository_whose_objects_would_hold_the_secrets(job):
     verdict = job(f"git show HEAD:settings.py 2>&1; {search} 2>/dev/null")
     assert "not a git repository" in report_of(verdict)
     assert ".pack" not in report_of(verdict)
+
+
+def test_it_sees_tracked_secret_settings_with_stand_ins(job):
+    write({".env.test": "CURRENCY=EUR\nPASSWORD=quince\n"})
+    commit_all(".")
+    job("cat .env.test > seen.txt")
+    assert Path("seen.txt").read_text() == f"CURRENCY=EUR\nPASSWORD={STAND_IN}\n"
