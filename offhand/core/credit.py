@@ -15,6 +15,7 @@ IDLE_SECONDS = 3600  # `compact_when_idle` waits at least so long,
 IDLE_TOKENS = 60_000  # on a context of more than this.
 _SMALLEST_PRODUCT = 50  # Tokens. For a shorter answer or edit, an agent would have searched and not read.
 _READ_FOR_EACH_TOKEN = 50
+_LONGEST_SUMMARY = 2500  # Tokens: about what Claude Code's own compaction writes.
 _SHORTEST_LOOP = 3  # Turns: to read, to edit and to check.
 
 
@@ -34,12 +35,15 @@ def spared(kind: str, done: Credit, reply: int) -> Credit:
     """Return the work to credit: what was done, up to what an agent usually needs for such a task."""
     # A cheap model may wander. The limits are medians of public conversations; docs/savings.md gives them.
     if kind == "compact":
-        return Credit(1, 0, done.written)
+        return Credit(min(done.written, 1), 0, min(done.written, _LONGEST_SUMMARY))
+    if kind == "off":  # The agent is spared its closing reply too.
+        work = spared("implement" if done.written else "research", done, reply)
+        return work._replace(turns=work.turns + 1) if work.turns else work
     if kind == "explore":
         return done.at_most(10, 3000)
     if kind == "research":
         return done.at_most(4, 700)
-    if kind in ("implement", "off") and done.written:
+    if kind == "implement" and done.written:
         taken = max(done.turns, _SHORTEST_LOOP)  # A worker that is a program does not tell its turns.
         usual = max(2 + math.isqrt(done.written // 7), _SHORTEST_LOOP)
         return done._replace(turns=taken).at_most(usual, 300)

@@ -25,6 +25,7 @@ VERSION = 2
 UNDO = "undo"  # The kind of the line that takes back a job's credit.
 OFF = "off"  # A task that the person gave with /off.
 EXPLORE = "explore"  # Research in an Explore subagent's place.
+BY_THE_MOD = (OFF, Tool.COMPACT)  # No agent calls these, so they cost it no turn.
 PROBE = "probe"  # What probe.py calls itself, and the kind of its calls. No agent pays for them.
 TRIALS = (PROBE, Tool.EVAL)  # These cost money, and spare nobody any work.
 
@@ -68,10 +69,15 @@ def _row(call: Call, receipt: Receipt, seconds: float) -> dict[str, object]:
     typed = tokens(json.dumps(call.typed, ensure_ascii=False))
     reply = tokens(receipt.text)
     prices = default_prices(call.settings)
-    overhead = prices.round_trip_usd + prices.text_usd(typed, reply + TOOL_LIST_SIZE / TOKEN_BYTES)
+    overhead = prices.text_usd(0, reply)
+    if kind not in BY_THE_MOD:
+        overhead += prices.round_trip_usd + prices.text_usd(typed, TOOL_LIST_SIZE / TOKEN_BYTES)
+    # A sooner note replaces no summary. Only the requests that follow it can show a gain.
+    avoided = 0 if call.sooner else prices.avoided_usd(spared(kind, done, reply))
     return {
         "kind": kind,
         "ok": receipt.delivered,
+        "sooner": call.sooner,
         "job": receipt.job if done.written else "",
         "seconds": round(seconds, 3),
         "turns": done.turns,
@@ -79,7 +85,7 @@ def _row(call: Call, receipt: Receipt, seconds: float) -> dict[str, object]:
         "written_tok": done.written,
         "typed_tok": typed,
         "reply_tok": reply,
-        "avoided_usd": round(prices.avoided_usd(spared(kind, done, reply)), 8),
+        "avoided_usd": round(avoided, 8),
         "overhead_usd": 0 if kind in TRIALS else round(overhead, 8),
         "spent_usd": round(call.spent, 8),
         "models": [_rounded(usage) for usage in call.usage.values()],

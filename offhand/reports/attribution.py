@@ -5,18 +5,20 @@ from datetime import date
 
 from msgspec import Struct
 
-from offhand.core.credit import TOKEN_BYTES, TokenPrices
+from offhand.core.credit import IDLE_SECONDS, TOKEN_BYTES, TokenPrices
 from offhand.reports.carry import Priced
 from offhand.reports.prices import WRITE_FACTOR, Prices
-from offhand.reports.transcripts.conversation import Action, ToolUse
+from offhand.reports.replay import CLIENT_COMPACTS_AT
+from offhand.reports.transcripts.conversation import OFFHANDS, Action, ToolUse
 
 EXPLORE_PROMPT_TOKENS = 10_000  # Claude Code 2.1.358 starts the subagent with 28 kB.
+_LOGGED = (*OFFHANDS, Action.EXPLORE)
 _CACHE_SECONDS = 300
 _NO_RESULT_SECONDS = 3600  # How long a call may have run whose result is not in the transcript.
 
 
 class LoggedCall(Struct, array_like=True):
-    """A call of offhand, or of Explore, as a transcript shows it."""
+    """A call of offhand or of Explore, an /off or a note, as a transcript shows it."""
 
     started: float
     ended: float
@@ -25,23 +27,33 @@ class LoggedCall(Struct, array_like=True):
     overhead_usd: float = 0
     read_anyway_usd: float = 0  # What the agent read of the same files, before or after.
     replaced_usd: float = 0  # What an Explore subagent costs, whatever it finds.
+    dropped_usd: float = 0  # What the text that a note replaced would have cost in later requests.
     used: bool = True  # False if the agent ran Explore after all.
 
 
 def logged_calls(requests: Sequence[Priced], prices: Prices, token_chars: float) -> list[LoggedCall]:
     found = []
     reads = _RedundantReads(token_chars)
-    for request, following in zip(requests, [*requests[1:], None], strict=True):
+    explored = None
+    for number, request in enumerate(requests):
         reads.start_turn(request)
-        calls = sum(step.action is Action.OFFHAND for step in request.turn.steps)
+        if request.turn.prompt:
+            explored = None
+        following = requests[number + 1 : number + 2]
         for step in request.turn.steps:
-            if step.action is Action.OFFHAND and request.billed:
-                found.append(_call(step, request, following, calls, token_chars))
-                reads.add_call(step, request, found[-1])
-            elif step.action is Action.EXPLORE and request.billed:
-                found.append(_explore(step, request, prices, token_chars))
-            else:
+            if not request.billed or step.action not in _LOGGED:
                 reads.add_step(step, request)
+            elif step.action is Action.NOTE:
+                found.append(_note(step, request, requests[number + 1 :], token_chars))
+                reads.add_note(found[-1])
+            elif step.action in OFFHANDS:
+                found.append(_call(step, request, following, token_chars))
+                reads.add_call(step, request, found[-1])
+            else:
+                if explored and not step.by_offhand:
+                    explored.used = False
+                explored = _explore(step, request, prices, token_chars)
+                found.append(explored)
     return found
 
 
@@ -73,14 +85,40 @@ def _text_usd(step: ToolUse, place: TokenPrices) -> float:
     return place.text_usd(step.sent / TOKEN_BYTES, step.received / TOKEN_BYTES)
 
 
-def _call(step: ToolUse, request: Priced, following: Priced | None, calls: int, token_chars: float) -> LoggedCall:
+def _call(step: ToolUse, request: Priced, following: Sequence[Priced], token_chars: float) -> LoggedCall:
     place = _place(request, token_chars)
+    call = LoggedCall(step.started, _ended(step), request.day, place, _text_usd(step, place))
+    if step.action is Action.OFF:  # It takes no turn of the agent's.
+        return call
     turn_usd = place.round_trip_usd
     if following and step.ended - step.started > _CACHE_SECONDS:  # The cache ran out while the agent waited.
-        turn_usd += following.miss_usd
+        turn_usd += following[0].miss_usd
     # Calls made at once share a request, and so might the turns that they spared.
-    shared = place._replace(size=place.size / calls)
-    return LoggedCall(step.started, _ended(step), request.day, shared, turn_usd / calls + _text_usd(step, place))
+    calls = sum(other.action is Action.OFFHAND for other in request.turn.steps)
+    call.place = place._replace(size=place.size / calls)
+    call.overhead_usd += turn_usd / calls
+    return call
+
+
+def _note(step: ToolUse, request: Priced, later: Sequence[Priced], token_chars: float) -> LoggedCall:
+    """Return a note, placed in the context that it replaced. Its own text is carried in the new one."""
+    place = _place(request, token_chars)
+    call = LoggedCall(step.started, step.ended, request.day, place)
+    if not later:
+        return call
+    first, *rest = later
+    call.place = place._replace(carry=first.fresh_price + first.carry)
+    call.overhead_usd = _text_usd(step, call.place)
+    dropped = request.size - first.size + step.received / token_chars
+    if first.turn.time - request.turn.time > IDLE_SECONDS:
+        call.dropped_usd = dropped * first.fresh_price
+    else:  # The cache would have held even what was kept.
+        call.dropped_usd = dropped * first.read_price - first.miss_usd
+    for other in rest:
+        if other.turn.compacted or other.size + dropped > CLIENT_COMPACTS_AT:
+            break
+        call.dropped_usd += dropped * other.held_price
+    return call
 
 
 def _explore(step: ToolUse, request: Priced, prices: Prices, token_chars: float) -> LoggedCall:
@@ -100,12 +138,14 @@ class _RedundantReads:
         self.token_chars = token_chars
         self.read: dict[str, float] = {}  # The tokens of each file that are in the context.
         self.named_by: dict[str, LoggedCall] = {}
+        self.dropped_by: dict[str, LoggedCall] = {}  # The files that a note is about to take out of the context.
         self.latest: LoggedCall | None = None  # Until the agent moves on, a diff or a check doubts this call.
 
     def start_turn(self, request: Priced) -> None:
         if request.turn.compacted:
             self.read.clear()
-            self.named_by.clear()
+            self.named_by = self.dropped_by
+            self.dropped_by = {}
         if request.turn.prompt:
             self.latest = None
 
@@ -114,6 +154,9 @@ class _RedundantReads:
         for name in step.files:
             self.named_by[name] = call
             call.read_anyway_usd += self.read.pop(name, 0) * request.carry
+
+    def add_note(self, call: LoggedCall) -> None:
+        self.dropped_by = dict.fromkeys(self.read, call)
 
     def add_step(self, step: ToolUse, request: Priced) -> None:
         if step.action is Action.READ:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from enum import StrEnum
 
 from offhand.reports.carry import Priced
-from offhand.reports.transcripts.conversation import Action
+from offhand.reports.transcripts.conversation import OFFHANDS, Action
 
 
 class Cause(StrEnum):
@@ -28,7 +28,7 @@ _CAUSES = {
     Action.READ: Cause.READS,
     Action.SEARCH: Cause.SEARCHES,
     Action.EDIT: Cause.EDITS,
-    Action.OFFHAND: Cause.OFFHAND,
+    **dict.fromkeys(OFFHANDS, Cause.OFFHAND),
     **dict.fromkeys((Action.HISTORY, Action.CHECK, Action.SHELL, Action.WAIT), Cause.SHELL_OUTPUT),
     **dict.fromkeys((Action.AGENT, Action.EXPLORE), Cause.SUBAGENTS),
     **dict.fromkeys((Action.PLAN, Action.OTHER), Cause.OTHER_TOOLS),

@@ -16,8 +16,9 @@ from offhand.reports.carry import Priced
 from offhand.reports.causes import Cause, by_cause
 from offhand.reports.estimates import Habit
 from offhand.reports.prices import Prices
+from offhand.reports.replay import summary_usd
 from offhand.reports.totals import Counters
-from offhand.reports.transcripts.conversation import LoggedConversation, Thread
+from offhand.reports.transcripts.conversation import Action, LoggedConversation, Thread
 
 K = TypeVar("K")
 REMINDER_SIZE = 320  # Characters, as the model sees it.
@@ -46,7 +47,7 @@ class Figures(Struct, array_like=True):
 
     @property
     def offhand_could_save(self) -> float:
-        return self.savings.get(Habit.EXPLORING, 0) + self.savings.get(Habit.FIX_LOOPS, 0) - self.would_be_upkeep_usd
+        return sum(self.savings.get(habit, 0) for habit in estimates.BY_DEFAULT) - self.would_be_upkeep_usd
 
     def add_model(self, model: str, bill: ModelBill) -> None:
         self.models.setdefault(model, ModelBill()).add(bill)
@@ -94,7 +95,8 @@ def digest_of(conversation: LoggedConversation, prices: Prices, repeats: Collect
         _add_bill(days, thread, requests, token_chars, digest.has_offhand)
         _add_compactions(days, requests)
         _add_upkeep(days, requests, token_chars, digest.has_offhand)
-        _add_savings(days, thread, requests)
+        for habit, day, usd in estimates.savings(thread, requests):
+            _add_amounts(days[day].savings, {habit: usd})
         if digest.has_offhand:
             digest.logged_calls += logged_calls(requests, prices, token_chars)
     digest.days = {day: figures for day, figures in days.items() if figures.models}
@@ -130,8 +132,8 @@ def _add_bill(
 def _add_compactions(days: dict[date, Figures], requests: Sequence[Priced]) -> None:
     """Add an estimate for each compaction's own request, which has no row."""
     for previous, request in pairwise(requests):
-        if request.turn.compacted:
-            days[request.day].unlogged_usd += estimates.summary_usd(request, previous.size)
+        if request.turn.compacted and not any(step.action is Action.NOTE for step in previous.turn.steps):
+            days[request.day].unlogged_usd += summary_usd(request, previous.size)
 
 
 def _add_upkeep(days: dict[date, Figures], requests: Sequence[Priced], token_chars: float, has_offhand: bool) -> None:
@@ -141,10 +143,3 @@ def _add_upkeep(days: dict[date, Figures], requests: Sequence[Priced], token_cha
             days[request.day].upkeep_usd += usd
         else:
             days[request.day].would_be_upkeep_usd += usd
-
-
-def _add_savings(days: dict[date, Figures], thread: Thread, requests: Sequence[Priced]) -> None:
-    chances = [estimates.explore_chance(requests)] if thread.explore else estimates.chances(requests)
-    for habit, request, usd in chances:
-        if request.billed:
-            _add_amounts(days[request.day].savings, {habit: usd})

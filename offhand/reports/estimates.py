@@ -1,25 +1,26 @@
-"""Replay a thread with one habit changed, and say what that would have saved. No model is run."""
+"""What changed habits would have saved in a thread. Each is replayed on top of those before it, so they add up."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from datetime import date
 from enum import StrEnum
 from itertools import groupby
-from typing import NamedTuple
 
+from offhand.core.credit import IDLE_TOKENS
 from offhand.reports.carry import Priced
-from offhand.reports.transcripts.conversation import Action
+from offhand.reports.replay import Compacting, Load, cost_by_day, loads_of
+from offhand.reports.transcripts.conversation import Action, Thread
 
-USE = 0.5  # How many of its chances an agent gives to a tool. Explore is handed over by a hook, every time.
+USE = 0.5  # How many of its chances an agent gives to a tool. Explore is handed over every time.
+OFF_USE = 1 / 3  # How many small tasks a person gives to /off. It is a guess.
 RESEARCH_SUCCESS = 0.75
 IMPLEMENT_SUCCESS = 0.7
-SHORTEST_RUN = 3  # Turns.
+SHORTEST_RUN = 3  # Turns, as is the next.
+SMALL_TASK = 20
 BRIEF_SHARE = 0.25  # Of the edits' size: what the agent types to `implement`.
 READ_BACK_SHARE = 0.5  # Of the edits, or of the exploring's results: what the agent then reads after all.
 CALL_TOKENS = 150
 REPLY_TOKENS = 600
-COMPACT_AT = 167_000
-PAUSE_SECONDS = 3600
-SUMMARY_TOKENS = 5000
-RESTART_TOKENS = 30_000  # What a context holds beyond the fixed prompt, once the agent has found its place again.
+COMPACT_AT = 134_000
 
 _LOOKING = {Action.READ, Action.SEARCH, Action.HISTORY}
 _LOOPING = {*_LOOKING, Action.EDIT, Action.CHECK, Action.WAIT, Action.PLAN}
@@ -28,59 +29,90 @@ _LOOPING = {*_LOOKING, Action.EDIT, Action.CHECK, Action.WAIT, Action.PLAN}
 class Habit(StrEnum):
     EXPLORING = "exploring"
     FIX_LOOPS = "fix_loops"
-    LONG_CONTEXT = "long_context"
+    SMALL_TASKS = "small_tasks"
+    COMPACTIONS = "compactions"
     LONG_PAUSES = "long_pauses"
+    LONG_CONTEXT = "long_context"
+    CODEX_CONTEXT = "codex_context"
 
 
-class Chance(NamedTuple):
-    habit: Habit
-    request: Priced  # Where it starts.
-    saving_usd: float
+BY_DEFAULT = (Habit.EXPLORING, Habit.FIX_LOOPS, Habit.SMALL_TASKS)
+BY_NOTES = (Habit.COMPACTIONS, Habit.LONG_PAUSES, Habit.LONG_CONTEXT)
 
 
-def chances(requests: Sequence[Priced]) -> Iterator[Chance]:
-    for stretch in _stretches(requests):
+def savings(thread: Thread, requests: Sequence[Priced]) -> Iterator[tuple[Habit, date, float]]:
+    if thread.explore:  # The parent's call and the answer that it reads stay as they were.
+        yield Habit.EXPLORING, requests[0].day, RESEARCH_SUCCESS * sum(request.usd for request in requests)
+        return
+    loads = loads_of(requests)
+    before = cost_by_day(loads, Compacting())
+    for habit, compacting in _changes(thread, loads):
+        after = cost_by_day(loads, compacting)
+        for day, usd in after.items():
+            yield habit, day, before[day] - usd
+        before = after
+
+
+def _changes(thread: Thread, loads: Sequence[Load]) -> Iterator[tuple[Habit, Compacting]]:
+    """Apply each habit to the loads in turn, and yield it with how the context is compacted from then on."""
+    tasks = _tasks(loads)
+    loops = []
+    for stretch in (stretch for task in tasks for stretch in _runs(task, _LOOPING)):
         start, end = _fix_loop(stretch)
-        yield from _exploring(stretch[:start])
-        yield from _implemented(stretch[start:end])
-        yield from _exploring(stretch[end:])
-    yield from _restarts(requests, Habit.LONG_CONTEXT, lambda size, _: size > COMPACT_AT)
-    yield from _restarts(requests, Habit.LONG_PAUSES, lambda _, pause: pause > PAUSE_SECONDS)
+        loops.append(stretch[start:end])
+        for run in _runs(stretch[:start], _LOOKING) + _runs(stretch[end:], _LOOKING):
+            _call_tool(run, RESEARCH_SUCCESS, 0, sum(load.request.results for load in run))
+    yield Habit.EXPLORING, Compacting()
+    for loop in loops:
+        edits = sum(load.request.visible for load in loop if Action.EDIT in _actions(load))
+        _call_tool(loop, IMPLEMENT_SUCCESS, BRIEF_SHARE * edits, edits)
+    yield Habit.FIX_LOOPS, Compacting()
+    if thread.codex:
+        yield Habit.CODEX_CONTEXT, Compacting(COMPACT_AT)
+    elif not thread.subagent:
+        for task in filter(_is_small, tasks):
+            _scale(task, 1 - OFF_USE * IMPLEMENT_SUCCESS)
+            task[0].added += OFF_USE * REPLY_TOKENS
+        yield Habit.SMALL_TASKS, Compacting()
+        yield Habit.COMPACTIONS, Compacting(by_note=True)
+        yield Habit.LONG_PAUSES, Compacting(by_note=True, idle_tokens=IDLE_TOKENS)
+        yield Habit.LONG_CONTEXT, Compacting(COMPACT_AT, by_note=True, idle_tokens=IDLE_TOKENS)
 
 
-def explore_chance(requests: Sequence[Priced]) -> Chance:
-    """The parent's call and the answer that it reads stay as they were."""
-    return Chance(Habit.EXPLORING, requests[0], RESEARCH_SUCCESS * sum(request.usd for request in requests))
+def _actions(load: Load) -> set[Action]:
+    return {step.action for step in load.request.turn.steps}
 
 
-def summary_usd(request: Priced, size: float) -> float:
-    """What it costs to have a context of this size summarised, while it is in the cache."""
-    return size * request.read_price + SUMMARY_TOKENS * request.output_price
+def _tasks(loads: Sequence[Load]) -> list[list[Load]]:
+    """Return the turns from each prompt to the next."""
+    tasks: list[list[Load]] = []
+    for load in loads:
+        if load.request.turn.prompt or not tasks:
+            tasks.append([])
+        tasks[-1].append(load)
+    return tasks
 
 
-def _actions(request: Priced) -> set[Action]:
-    return {step.action for step in request.turn.steps}
+def _is_small(task: Sequence[Load]) -> bool:
+    """Return whether a task is short, and needs tools but none that the worker lacks."""
+    return len(task) <= SMALL_TASK and _is_within(set().union(*map(_actions, task)), _LOOPING)
 
 
-def _stretches(requests: Sequence[Priced]) -> Iterator[list[Priced]]:
-    """Runs of turns in which the agent works on the code by itself."""
-    stretch: list[Priced] = []
-    for request in requests:
-        actions = _actions(request)
-        alone = bool(actions) and actions <= _LOOPING
-        if stretch and (request.turn.prompt or not alone):
-            yield stretch
-            stretch = []
-        if alone:
-            stretch.append(request)
-    yield stretch
+def _is_within(actions: set[Action], allowed: set[Action]) -> bool:
+    return bool(actions) and actions <= allowed
 
 
-def _fix_loop(stretch: Sequence[Priced]) -> tuple[int, int]:
-    """From the first edit to the last check after it."""
+def _runs(loads: Sequence[Load], allowed: set[Action]) -> list[list[Load]]:
+    """Return the runs of turns that use these tools and no others."""
+    groups = groupby(loads, lambda load: _is_within(_actions(load), allowed))
+    return [list(run) for is_within, run in groups if is_within]
+
+
+def _fix_loop(stretch: Sequence[Load]) -> tuple[int, int]:
+    """Return the bounds from the first edit to the last check after it."""
     start = end = None
-    for number, request in enumerate(stretch):
-        for step in request.turn.steps:
+    for number, load in enumerate(stretch):
+        for step in load.request.turn.steps:
             if step.action is Action.EDIT and start is None:
                 start = number
             elif step.action is Action.CHECK and start is not None:
@@ -90,63 +122,21 @@ def _fix_loop(stretch: Sequence[Priced]) -> tuple[int, int]:
     return start, end
 
 
-def _exploring(stretch: Sequence[Priced]) -> Iterator[Chance]:
-    for looking, group in groupby(stretch, lambda request: _actions(request) <= _LOOKING):
-        run = list(group)
-        if looking:
-            read_back = READ_BACK_SHARE * sum(request.results for request in run)
-            yield from _handed_over(Habit.EXPLORING, run, RESEARCH_SUCCESS, CALL_TOKENS, read_back)
-
-
-def _implemented(loop: Sequence[Priced]) -> Iterator[Chance]:
-    edits = 0.0
-    for request in loop:
-        if Action.EDIT in _actions(request):
-            edits += request.visible
-    typed = CALL_TOKENS + BRIEF_SHARE * edits
-    return _handed_over(Habit.FIX_LOOPS, loop, IMPLEMENT_SUCCESS, typed, READ_BACK_SHARE * edits)
-
-
-def _handed_over(
-    habit: Habit, run: Sequence[Priced], success: float, typed: float, read_back: float
-) -> Iterator[Chance]:
-    """The call is paid for in any case. If it succeeds, one turn of reading back takes the place of the run.
-
-    A run that would have lost counts too: an agent cannot tell beforehand.
-    """
+def _call_tool(run: Sequence[Load], success: float, brief: float, product: float) -> None:
+    """Hand a run to a tool. The call is always paid for. If it works, a turn of reading back takes the run's place."""
+    # A run that would have lost counts too: an agent cannot tell beforehand.
     if len(run) < SHORTEST_RUN:
         return
-    first = run[0]
-    alone = 0.0
-    for request in run:
-        added = max(request.turn.output, request.visible) + request.results
-        alone += first.size * request.read_price + request.turn.output * request.output_price + added * request.carry
-    round_trip = first.size * first.read_price
-    carry = run[-1].carry
-    call = round_trip + typed * (first.output_price + carry) + REPLY_TOKENS * carry
-    saving = success * (alone - round_trip - read_back * carry) - call
-    yield Chance(habit, first, USE * saving)
+    spared = USE * success
+    typed = USE * (CALL_TOKENS + brief)
+    _scale(run, 1 - spared)
+    run[0].turns += USE + spared
+    run[0].output += typed
+    run[-1].added += typed + USE * REPLY_TOKENS + spared * READ_BACK_SHARE * product
 
 
-def _restarts(requests: Sequence[Priced], habit: Habit, is_due: Callable[[float, float], bool]) -> Iterator[Chance]:
-    """Start again from a summary whenever that `is_due`, given the context's size and the pause before a request."""
-    restart_size = requests[0].size + RESTART_TOKENS
-    previous = requests[0]
-    start = None
-    dropped = saving = 0.0
-    for request in requests:
-        if request.turn.compacted:
-            dropped = 0
-        size = request.size - dropped
-        if size > restart_size + RESTART_TOKENS and is_due(size, request.turn.time - previous.turn.time):
-            if start:
-                yield Chance(habit, start, saving)
-            start = request
-            saving = -summary_usd(request, size) - RESTART_TOKENS * (request.fresh_price - request.held_price)
-            dropped = request.size - restart_size
-        if dropped:
-            dropped = min(dropped, max(request.size - restart_size, 0))
-            saving += dropped * request.held_price
-        previous = request
-    if start:
-        yield Chance(habit, start, saving)
+def _scale(loads: Sequence[Load], share: float) -> None:
+    for load in loads:
+        load.turns *= share
+        load.output *= share
+        load.added *= share

@@ -58,7 +58,7 @@ def table(title: str, columns: Sequence[str], rows: Iterable[Sequence[str]]) -> 
 
 def bars(title: str, rows: Sequence[tuple[str, str, float]], whole: float, colour: str) -> str:
     """Return a bar chart. A row is a label, a remark and an amount, largest first."""
-    parts = [f"<h2>{escape(title)}</h2>"]
+    parts = [f"<h2>{_with_code(title)}</h2>"]
     for label, remark, usd in rows:
         bar = f'<rect class="{colour}" width="{usd / rows[0][2]:.1%}" height="12" rx="2"/>'
         parts += [

@@ -8,7 +8,7 @@ import msgspec
 from offhand.core.call import Billing, Usage
 from offhand.core.config import Settings
 from offhand.core.credit import TOKEN_BYTES, Credit, spared
-from offhand.core.ledger import TRIALS
+from offhand.core.ledger import BY_THE_MOD, TRIALS
 from offhand.reports.totals import Totals
 from offhand.reports.transcripts.rows import LARGEST, LATEST_TIME, Count, mended
 
@@ -31,10 +31,12 @@ class LedgerRow(msgspec.Struct, gc=False):
     reply_tok: Count = 0
     turns: Count = 0
     job: str = ""
+    sooner: bool = False
 
     @property
-    def started(self) -> float:
-        return self.ts - self.seconds
+    def moment(self) -> float:
+        """Return the time by which a transcript shows the call: its start, or for the mod's work its end."""
+        return self.ts if self.kind in BY_THE_MOD else self.ts - self.seconds
 
     def credit(self, kind: str) -> Credit:
         done = Credit(self.turns, self.read_tok, self.written_tok)

@@ -24,7 +24,10 @@ _TOOLS = {  # By the ledger's kind of call.
     "read": "delegate",
     "pasted": "delegate",
     "research": "research",
+    "explore": "research",
     "implement": "implement",
+    "off": "off",
+    "compact": "compact",
 }
 
 
@@ -96,7 +99,7 @@ def _add_ledger(summary: Summary, path: Path, settings: Settings, conversations:
     for day, sums in tally.days.items():
         summary.add_day(day, sums)
     # What happened before the ledger began has no credit to set against it.
-    attributable_days = [date.fromtimestamp(row.started) for row, _ in tally.attributable]
+    attributable_days = [date.fromtimestamp(row.moment) for row, _ in tally.attributable]
     began = min([*tally.days, *attributable_days], default=date.max)
     unmatched = dict(enumerate(logged_calls))
     for row, undone, number in _matched(tally.attributable, logged_calls):
@@ -117,14 +120,14 @@ def _add_ledger(summary: Summary, path: Path, settings: Settings, conversations:
 def _matched(
     rows: Sequence[tuple[LedgerRow, bool]], logged_calls: Sequence[LoggedCall]
 ) -> Iterator[tuple[LedgerRow, bool, int | None]]:
-    """Yield each row with the number of the call that was open when it began; of several, the first to end."""
+    """Yield each row with the number of the call that was open at its moment; of several, the first to end."""
     waiting: list[tuple[float, int]] = []
     coming = 0
-    for row, undone in sorted(rows, key=lambda entry: entry[0].started):
-        while coming < len(logged_calls) and logged_calls[coming].started <= row.started:
+    for row, undone in sorted(rows, key=lambda entry: entry[0].moment):
+        while coming < len(logged_calls) and logged_calls[coming].started <= row.moment:
             heapq.heappush(waiting, (logged_calls[coming].ended, coming))
             coming += 1
-        while waiting and waiting[0][0] < row.started:
+        while waiting and waiting[0][0] < row.moment:
             heapq.heappop(waiting)
         yield row, undone, heapq.heappop(waiting)[1] if waiting else None
 
@@ -135,6 +138,10 @@ def _measure(totals: Totals, row: LedgerRow, call: LoggedCall) -> None:
     if not (totals.offloaded_tokens and call.used):
         totals.offloaded_tokens = 0
         totals.avoided_usd = 0
+        return
+    if row.sooner:
+        totals.avoided_usd = call.dropped_usd
+        totals.overhead_usd += call.read_anyway_usd
         return
     credit = row.credit("explore" if call.replaced_usd else row.kind)
     totals.offloaded_tokens = credit.read + credit.written

@@ -103,7 +103,7 @@ def _extended(tally: Tally, file: BinaryIO, settings: Settings, logged_calls: Se
             continue
         tally.latest = max(tally.latest, row.ts)
         undone = row.ts <= undone_at.get(row.job, -1)
-        if row.v > 1 and row.started <= open_until[bisect.bisect(starts, row.started)]:
+        if row.v > 1 and row.moment <= open_until[bisect.bisect(starts, row.moment)]:
             tally.attributable.append((row, undone))
             continue
         day = date.fromtimestamp(row.ts)

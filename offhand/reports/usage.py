@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from offhand.reports.causes import Cause
 from offhand.reports.digest import Digest, Figures, ModelBill
+from offhand.reports.estimates import BY_NOTES, Habit
 from offhand.reports.prices import Prices
 
 K = TypeVar("K")
@@ -26,6 +27,14 @@ class Bill:
     @property
     def unknown_models(self) -> list[str]:
         return [model for model in self.total.models if model not in self.prices.models]
+
+    @property
+    def savings(self) -> dict[Habit, float]:
+        """Return the habits that would have paid, largest first."""
+        savings = self.total.savings
+        # Either setting needs the grant, which also has every other compaction written by a cheap model.
+        grant_loss = -savings.get(Habit.COMPACTIONS, 0)
+        return {habit: usd for habit, usd in largest_first(savings) if habit not in BY_NOTES or usd > grant_loss}
 
 
 def bill_of(digests: Iterable[Digest], prices: Prices, since: date = date.min) -> Bill:
@@ -56,7 +65,7 @@ def as_json(bill: Bill) -> dict[str, object]:
         "conversations": bill.conversations,
         "by_day": {day.isoformat(): _figures(bill.days[day]) for day in sorted(bill.days)},
         "by_model": {model: _usage(used) for model, used in sorted(total.models.items())},
-        "estimated_savings_usd": dict(largest_first(total.savings)),
+        "estimated_savings_usd": bill.savings,
         "estimated_offhand_net_usd": total.offhand_could_save,
         "estimated_unlogged_usd": total.unlogged_usd,
         "prices_date": bill.prices.date.isoformat(),

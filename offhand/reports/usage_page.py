@@ -23,13 +23,10 @@ def parts(bill: Bill) -> list[str]:
 
 
 def _savings(bill: Bill) -> list[str]:
-    rows = [(*usage_text.ADVICE[habit], usd) for habit, usd in largest_first(bill.total.savings)]
-    if not rows:
+    charts = [html_parts.bars(title, rows, bill.total.usd, "gain") for title, rows in usage_text.advice(bill).items()]
+    if not charts:
         return []
-    return [
-        html_parts.bars("What could have been saved (estimates)", rows, bill.total.usd, "gain"),
-        html_parts.paragraph(f"{usage_text.offhand_net(bill)} {usage_text.ASSUMPTIONS}"),
-    ]
+    return [*charts, html_parts.paragraph(f"{usage_text.offhand_net(bill)} {usage_text.ASSUMPTIONS}")]
 
 
 def _models(bill: Bill) -> str:

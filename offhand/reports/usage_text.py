@@ -2,9 +2,8 @@
 
 import math
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from datetime import timedelta
-from typing import NamedTuple
 
 from offhand.core.wording import plural, some
 from offhand.reports import estimates
@@ -16,13 +15,6 @@ from offhand.reports.usage import Bill, largest_first
 WIDTH = 80
 _BAR_WIDTH = 36
 _DAYS_SHOWN = 30
-
-
-class Advice(NamedTuple):
-    label: str
-    action: str
-
-
 BAR = "■"
 HEIGHTS = "·▁▂▃▄▅▆▇█"  # From nothing to the most.
 CAUSES = {
@@ -38,26 +30,33 @@ CAUSES = {
     Cause.OTHER_TOOLS: "Other tools",
     Cause.MESSAGES: "Prompts and replies",
 }
-ADVICE = {
-    Habit.FIX_LOOPS: Advice("Edit-and-check loops", "Hand them to `implement`"),
-    Habit.EXPLORING: Advice("Exploring", "Let `research` answer"),
-    Habit.LONG_CONTEXT: Advice("Long contexts", f"Run /compact by {estimates.COMPACT_AT:,} tokens"),
-    Habit.LONG_PAUSES: Advice("Pauses over an hour", "Run /compact before a break"),
+ADVICE = {  # A label, and what to do.
+    Habit.FIX_LOOPS: ("Edit-and-check loops", "Hand them to `implement`"),
+    Habit.EXPLORING: ("Exploring", "Let `research` answer"),
+    Habit.SMALL_TASKS: ("Small tasks", "Give them to `/off`"),
+    Habit.COMPACTIONS: ("Compactions", "A cheap model writes the summary"),
+    Habit.LONG_PAUSES: ("Pauses over an hour", "compact_when_idle = true"),
+    Habit.LONG_CONTEXT: ("Long contexts", f"compact_at_tokens = {estimates.COMPACT_AT}"),
+    Habit.CODEX_CONTEXT: ("Codex's contexts", f"model_auto_compact_token_limit = {estimates.COMPACT_AT}"),
 }
 NOTHING_FOUND = (
     "No request was found for this period. Claude Code's and Codex's transcripts are looked for in ~/.claude and "
     "~/.codex, or where CLAUDE_CONFIG_DIR and CODEX_HOME point."
 )
 ASSUMPTIONS = (
-    f"Assumed: the agent takes {estimates.USE:.0%} of its chances, `research` works {estimates.RESEARCH_SUCCESS:.0%} "
-    f"of the time and `implement` {estimates.IMPLEMENT_SUCCESS:.0%}, and {estimates.READ_BACK_SHARE:.0%} is read back. "
-    f"A summary leaves {estimates.RESTART_TOKENS:,} tokens. The rows overlap, and leave out the cheap models' bill."
+    f"Assumed: the tools get {estimates.USE:.0%} of their chances and `/off` {estimates.OFF_USE:.0%}, and "
+    f"{estimates.IMPLEMENT_SUCCESS:.0%} of changes work. Of the cheap models' bill, only the notes are taken off."
 )
+_GROUPS = {
+    "What could have been saved, by default (estimates)": estimates.BY_DEFAULT,
+    "And after `offhand allow --conversations`": estimates.BY_NOTES,
+    "And in Codex's own config.toml": (Habit.CODEX_CONTEXT,),
+}
 
 
 def as_text(bill: Bill) -> str:
     if not bill.days:
-        return "\n".join(_wrapped([NOTHING_FOUND, *remarks(bill)]))
+        return "\n".join(_wrapped(" ".join([NOTHING_FOUND, *remarks(bill)])))
     lines = [
         f"{dollars(bill.total.usd)} in {period(bill)}",
         "",
@@ -68,7 +67,7 @@ def as_text(bill: Bill) -> str:
         _days(bill),
         *_savings(bill),
         "",
-        *_wrapped([" ".join(remarks(bill))]),
+        *_wrapped(" ".join(remarks(bill))),
     ]
     return "\n".join(lines)
 
@@ -80,11 +79,20 @@ def period(bill: Bill) -> str:
     return f"{plural(bill.conversations, 'conversation')}, {when}"
 
 
+def advice(bill: Bill) -> dict[str, list[tuple[str, str, float]]]:
+    """Return the rows of advice that would have paid, under their titles."""
+    groups = {}
+    for title, habits in _GROUPS.items():
+        if rows := [(*ADVICE[habit], usd) for habit, usd in bill.savings.items() if habit in habits]:
+            groups[title] = rows
+    return groups
+
+
 def offhand_net(bill: Bill) -> str:
     net = bill.total.offhand_could_save
     if net <= 0:
         return "Here offhand's tools would not have paid for their place in the prompt."
-    return f"With offhand, net of its own cost: {dollars(net)} ({share(net, bill.total.usd)})."
+    return f"By default, net of offhand's place in the prompt: {dollars(net)} ({share(net, bill.total.usd)})."
 
 
 def remarks(bill: Bill) -> Iterator[str]:
@@ -105,15 +113,12 @@ def remarks(bill: Bill) -> Iterator[str]:
         yield f"Could not read {plural(bill.unreadable_files, 'file')}."
 
 
-def _wrapped(paragraphs: Sequence[str], indent: str = "") -> Iterator[str]:
-    for paragraph in paragraphs:
-        yield from textwrap.wrap(
-            paragraph, WIDTH, initial_indent=indent, subsequent_indent=indent, break_on_hyphens=False
-        )
+def _wrapped(text: str) -> list[str]:
+    return textwrap.wrap(text, WIDTH, break_on_hyphens=False)
 
 
 def _row(label: str, usd: float, bill: Bill, rest: str) -> str:
-    return f"  {label:<21}{dollars(usd):>11}{share(usd, bill.total.usd):>6}  {rest}".rstrip()
+    return f"  {label:<20}{dollars(usd):>11}{share(usd, bill.total.usd):>6}  {rest}".rstrip()
 
 
 def _causes(bill: Bill) -> Iterator[str]:
@@ -141,11 +146,11 @@ def _days(bill: Bill) -> str:
 
 
 def _savings(bill: Bill) -> Iterator[str]:
-    savings = largest_first(bill.total.savings)
-    if not savings:
+    groups = advice(bill)
+    if not groups:
         return
     yield ""
-    yield "What could have been saved (estimates)"
-    for habit, usd in savings:
-        yield _row(ADVICE[habit].label, usd, bill, ADVICE[habit].action)
-    yield from _wrapped([offhand_net(bill), ASSUMPTIONS], indent="  ")
+    for title, rows in groups.items():
+        yield title
+        yield from (_row(label, usd, bill, action) for label, action, usd in rows)
+    yield from _wrapped(f"{offhand_net(bill)} {ASSUMPTIONS}")

@@ -5,14 +5,16 @@ from itertools import count
 from pathlib import Path
 
 import pytest
-from support.product import configure, write
+from support.product import configure, ledger_rows, write
 from support.provider import refuse, say
 
-from offhand.core import config
+from offhand.core import config, ledger
 from offhand.core.call import Call
 from offhand.core.config import Settings
 from offhand.core.errors import DelegateError, NeedsConsent
+from offhand.core.receipt import Receipt
 from offhand.core.request import Request, Tool
+from offhand.core.status import Status
 from offhand.hooks import note_text
 from offhand.hooks.compaction import last_request, seconds_until_due, write_note
 from offhand.project import consent
@@ -195,6 +197,15 @@ def test_a_cut_empty_failed_or_endless_summary_is_an_error(provider, reply):
     provider.play(reply)
     with pytest.raises(DelegateError):
         note(user("Mend the cart"))
+
+
+@pytest.mark.parametrize(("sooner", "gains"), [(False, True), (True, False)])
+def test_by_itself_the_ledger_credits_only_a_note_that_replaced_a_summary(sooner, gains):
+    call = Call(config.load(), Request(Tool.COMPACT, Path.cwd()), sooner=sooner)
+    ledger.record(call, Receipt(Status.OK, answer=asyncio.run(write_note(call, user("Mend the cart")))))
+    (row,) = ledger_rows()
+    assert row["kind"] == "compact"
+    assert (row["avoided_usd"] > row["overhead_usd"]) is gains
 
 
 def test_messages_of_another_form_are_an_error():

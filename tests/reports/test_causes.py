@@ -32,6 +32,11 @@ def test_a_compactions_own_request_is_estimated_beside_the_bill():
     assert bill()["estimated_unlogged_usd"] == usd(100_000 * 0.2 + 5000 * 20)
 
 
+def test_a_note_has_no_request_to_estimate():
+    Transcript().read(50_000).say().note(31_000).say().save()
+    assert bill()["estimated_unlogged_usd"] == 0
+
+
 def test_writing_the_cache_again_is_a_miss():
     Transcript().say().pause(4000).say().save()
     assert bill()["by_cause"]["cache_misses"] == usd(30_000 * (5 - 0.2))

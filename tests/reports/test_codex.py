@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
+from support.product import offhand
 from support.transcripts import bill, stamp, write_rows
 
 
@@ -66,3 +67,10 @@ def test_a_result_is_charged_to_what_was_run(call, cause):
     result = row("response_item", type="function_call_output", call_id="1", output="word" * 10_000)
     save("a", *opening("a"), asked, request(100, 100, 0), result, request(10_210, 10_110, 100))
     assert bill()["by_cause"][cause] == pytest.approx(10_000 * 5 / 1e6, rel=0.02)
+
+
+def test_a_long_context_is_advised_codexs_own_setting_and_none_of_the_mods():
+    sizes = [20_000, *[200_000] * 50]
+    save("a", *opening("a"), *(request(total, size, size) for total, size in enumerate(sizes, 1)))
+    assert list(bill()["estimated_savings_usd"]) == ["codex_context"]
+    assert "model_auto_compact_token_limit = 134000" in offhand("usage").stdout

@@ -131,3 +131,66 @@ def test_a_transcript_that_moves_counts_once():
     before = summary()
     path.rename(path.with_stem("moved"))
     assert summary() == before
+
+
+def after_off(**fields):
+    transcript = Transcript(size=10**6).read(1000, "b.py").say().off("OK, landed cart.py".ljust(400))
+    write_ledger(row(ts=transcript.called, kind="off", seconds=700, **fields))
+    return transcript
+
+
+def test_off_spares_the_workers_turns_and_the_closing_reply():
+    totals = figures(after_off(turns=10, written_tok=1000), "off")
+    assert totals["avoided_usd"] == pytest.approx(11 * 10**6 * 0.2 / 1e6, rel=0.03)
+
+
+def test_an_off_that_only_answered_is_credited_as_research():
+    totals = figures(after_off(turns=30, read_tok=1000), "off")
+    assert totals["avoided_usd"] == pytest.approx(5 * 10**6 * 0.2 / 1e6, rel=0.03)
+
+
+def test_off_is_charged_its_reply_and_no_turn():
+    assert figures(after_off(ok=False).say(), "off")["net_saved_usd"] == usd(-100 * 5)
+
+
+def noted(pause=0, **fields):
+    transcript = Transcript().read(101_000).say()
+    if pause:
+        transcript.pause(pause)
+    transcript.note(31_000)
+    write_ledger(row(ts=transcript.called, kind="compact", seconds=40, written_tok=800, **fields))
+    return transcript
+
+
+def test_a_note_in_place_of_a_compaction_earns_only_the_summarys_request():
+    net = 131_000 * 0.2 + 800 * 20 - 200 * (5 + 30 * 0.2)
+    assert figures(noted().say(30), "compact")["net_saved_usd"] == pytest.approx(net / 1e6, rel=0.03)
+
+
+def test_a_note_in_a_pause_earns_what_it_dropped():
+    totals = figures(noted(pause=4000, sooner=True).say(11), "compact")
+    assert totals["net_saved_usd"] == usd(100_000 * (5 + 10 * 0.2))
+
+
+def test_a_sooner_note_on_a_warm_cache_earns_only_cache_reads():
+    assert figures(noted(sooner=True).say(11), "compact")["avoided_usd"] == usd(101_000 * 11 * 0.2)
+
+
+def test_a_sooner_note_earns_nothing_past_the_next_compaction():
+    totals = figures(noted(sooner=True).say().compact(30_000).say(50), "compact")
+    assert totals["avoided_usd"] == usd(101_000 * 0.2)
+
+
+def test_a_sooner_note_that_nobody_came_back_to_is_a_loss():
+    assert figures(noted(pause=4000, sooner=True, spent_usd=0.02), "compact")["net_saved_usd"] == -0.02
+
+
+def test_reading_again_what_a_note_dropped_is_charged():
+    totals = figures(noted(sooner=True).read(20_000).say(), "compact")
+    assert totals["overhead_usd"] > 20_000 * 5 / 1e6
+
+
+def test_an_answered_explore_earns_nothing_if_the_real_one_follows():
+    transcript = Transcript().reminder().use("Agent", "offhand: In a.py", subagent_type="Explore")
+    write_ledger(row(ts=transcript.called, kind="explore", turns=10, read_tok=30_000))
+    assert figures(transcript.use("Agent", "In a.py", subagent_type="Explore"), "explore")["avoided_usd"] == 0

@@ -14,7 +14,7 @@ from support.transcripts import Transcript
 @pytest.fixture
 def transcripts():
     Transcript(model="claude-new-9", started=time.time() - 10 * 86_400).say().add("new-kind").save("old")
-    Transcript().read(5000).read(5000).read(5000).read(170_000).say(50).save()
+    Transcript().read(5000).read(5000).read(5000).read(170_000).say(100).save()
 
 
 def test_without_a_transcript_it_says_where_it_looked():
@@ -31,13 +31,20 @@ def test_the_report_fits_one_screen_and_names_what_it_did_not_know(transcripts):
     assert "new-kind (1)" in " ".join(text.split())
 
 
+def test_what_needs_a_yes_stands_apart_from_the_default(transcripts):
+    by_default, opted_in = offhand("usage").stdout.split("offhand allow --conversations")
+    assert "`research`" in by_default
+    assert "compact_at_tokens" in opted_in
+    assert "compact_when_idle" not in opted_in
+
+
 def test_the_report_prints_where_the_output_is_not_utf_8(transcripts):
     env = os.environ | {"PYTHONPATH": str(REPOSITORY), "PYTHONIOENCODING": "ascii"}
     assert "File reads" in offhand("usage", env=env).stdout
 
 
 def test_days_leave_out_older_requests(transcripts):
-    assert json.loads(offhand("usage", "--json", "--days", "3").stdout)["requests"] == 54
+    assert json.loads(offhand("usage", "--json", "--days", "3").stdout)["requests"] == 104
 
 
 def test_the_page_has_the_bill_the_advice_and_the_ledger(transcripts):

@@ -61,6 +61,19 @@ class Transcript:
         self.cached = 0
         return self.add("system", subtype="compact_boundary")
 
+    def note(self, size):
+        """A note of 1,000 tokens leaves a context of this size. The fixed prompt stays in the cache, if that lasts."""
+        cached = min(self.cached, size - 1000)
+        self.called = self.time
+        self.compact(size).prompt("offhand: this note".ljust(4000))
+        self.cached = cached
+        return self
+
+    def off(self, reply):
+        self.called = self.time
+        self.size += len(reply) // 4
+        return self.add("system", subtype="local_command", content=reply, commandRun={"command": "off"})
+
     def reply(self, block, output, **usage):
         used = {"input_tokens": 0, "cache_creation_input_tokens": self.size - self.cached, "output_tokens": output}
         used |= {"cache_read_input_tokens": self.cached} | usage

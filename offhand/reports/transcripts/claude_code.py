@@ -40,6 +40,7 @@ _ACTIONS = {
 }
 _SHELLS = ("Bash", "PowerShell")
 _IMAGE_SIZE = 4000  # Characters that cost about as much as a screenshot.
+_DELIVERY_SECONDS = 10  # At most, from the end of the mod's work to its row.
 _HOOK_PREAMBLE = 80  # Room for what the client puts around a hook's text.
 # Explore runs on the main model in this version. Earlier ones that were seen ran it on the cheapest.
 _EXPLORE_ON_MAIN_MODEL = (2, 1, 358)
@@ -92,6 +93,8 @@ class _ClaudeRow(TranscriptRow, rename="camel", gc=False):
     subtype: str | None = None
     version: str = ""
     is_meta: bool = False
+    content: Any = None
+    command_run: Any = None
     message: _ClaudeMessage | None = None
     attachment: _Attachment | None = None
     data: _SubagentCopy | None = None
@@ -158,6 +161,15 @@ class _ThreadReader:
             self._add_attachment(row.attachment)
         elif row.subtype == "compact_boundary":
             self.coming.compacted = True
+        elif dig(row.command_run, "command") == "off":
+            self._add_from_mod(Action.OFF, str(row.content), row)
+
+    def _add_from_mod(self, action: Action, text: str, row: _ClaudeRow) -> None:
+        """Add /off's reply or a note to the latest request with the same context, or else to the next."""
+        turns = self.thread.turns
+        is_new_context = not turns or (self.coming.compacted and self.coming.prompt)
+        step = ToolUse(action, 0, len(text), file_names(text), ended=row.time)
+        self.conversation.add_step(self.coming if is_new_context else turns[-1], step, row.time - _DELIVERY_SECONDS)
 
     def _add_reply(self, row: _ClaudeRow) -> None:
         """Add one block of a reply to its request."""
@@ -198,6 +210,8 @@ class _ThreadReader:
             if step:
                 _add_result(step, _blocks(block.content), row)
             elif not (row.is_meta or block.tool_use_id):
+                if self.coming.compacted and not self.coming.prompt and block.text.startswith(HOOK_PREFIX):
+                    self._add_from_mod(Action.NOTE, block.text, row)
                 self.coming.prompt += _size(block)
 
     def _add_attachment(self, attachment: _Attachment) -> None:

@@ -93,7 +93,7 @@ def read(files: Sequence[Path]) -> LoggedConversation:
 class _RolloutReader:
     def __init__(self) -> None:
         self.conversation = LoggedConversation()
-        self.thread = Thread()
+        self.thread = Thread(codex=True)
         self.steps: dict[str | None, ToolUse] = {}
         self.coming = Turn()  # A request's usage is logged after its reply.
         self.model = ""

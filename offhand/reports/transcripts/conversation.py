@@ -25,9 +25,14 @@ class Action(Enum):
     AGENT = auto()
     EXPLORE = auto()
     OFFHAND = auto()
+    OFF = auto()  # A person's /off. It counts as a step of the request before it, as does the next.
+    NOTE = auto()  # In place of a compaction.
     OTHER = auto()
 
     __hash__ = object.__hash__  # Enum's own is written in Python, and these are looked up for every step.
+
+
+OFFHANDS = (Action.OFFHAND, Action.OFF, Action.NOTE)
 
 
 class ToolUse(Struct, gc=False):
@@ -39,7 +44,7 @@ class ToolUse(Struct, gc=False):
     files: tuple[str, ...] = ()  # Those that it reads, or that a call of offhand names. They are never stored.
     started: float = 0
     ended: float = 0
-    by_offhand: bool = False  # A hook answered in the tool's place.
+    by_offhand: bool = False  # offhand answered in the tool's place.
     model: str = ""  # What a subagent runs on, if not its parent's model.
 
 
@@ -70,6 +75,7 @@ class Thread(Struct):
     turns: list[Turn] = []
     subagent: bool = False
     explore: bool = False
+    codex: bool = False
 
 
 class LoggedConversation(Struct):
@@ -82,7 +88,7 @@ class LoggedConversation(Struct):
     def add_step(self, turn: Turn, step: ToolUse, time: float) -> None:
         step.started = time
         turn.steps.append(step)
-        if step.action is Action.OFFHAND:
+        if step.action in OFFHANDS:
             self.has_offhand = True
 
 
