@@ -31,6 +31,7 @@ class Priced(Struct, gc=False):
     # In tokens, by the size of the text.
     visible: float  # What the model wrote, without thinking.
     results: float
+    held_price: float = 0  # Of a token that was in the conversation already.
     carry: float = 0  # Of a token that is added after this request: its entry, and every later reading.
 
     @property
@@ -42,11 +43,8 @@ class Priced(Struct, gc=False):
     def miss_usd(self) -> float:
         return self.missed * (self.fresh_price - self.read_price)
 
-    @property
-    def held_price(self) -> float:
-        """Return what this request paid for a token that was in the conversation already."""
-        held = self.turn.cache_read + self.missed
-        return self.read_price + self.miss_usd / held if held else self.read_price
+    def __post_init__(self) -> None:
+        self.held_price = self.read_price + self.miss_usd / (self.turn.cache_read + self.missed or 1)
 
 
 def token_size(threads: Sequence[Thread]) -> float:
