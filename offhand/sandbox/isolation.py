@@ -1,17 +1,14 @@
-"""Which program confines commands on this machine, whether it works, and how to mend it."""
+"""Which program confines commands on this machine, and how to mend it."""
 
 import sys
-import tempfile
 from enum import StrEnum
-from pathlib import Path
 
-from offhand.core import executables, process
+from offhand.core import executables
 from offhand.core.config import Settings, config_file
 from offhand.core.errors import DelegateError
 from offhand.core.wording import brief
-from offhand.sandbox import seatbelt, toolchains
+from offhand.sandbox import toolchains
 
-TRIAL_SECONDS = 20
 _NAMESPACES = "--unshare-all --die-with-parent --new-session --cap-drop ALL --dev /dev --proc /proc --tmpfs /tmp"
 _STOPPED_BY_APPARMOR = ("setting up uid map", "RTM_NEWADDR")
 _APPARMOR_FIX = """On Ubuntu 24.04 and later, AppArmor stops bubblewrap until it has a profile:
@@ -66,24 +63,6 @@ def bubblewrap_with_system() -> list[str]:
     for path in toolchains.system_folders():
         command += ["--ro-bind-try", path, path]
     return command
-
-
-async def try_out(isolation: Isolation) -> None:
-    """Start a shell as a check is started, and raise if that fails."""
-    # Being installed does not mean that the kernel lets it work.
-    with tempfile.TemporaryDirectory() as scratch:
-        wrapper = []
-        if isolation is Isolation.BUBBLEWRAP:
-            wrapper = [*bubblewrap_with_system(), "--remount-ro", "/", "--chdir", "/tmp"]
-        elif isolation is Isolation.SEATBELT:
-            profile = seatbelt.profile(toolchains.system_folders(), seatbelt.temporary_folders(), [], [], [scratch])
-            wrapper = [isolation.program(), "-p", profile]
-        shell = (
-            "/bin/sh" if wrapper else executables.shell()
-        )  # The user's own bash may lie outside the system's folders.
-        done = await process.run([*wrapper, shell, "-c", ": >written"], Path(scratch), TRIAL_SECONDS)
-    if done.code != 0:
-        raise isolation.refused(done.text or "it gave no reason")
 
 
 def _no_sandbox(cause: str, fix: str) -> DelegateError:

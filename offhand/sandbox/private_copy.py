@@ -72,7 +72,7 @@ class Copy:
         self._links: dict[str, str] = {}
         self._folders = {""}
         self._applied: Changes = {}
-        self._ever_changed: set[str] = set()
+        self.ever_changed: set[str] = set()
         # What `touched` found, for the reset that follows it. A command or a worker's changes outdate it.
         self._surveyed: tuple[set[str], set[str]] | None = None
 
@@ -270,7 +270,7 @@ class Copy:
             if self.original(name, changes) != self.original(name, self._applied):
                 stale.add(name)
         # A file that is put back is new too, or a build cache would keep what it made from the changed one.
-        self._ever_changed.update(changes)
+        self.ever_changed.update(changes)
         # Sorted, so that a link that took a folder's place goes before anything is looked up through it.
         for name in sorted(stale | (folders - self._folders)):
             with suppress(NotADirectoryError):
@@ -280,7 +280,7 @@ class Copy:
         for name in sorted(stale):
             content = self.original(name, changes)
             if content or name in self._links:
-                self._put(name, content, as_first=name not in self._ever_changed)
+                self._put(name, content, as_first=name not in self.ever_changed)
         self._make_fixed_folders()
         self._applied = dict(changes)
 

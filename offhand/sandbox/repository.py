@@ -32,15 +32,14 @@ class Repository:
     def __init__(self, project: Project, work_tree: Path, home: Path) -> None:
         self.project_root = project.root
         self.work_tree = work_tree
-        self.template = home / "template/.git"
-        self.shared = home / "git"  # The objects and the settings, which commands only read.
+        self.template = private_dir(home / "template/.git")
+        self.shared = private_dir(home / "git")  # The objects and the settings, which commands only read.
         self.variables = {"GIT_CONFIG_SYSTEM": str(self.shared / "config")}  # A test that commits needs an author.
         self._store = _STORES.path(str(project_of(project.users_root)))
 
     async def make(self, names: Iterable[str], ignored: Iterable[str]) -> None:
         """Make the template, with a commit of these files."""
-        private_dir(self.template)
-        (private_dir(self.shared) / "config").write_bytes(_SETTINGS)
+        (self.shared / "config").write_bytes(_SETTINGS)
         _STORES.prune()
         async with running.turn(self._store.name):
             os.utime(private_dir(self._store))

@@ -2,7 +2,7 @@
 
 import os
 import re
-import shutil
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,8 +10,8 @@ from pathlib import Path
 
 from offhand.core import executables, process, storage
 from offhand.core.config import WORKER_MARK, Settings, config_file
-from offhand.sandbox import seatbelt, toolchains
-from offhand.sandbox.build_caches import Layer, Layers
+from offhand.sandbox import links, seatbelt, toolchains
+from offhand.sandbox.build_caches import Layer, Layers, jest_caches
 from offhand.sandbox.isolation import Isolation, bubblewrap_with_system
 from offhand.sandbox.private_copy import Copy
 
@@ -55,12 +55,14 @@ class Sandbox:
         inherited = os.environ.get("PATH", os.defpath).split(os.pathsep)
         self.path = os.pathsep.join([str(self.top / name) for name in own_programs] + inherited)
         self.system = toolchains.system_folders()
+        self.in_home = toolchains.in_home()
         program_folders = [str(project.root / name) for name in own_programs] + inherited
         self.toolchains = self._toolchains(toolchains.needed(program_folders, checks))
         mounts = self.isolation is Isolation.BUBBLEWRAP
         self.layers = Layers(copy, overlays=mounts)
         self.reports = copy.home / "reports"  # For test runners' reports. Only a deciding run can write there.
         self.reports_inside = Path("/run/reports") if mounts else self.reports
+        self._has_run = False
 
     def _own_program_folders(self) -> list[str]:
         """Return the folders in which the project's dependencies keep their programs, nearest first."""
@@ -96,7 +98,10 @@ class Sandbox:
             is_a_package = self.copy.original(self._name(source / "__init__.py"))
             if not is_a_package:
                 folders.append(str(source))
-        return os.pathsep.join([*folders, str(self.folder)])
+        folders.append(str(self.folder))
+        if self.isolation is not Isolation.BUBBLEWRAP:
+            folders += map(str, links.editable_installs(self.copy, self.linked.values()))
+        return os.pathsep.join(folders)
 
     def _environment(self, home: Path, scratch: Path) -> dict[str, str]:
         """Return all the variables that a command gets."""
@@ -106,6 +111,7 @@ class Sandbox:
             "PATH": self.path,
             **dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(scratch)),
             "PYTHONPATH": self._python_path(),
+            "GRADLE_USER_HOME": str(home / ".gradle"),  # Java does not heed HOME.
             "PYTHONDONTWRITEBYTECODE": "1",
             "UV_NO_SYNC": "1",  # Otherwise `uv run` repoints the user's environment at the copy.
             "UV_OFFLINE": "1",
@@ -129,6 +135,9 @@ class Sandbox:
         if tmp:
             command += ["--bind", str(tmp), "/tmp"]
         command += ["--tmpfs", str(_home_inside())]
+        for place, moved in self.in_home.items():
+            if moved != Path.home() / place:  # The variable that moves it does not reach a command.
+                command += ["--symlink", str(moved), str(_home_inside() / place)]
         for path in self.toolchains:
             command += ["--ro-bind-try", path, path]
         command += ["--bind", str(self.copy.root), str(self.top)]
@@ -145,11 +154,11 @@ class Sandbox:
         return [*command, "--remount-ro", "/", "--chdir", str(self.folder)]
 
     def _seatbelt(self, writable: list[Path]) -> list[str]:
-        caches = [cache.source for cache in self.layers.caches if cache.variable]
+        caches = [cache.source for cache in self.layers.caches]
         profile = seatbelt.profile(
             self.system,
             seatbelt.temporary_folders(),
-            private=[Path.home(), self.copy.project.root, config_file().parent, storage.state_dir()],
+            private=[Path.home(), self.copy.project.root, config_file().parent, storage.state_dir(), *jest_caches()],
             readable=[*self.toolchains, *self.linked.values(), *caches, self.copy.repository.shared],
             writable=writable,
         )
@@ -162,21 +171,31 @@ class Sandbox:
         if self.isolation is Isolation.BUBBLEWRAP:
             yield self._bubblewrap(layer, scratch), self._environment(_home_inside(), Path("/tmp"))
             return
-        writable = [self.top, scratch, self.layers.home / layer]
+        caches = self.layers.folders(layer)
+        writable = [self.top, scratch, *caches.values()]
         if layer is Layer.DECIDING:
             writable.append(self.reports)
         wrapper = self._seatbelt(writable) if self.isolation is Isolation.SEATBELT else []
-        # Without mounts the links are real, so they exist only while the command runs and no CLI worker meets them.
-        links = [(self.copy.root / name, source) for name, source in self.linked.items()]
-        try:
-            for link, source in links:
-                shutil.rmtree(link, ignore_errors=True)
-                storage.link_folder(link, source)
-            yield wrapper, self._environment(scratch, scratch) | self.layers.variables(layer)
-        finally:
-            for link, _ in links:
-                if storage.is_link(link):
-                    link.unlink()
+        wanted = links.to_dependencies(self.copy, self.linked)
+        wanted |= {scratch / place: path for place, path in self.in_home.items()}
+        variables = {}
+        for cache, folder in caches.items():
+            if cache.variable:
+                variables[cache.variable] = str(folder)
+            else:
+                wanted[self._without_mounts(cache.place, scratch)] = folder
+        tmp = scratch
+        if sys.platform != "win32":  # Tools bind sockets there, and a Mac allows 104 bytes for such a path.
+            tmp = Path("/tmp").resolve() / f"offhand-{self.copy.home.name[-8:]}"
+            wanted[tmp] = scratch
+        with links.made(wanted):
+            yield wrapper, self._environment(scratch, tmp) | variables
+
+    def _without_mounts(self, place: Path, scratch: Path) -> Path:
+        """Return where a command finds what bubblewrap would show in the project, the home or /tmp."""
+        moved = {self.copy.project.users_root: self.top, Path.home(): scratch, Path("/tmp"): scratch}
+        outer = next(filter(place.is_relative_to, moved))
+        return moved[outer] / place.relative_to(outer)
 
     def _leftovers(self, layer: Layer) -> Path:
         """Return the folder that keeps a layer's temporary files and its git repository between commands."""
@@ -191,6 +210,8 @@ class Sandbox:
         start_in = self.copy.root if self.isolation is Isolation.BUBBLEWRAP else self.folder
         if layer is Layer.DECIDING:
             storage.remove(self._leftovers(layer))
+            if not self._has_run and not self.copy.ever_changed:
+                self.layers.open_kept()
         with self._prepared(layer) as (wrapper, env), self.copy.opened(self._leftovers(layer) / "git"):
             words = [*wrapper, executables.shell(), "-c", f"exec 2>&1\n{command}"]
             done = await process.run(words, start_in, self.settings.check_timeout, env, keep=_KEPT_OUTPUT_BYTES)
@@ -199,6 +220,8 @@ class Sandbox:
                 self.layers = Layers(self.copy, overlays=False)
                 return await self.run(command, layer)
             raise self.isolation.refused(done.stderr.decode(errors="replace"))
+        self._has_run = True
+        self.layers.opened = []
         without_colours = re.sub(r"\x1b\[[\d;]*[A-Za-z]", "", done.text)
         return Ran(done.code, without_colours)
 

@@ -9,13 +9,14 @@ Paths = Iterable[Path | str]
 
 # The loader, the time zone, the choice of `sh` and of Xcode, and the devices that hold nobody's data.
 _SYSTEM = "/private/var/db/dyld /private/var/db/timezone /private/var/db/xcode_select_link /private/var/select"
-_DEVICES = "/dev/null /dev/zero /dev/random /dev/urandom /dev/fd /dev/dtracehelper"
+_DEVICES = "/dev/null /dev/zero /dev/random /dev/urandom /dev/fd /dev/dtracehelper /dev/ptmx"
 _PRIVATE_IN_SYSTEM = ("/System/Volumes/Data", "/Library/Keychains")
 _USER_TEMP_DIR = 65537  # Numbers for confstr, from Apple's unistd.h.
 _USER_CACHE_DIR = 65538
 _COMPILER_CACHES = ("clang", "org.llvm.clang", "com.apple.DeveloperTools")
 # No sysctl that shows another process's arguments or environment. No service but those for user names, the log, the
-# temporary folders and notices of a changed time zone: not the keychain, the clipboard or the one that opens programs.
+# temporary folders, notices of a changed time zone and preferences: not the keychain, the clipboard or the one that
+# opens programs. No program's own preferences, and no terminal but those that a command opens itself.
 _BASE = """(version 1)
 (deny default)
 (allow process-exec process-fork file-map-executable)
@@ -31,7 +32,11 @@ _BASE = """(version 1)
 (allow mach-lookup
   (global-name "com.apple.system.opendirectoryd.libinfo") (global-name "com.apple.system.opendirectoryd.membership")
   (global-name "com.apple.logd") (global-name "com.apple.system.logger")
-  (global-name "com.apple.bsd.dirhelper") (global-name "com.apple.system.notification_center"))
+  (global-name "com.apple.bsd.dirhelper") (global-name "com.apple.system.notification_center")
+  (global-name "com.apple.cfprefsd.daemon") (global-name "com.apple.cfprefsd.agent"))
+(allow user-preference-read (preference-domain "kCFPreferencesAnyApplication"))
+(allow pseudo-tty)
+(allow file-read* file-write* file-ioctl (require-all (regex #"^/dev/ttys[0-9]+") (extension "com.apple.sandbox.pty")))
 (allow file-read* (literal "/"))
 (allow file-read-metadata)"""
 
@@ -47,6 +52,8 @@ def profile(system: Paths, temporary: Paths, private: Paths, readable: Paths, wr
         f"(deny file-read* file-write* {_below([*private, *_PRIVATE_IN_SYSTEM])})",
         f"(allow file-read* {_below(readable)} {own})",
         f"(allow file-write* {own})",
+        # Or a command could put a link in such a folder's place, and the next profile would open where that leads.
+        f"(deny file-write-unlink {_below(filter(os.path.isdir, writable), 'literal')})",
         f"(allow network-bind network-inbound network-outbound {own})",  # Unix sockets there, and no address.
     ]
     return "\n".join(rules)
@@ -59,8 +66,8 @@ def temporary_folders() -> list[str]:
     return ["/tmp", os.confstr(_USER_TEMP_DIR) or "/tmp", *caches]
 
 
-def _below(paths: Paths) -> str:
-    """Return the profile's filters for all that lies below these paths."""
+def _below(paths: Paths, kind: str = "subpath") -> str:
+    """Return the profile's filters for all that lies below these paths, or with `literal` for themselves."""
     # The kernel compares real paths, and /tmp, /var and /etc are links.
     real_paths = map(os.path.realpath, paths)
-    return " ".join(f"(subpath {json.dumps(path, ensure_ascii=False)})" for path in real_paths)
+    return " ".join(f"({kind} {json.dumps(path, ensure_ascii=False)})" for path in real_paths)

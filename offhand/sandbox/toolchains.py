@@ -12,23 +12,20 @@ from offhand.secrets.mask import Masks
 
 _SYSTEM = "/usr /bin /sbin /lib* /opt /nix/store /snap /System /Library /Applications/Xcode*.app /home/linuxbrew"
 # Only these parts of /etc, where a machine keeps passwords too.
-_ETC = """alternatives ld.so.* passwd group hosts nsswitch.conf localtime timezone mime.types protocols services
-    os-release ssl/certs ssl/openssl.cnf ca-certificates pki/tls/certs fonts java* maven python3* perl php R"""
-_IN_HOME = """.pyenv .nvm .rustup .asdf .tool-versions .volta .rbenv .sdkman .m2/repository
-    .local/share/uv/python .local/share/uv/tools .local/share/mise .local/share/pipx .local/pipx .local/share/fnm
-    .local/share/pnpm .cache/node/corepack"""
-# Variables that say where a toolchain is, with the place below the home where it is otherwise.
-_HOMES = {
-    "RUSTUP_HOME": ".rustup",
-    "ASDF_DATA_DIR": ".asdf",
-    "MISE_DATA_DIR": ".local/share/mise",
-    "PYENV_ROOT": ".pyenv",
-    "NVM_DIR": ".nvm",
-    "VOLTA_HOME": ".volta",
-    "GOROOT": "",
-    "JAVA_HOME": "",
-    "ASDF_DIR": "",
-}
+_ETC = """alternatives ld.so.* passwd group hosts host.conf hostname nsswitch.conf localtime timezone mime.types magic*
+    protocols services networks shells terminfo locale.alias os-release lsb-release debian_version ssl/certs
+    ssl/openssl.cnf ca-certificates pki/tls/certs pki/ca-trust crypto-policies fonts java* maven python3* perl php R
+    mono dotnet texmf ghostscript ImageMagick-* libreoffice xml sgml chromium chromium.d firefox firefox-esr"""
+# What version managers, package managers and test tools have fetched. Never a folder that holds their credentials too.
+_IN_HOME = """.pyenv .nvm .rustup .asdf .tool-versions .volta .rbenv .rvm .sdkman .m2/repository .m2/wrapper
+    .gradle/jdks .nuget/packages .gem/ruby .gem/specs .yarn/berry/cache .local/lib .local/pipx Library/Python
+    Library/pnpm"""
+_IN_DATA = "uv/python uv/tools mise pipx fnm pnpm virtualenvs hatch/env pypoetry/venv gem/ruby"
+_IN_CACHE = "node/corepack pypoetry/virtualenvs ms-playwright puppeteer Cypress selenium pre-commit"
+# Variables that say where a toolchain is, or what a tool has fetched.
+_HOMES = """RUSTUP_HOME ASDF_DATA_DIR ASDF_DIR MISE_DATA_DIR PYENV_ROOT NVM_DIR VOLTA_HOME GOROOT JAVA_HOME DOTNET_ROOT
+    COREPACK_HOME YARN_CACHE_FOLDER PLAYWRIGHT_BROWSERS_PATH PUPPETEER_CACHE_DIR CYPRESS_CACHE_FOLDER PRE_COMMIT_HOME
+    POETRY_VIRTUALENVS_PATH WORKON_HOME NUGET_PACKAGES"""
 # Any other variable may hold a key. Those for compilers are part of what a build cache is valid for.
 _SETTINGS = re.compile(
     r"LANG|LC_ALL|TZ|VIRTUAL_ENV|CONDA_PREFIX|(PYENV|RBENV|ASDF_\w+|MISE_\w+)_VERSION|RUSTUP_TOOLCHAIN|RUST(DOC)?FLAGS"
@@ -59,17 +56,27 @@ def variables() -> dict[str, str]:
     stored = read_text(_per_user("XDG_CONFIG_HOME", ".config", "Library/Application Support") / "go/env") or ""
     given = dict(re.findall(r"(?m)^(\w+)=(.*)$", stored))
     given.update(os.environ)
-    wanted = [name for name in given if name in _HOMES or _SETTINGS.fullmatch(name)]
+    wanted = [name for name in given if name in _HOMES.split() or _SETTINGS.fullmatch(name)]
     settings = {name: given[name] for name in wanted if given[name]}
-    homes = {name: Path.home() / place for name, place in _HOMES.items() if place}
-    usual = {name: folder for name, folder in homes.items() if folder.exists()}
-    usual |= {
+    usual = {
         "CARGO_HOME": Path.home() / ".cargo",
         "GOPATH": Path.home() / "go",
         "GOCACHE": _per_user("XDG_CACHE_HOME", ".cache", "Library/Caches") / "go-build",
-        "PYTHONUSERBASE": Path.home() / ".local",
     }
     return {name: str(place) for name, place in usual.items()} | settings
+
+
+def in_home() -> dict[str, Path]:
+    """Return what tools keep in the user's home: where a tool looks for it below a home, and where it really is."""
+    found = {name: Path.home() / name for name in _IN_HOME.split()}
+    for variable, usual, on_a_mac, names in (
+        ("XDG_DATA_HOME", ".local/share", "Library/Application Support", _IN_DATA),
+        ("XDG_CACHE_HOME", ".cache", "Library/Caches", _IN_CACHE),
+    ):
+        for name in names.split():
+            found[f"{usual}/{name}"] = Path(os.environ.get(variable) or Path.home() / usual, name)
+            found[f"{on_a_mac}/{name}"] = Path.home() / on_a_mac / name
+    return {place: path for place, path in found.items() if os.path.exists(path)}
 
 
 def needed(search_path: list[str], commands: Iterable[str]) -> set[str]:
@@ -92,8 +99,8 @@ def needed(search_path: list[str], commands: Iterable[str]) -> set[str]:
 def _homes() -> Iterator[str]:
     """Yield the folders and settings files of version managers and package caches."""
     settings = variables()
-    yield from (str(Path.home() / name) for name in _IN_HOME.split())
-    yield from (settings[name] for name in _HOMES if name in settings)
+    yield from map(str, in_home().values())
+    yield from (settings[name] for name in _HOMES.split() if name in settings)
     yield settings.get("GOMODCACHE") or os.path.join(settings["GOPATH"].split(os.pathsep)[0], "pkg")
     cargo = Path(settings["CARGO_HOME"])
     yield from (str(cargo / name) for name in ("registry", "git", "env"))

@@ -3,12 +3,13 @@
 import asyncio
 from collections.abc import Iterator
 
-from offhand.core import config
+from offhand.core import config, executables
 from offhand.core.config import Settings
 from offhand.core.errors import DelegateError
 from offhand.models import managed_proxy
 from offhand.project import consent
-from offhand.sandbox.isolation import Isolation, is_installed, try_out
+from offhand.sandbox.isolation import Isolation, is_installed
+from offhand.sandbox.walls import try_walls
 from offhand.setup import client_checks, probing, proxy, worker_choice
 from offhand.setup.diagnosis import Diagnosis
 
@@ -32,15 +33,16 @@ def check_sandbox(settings: Settings) -> Diagnosis:
     """Run a command in the sandbox, and say how that went."""
     try:
         isolation = Isolation.chosen(settings)
-        asyncio.run(try_out(isolation))
+        executables.shell()
+        if isolation is Isolation.NONE:
+            return Diagnosis("sandbox", True, "off (`sandbox = false`): checks run with all your rights")
+        asyncio.run(try_walls(settings))
     except DelegateError as error:
         # Lacking a sandbox is a fault only once a project allows commands. Having a broken one always is.
         if is_installed(settings) or _allows_commands():
             return Diagnosis("sandbox", False, str(error))
         return Diagnosis("sandbox", True, f"not needed yet. {error}")
-    if isolation is Isolation.NONE:
-        return Diagnosis("sandbox", True, "off (`sandbox = false`): checks run with all your rights")
-    return Diagnosis("sandbox", True, f"{isolation} ran a command")
+    return Diagnosis("sandbox", True, f"{isolation} ran a command, which reached neither your files nor your loopback")
 
 
 def _allows_commands() -> bool:

@@ -1,6 +1,8 @@
 """The sandbox of each system: what the doctor says of it, and macOS's profile as text."""
 
+import os
 import re
+import shutil
 
 import pytest
 from support.clients import install_program
@@ -21,7 +23,24 @@ def diagnosis():
 
 
 def test_the_doctor_runs_a_command_in_the_sandbox(shop):
-    assert diagnosis().detail.endswith("ran a command")
+    assert diagnosis().detail.endswith("ran a command, which reached neither your files nor your loopback")
+
+
+@pytest.mark.parametrize(
+    ("opening", "breach"),
+    [
+        ("--share-net", "reached your loopback"),
+        ("--ro-bind {0} {0}", "read a file of yours"),
+        ("--bind {0} {0}", "read a file of yours, changed a file of yours"),
+    ],
+)
+def test_the_doctor_finds_a_wall_that_does_not_hold(shop, home, tmp_path, monkeypatch, opening, breach):
+    add = f'for word; do shift; [ "$word" = --chdir ] && set -- "$@" {opening.format(home)}; set -- "$@" "$word"; done'
+    install_program(tmp_path / "leaky", "bwrap", f'{add}\nexec {shutil.which("bwrap")} "$@"')
+    monkeypatch.setenv("PATH", f"{tmp_path / 'leaky'}{os.pathsep}{os.environ['PATH']}")
+    check = diagnosis()
+    assert not check.ok
+    assert f"a command {breach}." in check.detail
 
 
 @pytest.mark.parametrize("complaint", UBUNTU)
@@ -74,7 +93,7 @@ def test_the_profile_allows_no_address(rules):
 
 
 def test_a_home_in_a_temporary_folder_is_closed_and_the_copy_in_it_is_open(rules):
-    writing = [rule.split()[0] for rule in rules if "file-write*" in rule]
+    writing = [rule.split()[0] for rule in rules if "file-write*" in rule and "subpath" in rule]
     assert writing == ["(allow", "(deny", "(allow"]
 
 

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 import pytest
-from support.product import write
+from support.product import configure, write
 from support.workshop import checked
 
 pytestmark = pytest.mark.usefixtures("shop")
@@ -83,3 +83,27 @@ def test_a_conda_environments_variables_stay_hidden(home, monkeypatch):
     write({"conda-meta/state": "hunter2", "etc/conda/activate.d/keys.sh": "hunter2"}, home / "shop")
     on_path(monkeypatch, home / "shop/bin")
     assert checked("grep -r hunter2 ~/shop").code == 1
+
+
+FETCHED = [".cache/pypoetry/virtualenvs", ".yarn/berry/cache", ".cache/ms-playwright", ".m2/wrapper", ".gem/ruby"]
+BESIDE_THEM = [".gradle/gradle.properties", ".m2/settings.xml", ".gem/credentials", ".yarnrc.yml", ".cache/other/token"]
+
+
+@pytest.mark.parametrize("sandbox", ["true", "false"])
+def test_what_tools_have_fetched_is_in_the_home_and_their_credentials_are_not(home, sandbox):
+    configure(f"sandbox = {sandbox}")
+    write({"build.gradle": ""})
+    write({f"{folder}/file": "fetched" for folder in [*FETCHED, ".gradle/wrapper/dists", "Library/Python"]}, home)
+    write(dict.fromkeys(BESIDE_THEM, "hunter2"), home)
+    found = checked("cd; grep -Rhs -e fetched -e hunter2 .[cgmy]* Library").output
+    assert found == "fetched\n" * (len(FETCHED) + 2)
+
+
+@pytest.mark.parametrize(
+    ("variable", "below", "place"),
+    [("XDG_CACHE_HOME", "ms-playwright", "~/.cache/ms-playwright"), ("WORKON_HOME", ".", "$WORKON_HOME")],
+)
+def test_a_folder_that_the_user_has_moved_is_found(tmp_path, monkeypatch, variable, below, place):
+    write({"file": "fetched"}, tmp_path / "moved" / below)
+    monkeypatch.setenv(variable, str(tmp_path / "moved"))
+    assert checked(f"cat {place}/file").output == "fetched"
