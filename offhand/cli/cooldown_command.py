@@ -3,11 +3,13 @@
 import argparse
 import asyncio
 import math
+import sys
 
 from offhand.cli.options import AddCommand, positive
 from offhand.core import config
 from offhand.core.errors import DelegateError
 from offhand.models import cooldown
+from offhand.models.listing import Listing
 from offhand.models.model_client import ModelClient
 
 
@@ -22,38 +24,38 @@ def manage(args: argparse.Namespace) -> int:
     """show, set or clear the rest that a failing worker is given"""
     if args.minutes and (args.clear or not args.name):
         raise DelegateError("Give NAME with either --minutes N or --clear.")
+    names = _names_for(args.name) if args.name else set()
     if args.minutes:
-        _require_known(args.name)
         cooldown.start(args.name, args.minutes * 60)
-    elif args.clear:
-        _clear(args.name)
-    _show(args.name)
-    return 0
-
-
-def _clear(only: str | None) -> None:
-    resting = cooldown.active()
-    if only and resting and only not in resting:
-        raise DelegateError(f"{only} is not cooling down. These are: {', '.join(resting)}.")
-    for name in [only] if only else resting:
-        cooldown.clear(name)
-
-
-def _show(only: str | None) -> None:
-    resting = {name: seconds for name, seconds in cooldown.active().items() if only in (None, name)}
+    held = [name for name in cooldown.current() if not names or cooldown.is_about(name, names)]
+    if args.clear:
+        for name in held:
+            cooldown.clear(name)
+    resting = {name: seconds for name, seconds in cooldown.active().items() if name in held}
     for name, seconds in resting.items():
         print(f"{name}: {math.ceil(seconds / 60)} min")
     if not resting:
-        print(f"{only} is not cooling down." if only else "Nothing is cooling down.")
+        print(f"{args.name} is not cooling down." if args.name else "Nothing is cooling down.")
+    return 0
 
 
-def _require_known(name: str) -> None:
+def _names_for(name: str) -> set[str]:
+    """Return every name under which this worker, model or provider may be held back. Raise if it is unknown."""
     from offhand.workers.programs import programs
 
     settings = config.load()
-    known = [*config.ALIASES, *settings.model_map, *programs(settings)]
-    if name in known:
-        return
-    models = asyncio.run(ModelClient(settings).listing()).models.values()
-    if not any(name in (model.id, model.real, model.provider) for model in models):
-        raise DelegateError(f"Nothing is called {name}. Choose a served model, or one of: {', '.join(known)}.")
+    if name in programs(settings):
+        return {name}
+    try:
+        listing = asyncio.run(ModelClient(settings).listing())
+    except DelegateError as error:
+        print(f"The model behind an alias is not known. {error}", file=sys.stderr)
+        listing = Listing(settings)
+    aliases = [*config.ALIASES, *settings.model_map]
+    models = map(listing.lookup, [*aliases, *listing.models])
+    groups = [{model.name, model.id, model.real, model.provider} for model in models]
+    names = {other for group in groups if name in group for other in group}
+    if not names and not any(cooldown.is_about(held, {name}) for held in cooldown.current()):
+        known = ", ".join([*aliases, *programs(settings)])
+        raise DelegateError(f"Nothing is called {name}. Choose a served model, or one of: {known}.")
+    return names | {name}

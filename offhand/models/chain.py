@@ -168,7 +168,7 @@ class _WorkerQueue(Generic[C]):
         if usage := self._call.usage.get(worker.name):
             usage.attempts += 1
             usage.rejected += rejected
-        name = self._record_name(worker)
+        name = cooldown.record_name(worker.real, self._kind)
         if self._remembers and (rejected or name in self._on_record):  # A clean record costs no write.
             self._on_record.add(name)
             cooldown.record_try(name, rejected)
@@ -176,12 +176,9 @@ class _WorkerQueue(Generic[C]):
             cooldown.clear(worker.real)
             cooldown.clear(worker.provider)
 
-    def _record_name(self, worker: C) -> str:
-        return f"{worker.real} for {self._kind}"
-
     def _poor_record(self, worker: C) -> str:
         """Return why the worker should be tried last for this kind of work, or nothing."""
-        record = self._cooldowns.get(self._record_name(worker))
+        record = self._cooldowns.get(cooldown.record_name(worker.real, self._kind))
         if not record or not record.applies:
             return ""
         tries = record.tries_rejected

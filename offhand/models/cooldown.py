@@ -40,6 +40,15 @@ def record_try(name: str, rejected: bool) -> None:
         clear(name)
 
 
+def record_name(model: str, kind: str) -> str:
+    return f"{model} for {kind}"
+
+
+def is_about(name: str, models: set[str]) -> bool:
+    """Whether this is the name of a rest or a record of one of these models."""
+    return name in models or name.partition(" for ")[0] in models
+
+
 def clear(name: str) -> None:
     _COOLDOWNS.discard(name)
 

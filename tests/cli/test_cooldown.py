@@ -5,6 +5,8 @@ from support.chores import ask
 from support.product import offhand
 from support.provider import refuse
 
+from offhand.models import cooldown
+
 
 @pytest.fixture
 def flash_is_limited(provider):
@@ -27,3 +29,12 @@ def test_a_cooldown_can_be_set_by_hand(provider):
 
 def test_an_unknown_name_is_refused(provider):
     assert "Nothing is called flsh" in offhand("cooldown", "flsh", "--minutes", 5).stderr
+
+
+def test_clearing_an_alias_clears_all_that_holds_its_model_back(provider):
+    provider.deployments = [{"model_name": "flash", "litellm_params": {"model": "moonshot/k"}}]
+    for name in ("flash", "moonshot/k", "moonshot/*", "groq/other"):
+        cooldown.start(name, 600)
+    cooldown.record_try("moonshot/k for implement", rejected=True)
+    offhand("cooldown", "flash", "--clear")
+    assert list(cooldown.current()) == ["groq/other"]

@@ -104,7 +104,8 @@ def test_it_keeps_its_place_for_other_kinds_of_work(after_two_rejected_jobs):
     assert ask().text.endswith("[flash: chore]")
 
 
-def test_clearing_the_cooldowns_gives_it_its_place_back(provider, after_two_rejected_jobs):
-    offhand("cooldown", "--clear")
+@pytest.mark.parametrize("name", [[], ["flash"]], ids=["all", "by name"])
+def test_clearing_the_cooldowns_gives_it_its_place_back(provider, after_two_rejected_jobs, name):
+    offhand("cooldown", *name, "--clear")
     write_json("third")
     assert provider.requests[0].model == "flash"
