@@ -71,6 +71,27 @@ def test_a_test_that_stops_running_is_a_doubt(provider):
     assert "unverified: fewer tests ran" in implement(provider, worker(FIX), check=check)
 
 
+JUNIT = "echo '<testsuite><testcase name=\"a\"/></testsuite>' >junit.xml"
+DOC_TESTS = "echo 'test result: ok. 0 passed; 0 failed; 0 ignored'"
+# What a runner says with the fix, and what it says without.
+RUNNERS = {
+    "nextest": (f"echo 2 tests run: 2 passed; {DOC_TESTS}", "echo 2 tests run: 1 passed, 1 failed"),
+    "Catch2": ("echo 'All tests passed (2 assertions in 2 test cases)'", "echo 'test cases: 2 | 1 passed | 1 failed'"),
+    "a cache hit": (f"echo Suites: 1 passed; echo Tests: 1 passed; {JUNIT}", "echo Suites: 1 failed, 1 passed"),
+}
+
+
+@pytest.mark.parametrize(("after", "before"), RUNNERS.values(), ids=RUNNERS)
+def test_a_right_fix_is_not_accused_of_running_fewer_tests(provider, after, before):
+    check = f"if {FIXED}; then {after}; else {before}; false; fi"
+    assert implement(provider, worker(FIX), check=check).startswith("OK, landed")
+
+
+def test_a_runner_without_names_that_falls_silent_is_refused(provider):
+    check = f"{FIXED} || {{ echo 1 passing, 1 failing; false; }}"
+    assert "without running the tests" in implement(provider, worker(FIX), check=check)
+
+
 def test_a_script_that_the_check_runs_may_change_only_when_named(provider):
     write({"greet.sh": "echo hello"})
     fix = worker(edit("greet.sh", "hello", "world"))

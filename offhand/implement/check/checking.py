@@ -62,8 +62,12 @@ class CheckRun(Ran):
         """How many tests ran. Without names, at least this many: runners report one failure several times."""
         if self.tests is not None:
             return sum(test.status is not TestStatus.SKIPPED for test in self.tests)
-        passed = sum(int("".join(found)) for found in _PASSED.findall(self.output))
-        return passed + 1 if self.code and _FAILED.search(self.output) else passed
+        return self.stated_passes + bool(self.code and _FAILED.search(self.output))
+
+    @property
+    def stated_passes(self) -> int:
+        """How many passes its output reports. Files may count as well, so this compares only with its like."""
+        return sum(int("".join(found)) for found in _PASSED.findall(self.output))
 
     @property
     def skipped(self) -> int:
@@ -133,11 +137,14 @@ def _asking_for_names(sandbox: Sandbox, check: str, only: Sequence[str]) -> str:
 
 def _results(sandbox: Sandbox, output: str, touched: set[str]) -> list[TestResult] | None:
     asked_for = [path for path in sorted(sandbox.reports.iterdir()) if path.name != "pytest-nested.xml"]
-    reports = [results.from_go(output), results.from_cargo(output), *map(_read, asked_for)]
+    cargo = results.from_cargo(output)
+    reports = [results.from_go(output), cargo, *map(_read, asked_for)]
     if not any(reports):  # Otherwise they would be counted twice.
         left_behind = sorted(name for name in touched if name.endswith(".xml"))
         reports += [_read(sandbox.copy.root / name) for name in left_behind]
     known = [report for report in reports if report is not None]
+    if known == [cargo] and len(_PASSED.findall(output)) > output.count("test result: "):
+        return None  # Another runner, such as nextest, has run tests that are not among these.
     return [result for report in known for result in report] if known else None
 
 

@@ -36,11 +36,13 @@ class Evidence:
         """Yield the findings on tests that ran before and no longer do, and on new ones that were skipped."""
         before = self.before
         after = self.after
-        if before.count and (not after.count or (before.tests and not after.knows_tests)):
+        if before.count and self._ran_nothing():
             yield Finding("the check exits 0 without running the tests that it ran before")
             return
         if not before.knows_tests or not after.knows_tests:
-            if after.count < before.count and not self.suite.gone:
+            # A cache may replay a run's words without its report, so only the words are compared.
+            ran_before = before.stated_passes + (before.code != 0 and before.count > 0)
+            if 0 < after.stated_passes < ran_before and not self.suite.gone:
                 yield doubt("fewer tests ran than before")
             return
         failed = Counter(set(before.names(TestStatus.FAILED)))  # A test may fail once for each of its subtests.
@@ -51,7 +53,9 @@ class Evidence:
             yield Finding(f"tests that ran before are now skipped: {_listed(now_skipped)}")
             return
         vanished = missing.keys() - set(_among(missing, self.suite.gone))
-        if sum(missing[name] for name in vanished) > (self.passed - ran).total():  # Otherwise they moved.
+        have_moved = sum(missing[name] for name in vanished) <= (self.passed - ran).total()
+        are_replayed = before.code == 0 and after.stated_passes >= before.stated_passes > 0
+        if not have_moved and not are_replayed:
             text = f"tests that ran before no longer do: {_listed(sorted(vanished))}"
             if vanished & failed.keys():
                 yield Finding(text)
@@ -60,6 +64,17 @@ class Evidence:
         unexplained = _among(skipped, self.suite.touched - self.suite.conditional - self.suite.idle.keys())
         if unexplained:
             yield doubt(f"new tests were skipped: {_listed(unexplained)}")
+
+    def _ran_nothing(self) -> bool:
+        """Whether the run with the change shows no sign of the tests that ran before."""
+        before = self.before
+        after = self.after
+        if before.tests:
+            shows_them = after.knows_tests or before.tests[0].name in after.output
+            return not (after.count and shows_them)
+        # Some runners, such as Catch2, count their passes only when a test fails.
+        may_be_uncounted = before.code != 0 and "pass" in after.output.lower()
+        return not after.count and not may_be_uncounted
 
     def of_refactoring(self) -> Proof:
         if not self.after.count:
