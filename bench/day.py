@@ -77,7 +77,7 @@ def play(parts, with_offhand):
         ledger = home / ".local/state/offhand/usage.jsonl"
         if with_offhand:
             offhand("setup", "--client", "claude", env=env, cwd=project, check=True)
-            allow(env, "research_turns = 24", run=True)  # Room for the worker that wanders.
+            allow(env, run=True)
         write({ledger: ""})
         played = []
         for part in parts:

@@ -180,7 +180,7 @@ def fix_loop(wander):
     ]
     asked = Call("implement", {"task": brief(steps), "check": CHECK})
     read_back = Call("Bash", {"command": "git diff | head -n 120"})  # About three fifths of it.
-    cheap = worker(steps, "Added the surcharge.", wander)
+    cheap = worker(steps, "DONE: added the surcharge.", wander)
     return Part("A fix loop, 19 turns", [*agent(steps), DONE], [asked, read_back, DONE], cheap, "OK, landed")
 
 
@@ -192,7 +192,7 @@ def follow_up(wander):
         job = re.findall(r"job ([0-9a-f]{8})", request.text)[-1]
         return Call("implement", {"job": job, "task": brief(steps)})
 
-    cheap = worker(steps, "Added the other two.", wander)
+    cheap = worker(steps, "DONE: added the other two.", wander)
     return Part("A follow-up, 5 turns", [*agent(steps), DONE], [asked, DONE], cheap, "OK, landed")
 
 

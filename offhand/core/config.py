@@ -63,13 +63,13 @@ class Settings:
     max_call_usd: float = 1.0
     max_job_usd: float = 2.0
     max_day_usd: float = 10.0
-    research_turns: int = 12
+    research_turns: int = 30
     research_timeout: float = 180.0
     answer_explore: bool = True
     compact_when_idle: bool = False
     compact_at_tokens: int = 0
-    worker_turns: int = 40
-    worker_timeout: float = 900.0
+    worker_turns: int = 150
+    worker_timeout: float = 2700.0
     check_timeout: float = 300.0
     max_rounds: int = 2
     sandbox: bool = True

@@ -2,6 +2,7 @@
 
 from offhand.core.finding import Finding
 from offhand.core.receipt import SHOWN_LINES
+from offhand.implement.check.checking import CheckRun
 from offhand.implement.job import Job
 from offhand.implement.plans.plan import REFACTOR, Step
 from offhand.sandbox.private_copy import Copy
@@ -15,7 +16,8 @@ _REFACTORING = """This is a refactoring, so behaviour must not change. The exist
 add none, and change them only to follow a name that you renamed or moved."""
 _CLOSING = """Never delete, skip or weaken a test, silence a warning, or change the check's configuration: \
 code verifies this, and runs the check when you are done.
-End with one line on what you did. If any part is not done, add a line "UNDONE: " that says which.
+Follow the project's conventions. If it has a formatter, run that on the files that you changed before you end.
+End with a line "DONE: " that says what you did. If any part is not done, add a line "UNDONE: " that says which.
 If you cannot go on without a decision, end with a line "BLOCKED: " and your question."""
 
 
@@ -32,10 +34,25 @@ def task(step: Step) -> str:
     return "\n\n".join(parts)
 
 
-def faults(findings: list[Finding], continues: bool, copy: Copy) -> str:
+def baseline(before: CheckRun, copy: Copy) -> str:
+    """Return how the check fared before the work."""
+    if before.code == 0:
+        return "Before any change, the check passes."
+    return copy.hide_output(f"Before any change, the check fails ({before.outcome}):\n{before.account}")
+
+
+def handover(patch: bytes, notes: str, copy: Copy) -> str:
+    """Return what a worker is told of the one before it, which became unavailable."""
+    parts = ["Another worker began this task. Go on from where it stopped."]
+    if patch:
+        parts.append(f"Its changes are in place:\n{copy.hide_output(patch.decode(errors='replace'))[:NOTES_LENGTH]}")
+    return "\n\n".join([*parts, f"Its notes:\n{notes}"])
+
+
+def faults(findings: list[Finding], is_in_place: bool, copy: Copy) -> str:
     if not findings:
         return ""
-    whose = "Your work so far, which is still in place," if continues else "An earlier attempt, now discarded,"
+    whose = "The work so far, which is still in place," if is_in_place else "An earlier attempt, now discarded,"
     lines = [f"{whose} was rejected:", *map(_listed, findings)]
     return copy.hide_output("\n".join(lines))
 

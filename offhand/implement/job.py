@@ -59,6 +59,7 @@ class Job:
     shown: list[str] = field(default_factory=list)  # The questions that the last receipt showed whole.
     fingerprint: str = ""  # Of the project that the check last ran on.
     said: str = ""  # The worker's last words.
+    unfinished: str = ""  # Why its work may not be whole, whatever those say.
     learnt: str = ""  # What it read and ran.
     landed: dict[str, str] = field(default_factory=dict)  # The last landing's files, each with its digest.
 

@@ -1,12 +1,11 @@
 """One step of a job: down the chain of workers until the gate and the reviewers accept a change."""
 
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
 from offhand.core.call import Call
-from offhand.core.errors import Blocked, DelegateError, Rejected
+from offhand.core.errors import Blocked, DelegateError, Rejected, Unavailable
 from offhand.core.finding import Finding, Weight, doubt, weighing
 from offhand.core.threads import without_awaiting
 from offhand.core.wording import brief
@@ -21,11 +20,10 @@ from offhand.models.chain import work_down
 from offhand.project.change import Changes
 from offhand.project.merging import patch
 from offhand.sandbox.private_copy import Copy
-from offhand.sandbox.sandbox import Sandbox
-from offhand.workers.worker import Assignment, Worker
+from offhand.sandbox.sandbox import Ran, Sandbox
+from offhand.workers.builtin import BuiltinWorker
+from offhand.workers.worker import Assignment, Outcome, Worker, text_after
 
-_QUESTION = re.compile(r"^\W{0,3}BLOCKED\b\W*(.*)", re.MULTILINE | re.DOTALL)
-_UNDONE = re.compile(r"^\W{0,3}UNDONE\b\W*(?!\W|none|nothing|n/a)(.+)", re.MULTILINE | re.IGNORECASE)
 NOT_CHECKED = Finding("the check has not been run on it")
 
 
@@ -66,6 +64,8 @@ class StepRun:
             context.copy, context.sandbox, step, start, self.job.changes_so_far(self.copy.project.root)
         )
         self.last_worker: Worker | None = None
+        self.is_interrupted = False  # The last worker was a model that became unavailable, so its work stands.
+        self.notes = ""  # Of all who have worked on `state`.
         self.has_warned = False
 
     async def until_accepted(self, review_first: bool) -> None:
@@ -120,42 +120,72 @@ class StepRun:
     async def _attempt(self, worker: Worker, findings: list[Finding]) -> Proof:
         job = self.job
         self.call.budget.require()
-        continues = worker is self.last_worker
-        self.last_worker = worker
-        if not continues:
-            self.state = self.resumed
-        self.copy.reset(self.state)
-        self.context.sandbox.begin_attempt()
+        assignment = await self._assign(worker, findings)
         job.attempts += 1
         job.worker = worker.name
-        job.said = ""
+        job.said = job.unfinished = ""
         job.history.append(f"### Attempt {job.attempts}: {worker.name}")
         await self.context.events.emit("attempt", step=self.step.title, worker=worker.name, number=job.attempts)
-        task = f"{self.copy.masks.hide_task(briefing.task(self.step))}\n\n{self.background}".strip()
-        faults = briefing.faults(findings, continues, self.copy)
-        said = await self._work(
-            worker, Assignment(briefing.rules(self.step), task, faults, continues, self.copy, self.context.sandbox)
-        )
+        said, job.unfinished = await self._work(worker, assignment)
         job.history.append(f"It said: {said[:2000]}")
         job.said = said[-2000:]
+        if undone := text_after("UNDONE", said):
+            job.unfinished = f"left undone: {brief(undone, 200)}"
         self._take(await self.copy.changes())
-        if question := _QUESTION.search(said):
+        if question := text_after("BLOCKED", said):
             job.waits_for = Awaiting.ANSWER
-            job.question = brief(question[1], 600)
+            job.question = brief(question, 600)
             raise Blocked(f"{worker.name} asks: {job.question}")
         if not self.copy.between(self.start, self.state):
             worker.fail_unchanged(said)
         return await self._judge()
 
-    async def _work(self, worker: Worker, assignment: Assignment) -> str:
+    async def _assign(self, worker: Worker, findings: list[Finding]) -> Assignment:
+        """Put the copy into the state that a worker starts from, and return what it is told."""
+        step = self.step
+        continues = worker is self.last_worker and not self.is_interrupted
+        self.last_worker = worker
+        if not continues:
+            self.context.sandbox.begin_attempt()
+        if not continues and not self.is_interrupted:
+            self.state = self.resumed
+            self.notes = ""
+        self.copy.reset(self.state)
+        background = [self.background]
+        if self.is_interrupted and self.notes:
+            so_far = await patch(self.copy.between(self.resumed, self.state))
+            background.append(briefing.handover(so_far, self.notes, self.copy))
+        if step.check:
+            background.append(briefing.baseline(self.prover.before, self.copy))
+        self.is_interrupted = False
+        return Assignment(
+            rules=briefing.rules(step),
+            task=self.copy.masks.hide_task(briefing.task(step)),
+            background="\n\n".join(filter(None, background)),
+            faults=briefing.faults(findings, continues or self.state != self.resumed, self.copy),
+            continues=continues,
+            files=self.prover.inspector.named,
+            sandbox=self.context.sandbox,
+            check=step.check,
+            run_check=self._run_check,
+        )
+
+    async def _run_check(self) -> tuple[Ran, str]:
+        run = await self.prover.try_out()
+        return run, f"{run.fault}\n\n{run.account}" if run.failures else ""
+
+    async def _work(self, worker: Worker, assignment: Assignment) -> Outcome:
         try:
             return await worker.change(self.call, assignment)
-        except BaseException:  # After a cancel or a time-out, what it has done so far is kept.
+        except BaseException as error:  # After a cancel or a time-out, what it has done so far is kept.
+            # A program that fails tells nothing of how far it got.
+            self.is_interrupted = isinstance(error, Unavailable) and isinstance(worker, BuiltinWorker)
             with suppress(DelegateError, OSError):
                 self._take(without_awaiting(self.copy.changes()))
             raise
         finally:
             self.job.learnt = briefing.with_notes(self.job.learnt, assignment.notes)
+            self.notes = briefing.with_notes(self.notes, assignment.notes)
 
     def _take(self, state: Changes) -> None:
         self.state = state
@@ -169,8 +199,8 @@ class StepRun:
         try:
             self.state, proof = await self.prover.prove(self.state)
             self.job.history.append(f"{proof.statement}: {self.prover.after.summary}")
-            if undone := _UNDONE.search(self.job.said):
-                proof.findings.append(doubt(f"left undone: {brief(undone[1], 200)}"))
+            if self.job.unfinished:
+                proof.findings.append(doubt(self.job.unfinished))
             self._weigh(proof)
             if self.context.reviewers:
                 await self._have_reviewed(await patch(self.copy.between(self.start, self.state)))

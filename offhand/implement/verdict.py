@@ -92,7 +92,8 @@ def _cause(job: Job, stop: Stop) -> str:
     if not isinstance(stop, Rejected):
         return brief(str(stop), 700)
     findings = job.draft_findings if job.draft and job.draft_findings else stop.findings
-    return brief("; ".join(finding.text for finding in findings), 900)
+    faults = brief("; ".join(finding.text for finding in findings), 900)
+    return f"{faults}; {job.unfinished}" if job.unfinished else faults
 
 
 def _last_words(job: Job) -> list[str]:

@@ -3,14 +3,16 @@
 import math
 import re
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from offhand.core.errors import DelegateError, Rejected
 from offhand.core.finding import Finding
-from offhand.core.wording import brief
+from offhand.core.wording import brief, some
 
 EXAMPLE = "<<<<<<< SEARCH\nthe old lines\n=======\nthe new lines\n>>>>>>> REPLACE"
+_COMPARED_LINES = 10
+_SHOWN_CHARS = 300  # Of a line.
 _START = re.compile(r"^[ \t]*<{5,9} ?SEARCH\W*?\n", re.M)
 _DIVIDER = re.compile(r"^[ \t]*={5,9}[ \t]*\n", re.M)
 _END = re.compile(r"^[ \t]*>{5,9} ?REPLACE", re.M)
@@ -23,9 +25,10 @@ class EditBlock(NamedTuple):
 
 
 class NoSingleMatch(DelegateError):
-    def __init__(self, times: int) -> None:
-        super().__init__(f"`old` occurs {times} times. Read the file, and copy enough lines to match just once.")
-        self.times = times
+    def __init__(self, lines: list[int]) -> None:
+        places = f"occurs {len(lines)} times, at lines {some(list(map(str, lines)), 20)}" if lines else "was not found"
+        super().__init__(f"`old` {places}.")
+        self.lines = lines  # The numbers of those on which a match starts.
 
 
 def blocks_in(reply: str, text: str) -> list[EditBlock]:
@@ -53,7 +56,7 @@ def apply(text: str, blocks: Sequence[EditBlock]) -> str:
         try:
             edited = _replace_lines(edited, old, new) if old.strip() else edited + new
         except NoSingleMatch as error:
-            fault = f"the SEARCH text `{brief(old, 80)}` occurs {error.times} times in the file"
+            fault = f"the SEARCH text `{brief(old, 80)}` occurs {len(error.lines)} times in the file"
             raise Rejected([Finding(fault, detail="Copy enough whole lines to match just once.")]) from None
     return edited
 
@@ -84,7 +87,26 @@ def replace_once(text: str, old: str, new: str) -> str:
         return "\n".join(lines)
     if exact_matches == 1:
         return text.replace(old, new)
-    raise NoSingleMatch(exact_matches or len(starts))
+    if exact_matches:
+        starts = list(accumulate((part + old).count("\n") for part in text.split(old)[:-1]))
+        starts = [start - old.count("\n") for start in starts]
+    raise NoSingleMatch([start + 1 for start in starts])
+
+
+def nearest_lines(text: str, old: str) -> str:
+    """Return the numbered run of lines that is most like `old`, and a line on either side."""
+    lines = text.split("\n")
+    old_lines = old.strip("\n").split("\n")
+    pairs = [set(pairwise(line.strip())) for line in lines]
+    wanted = [set(pairwise(line.strip())) for line in old_lines[:_COMPARED_LINES]]
+
+    def likeness(start: int) -> float:
+        compared = zip(pairs[start : start + len(wanted)], wanted, strict=False)
+        return sum(len(real & given) / (len(real | given) + 1) for real, given in compared)
+
+    start = max(range(len(lines)), key=likeness)
+    numbers = range(len(lines))[max(start - 1, 0) : start + len(old_lines) + 1]
+    return "\n".join(f"{number + 1}: {lines[number][:_SHOWN_CHARS]}" for number in numbers)
 
 
 def with_tabs_of(text: str, edit: EditBlock) -> EditBlock:

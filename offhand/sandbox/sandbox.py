@@ -1,5 +1,6 @@
 """Run a command on the private copy with no network, no home, no keys and no way to write elsewhere."""
 
+import math
 import os
 import re
 import sys
@@ -12,6 +13,7 @@ from offhand.core import executables, process, storage
 from offhand.core.config import WORKER_MARK, Settings, config_file
 from offhand.sandbox import links, seatbelt, toolchains
 from offhand.sandbox.build_caches import Layer, Layers, jest_caches
+from offhand.sandbox.excerpts import excerpt
 from offhand.sandbox.isolation import Isolation, bubblewrap_with_system
 from offhand.sandbox.private_copy import Copy
 
@@ -31,10 +33,7 @@ class Ran:
 
     @property
     def excerpt(self) -> str:
-        """The output's start, and its end, where test runners report."""
-        if len(self.output) < 6000:
-            return self.output.strip()
-        return f"{self.output[:1000]}\n[...]\n{self.output[-5000:]}".strip()
+        return excerpt(self.output, 6000)
 
     @property
     def summary(self) -> str:
@@ -63,6 +62,7 @@ class Sandbox:
         self.reports = copy.home / "reports"  # For test runners' reports. Only a deciding run can write there.
         self.reports_inside = Path("/run/reports") if mounts else self.reports
         self._has_run = False
+        self.tmp_inside = Path("/tmp") if mounts else self.tmp()
 
     def _own_program_folders(self) -> list[str]:
         """Return the folders in which the project's dependencies keep their programs, nearest first."""
@@ -167,7 +167,7 @@ class Sandbox:
     @contextmanager
     def _prepared(self, layer: Layer) -> Iterator[tuple[list[str], dict[str, str]]]:
         """Yield the command that confines a check, and the check's environment."""
-        scratch = storage.private_dir(self._leftovers(layer) / "tmp")
+        scratch = self.tmp(layer)
         if self.isolation is Isolation.BUBBLEWRAP:
             yield self._bubblewrap(layer, scratch), self._environment(_home_inside(), Path("/tmp"))
             return
@@ -201,11 +201,15 @@ class Sandbox:
         """Return the folder that keeps a layer's temporary files and its git repository between commands."""
         return self.copy.home / layer
 
+    def tmp(self, layer: Layer = Layer.WORKER) -> Path:
+        """Return the folder that holds a layer's temporary files."""
+        return storage.private_dir(self._leftovers(layer) / "tmp")
+
     def begin_attempt(self) -> None:
         """Give the worker's commands an empty temporary folder and a clean git repository."""
         storage.remove(self._leftovers(Layer.WORKER))
 
-    async def run(self, command: str, layer: Layer = Layer.WORKER) -> Ran:
+    async def run(self, command: str, layer: Layer = Layer.WORKER, seconds: float = math.inf) -> Ran:
         """Run a shell command on the copy, with this layer of the build caches. Raise if the sandbox cannot start."""
         start_in = self.copy.root if self.isolation is Isolation.BUBBLEWRAP else self.folder
         if layer is Layer.DECIDING:
@@ -214,11 +218,12 @@ class Sandbox:
                 self.layers.open_kept()
         with self._prepared(layer) as (wrapper, env), self.copy.opened(self._leftovers(layer) / "git"):
             words = [*wrapper, executables.shell(), "-c", f"exec 2>&1\n{command}"]
-            done = await process.run(words, start_in, self.settings.check_timeout, env, keep=_KEPT_OUTPUT_BYTES)
+            seconds = min(seconds, self.settings.check_timeout)
+            done = await process.run(words, start_in, seconds, env, keep=_KEPT_OUTPUT_BYTES)
         if done.code and done.stderr.startswith(f"{self.isolation}:".encode()):
             if self.layers.overlays:  # They take bubblewrap 0.11, Linux 5.11, and file systems that allow them.
                 self.layers = Layers(self.copy, overlays=False)
-                return await self.run(command, layer)
+                return await self.run(command, layer, seconds)
             raise self.isolation.refused(done.stderr.decode(errors="replace"))
         self._has_run = True
         self.layers.opened = []

@@ -75,9 +75,9 @@ class Masks:
         self._known = telling_values(list(reader._masks), "\n".join(shown))
         self._learnt = reader._remembered
 
-    def hide_output(self, text: str) -> str:
-        """Mask what a command printed, which may be a value without its label."""
-        return self._hide(text, lambda plain: [*secrets_in(plain, ""), *self._known.spans(plain)], self._learnt)
+    def hide_output(self, text: str, name: str = "") -> str:
+        """Mask what a command printed or may have written to a file, which may be a value without its label."""
+        return self._hide(text, lambda plain: [*secrets_in(plain, name), *self._known.spans(plain)], self._learnt)
 
     def _hide(self, text: str, find: Callable[[str], list[Span]], more: Iterable[str] = ()) -> str:
         spans = ansi.found_beneath(text, find)

@@ -1,56 +1,77 @@
 """The built-in worker: a model in the tool loop, with tools to read, edit and run."""
 
-from collections.abc import Iterator
 from typing import NoReturn
 
 from offhand.core.call import Call
 from offhand.core.errors import Rejected, TimedOut
 from offhand.core.finding import Finding
-from offhand.core.wording import brief, some
-from offhand.models.chat_request import Message
+from offhand.core.wording import some
 from offhand.models.model import Model
 from offhand.models.model_client import client_of
 from offhand.sandbox.private_copy import Copy
 from offhand.workers.edit_tools import EditTools
-from offhand.workers.loop import Limit, ToolLoop
-from offhand.workers.worker import Assignment
+from offhand.workers.loop import Limit, LoopResult, ToolLoop
+from offhand.workers.toolbox import Toolbox
+from offhand.workers.worker import Assignment, Outcome, has_ending
 
-NOTE_LENGTH = 3000
+_SURROUNDINGS = """Make several tool calls in a turn where you can.
+Commands run in a sandbox. It has no network, so nothing can be installed, and none of the user's home, variables, \
+services or secret files. The check alone may have been granted some: run it with the check tool.
+Installed dependencies are there, read-only. To read or search one, name its path.
+git in a command knows only the starting state. The git tool has the history.
+Every file that you leave in the project is part of your change, so keep scratch files in {tmp}."""
 
 
 class BuiltinWorker:
     cheap_to_try = True
+    _loop: ToolLoop  # These two are those of its latest conversation.
+    _editor: EditTools
 
     def __init__(self, model: Model) -> None:
         self.model = model
         self.name = model.name
         self.real = model.real
         self.provider = model.provider
-        self._loop: ToolLoop | None = None
-        self._editor: EditTools | None = None
 
-    async def change(self, call: Call, assignment: Assignment) -> str:
+    async def change(self, call: Call, assignment: Assignment) -> Outcome:
         """Run the tool loop on an assignment, going on from the last attempt if that was this worker's own."""
         settings = call.settings
-        prompt = assignment.faults
-        if not self._loop or not self._editor or not assignment.continues:
-            editor = self._editor = EditTools(assignment.copy, assignment.sandbox)
-            system = f"{assignment.rules}\n\nThe project:\n{editor.reader.overview()}"
-            self._loop = ToolLoop(call, self.model, system, editor.tools())
-            prompt = f"{assignment.task}\n\n{assignment.faults}".strip()
-        earlier = len(self._loop.messages)
+        prompt = assignment.faults if assignment.continues else await self._begin(call, assignment)
+        if assignment.continues:
+            await self._editor.look()
+        notes = self._loop.toolbox.notes
+        earlier = len(notes)
         try:
-            result = await self._loop.work(prompt, settings.worker_turns, settings.worker_timeout)
+            result = await self._loop.work(prompt, settings.worker_turns, settings.worker_timeout, has_ending)
         finally:
-            assignment.notes.extend(_notes(self._loop.messages[earlier:]))
+            assignment.notes.extend(notes[earlier:])
         if result.limit is Limit.COST:
             call.budget.require()
         if result.limit is Limit.TIME:
             raise TimedOut(f"{self.name} was not done in {settings.worker_timeout:g} s (`worker_timeout`).")
-        said = result.text or f"(nothing: it reached its {result.limit} limit)"
-        if given_up := self._editor.given_up():
-            said += f"\nUNDONE: an edit of {some(given_up)} failed, and was not made again."
-        return said
+        return Outcome(result.text, self._unfinished(result, settings.worker_turns))
+
+    async def _begin(self, call: Call, assignment: Assignment) -> str:
+        """Start a conversation, and return its first prompt."""
+        editor = self._editor = EditTools(assignment)
+        await editor.look()
+        capacity = self.model.capacity
+        surroundings = _SURROUNDINGS.format(tmp=assignment.sandbox.tmp_inside)
+        system = "\n\n".join([assignment.rules, surroundings, editor.orientation(capacity, assignment.files)])
+        self._loop = ToolLoop(call, self.model, system, Toolbox(editor.tools(), editor.state))
+        parts = [assignment.task, assignment.background[: capacity // 4], assignment.faults]
+        return "\n\n".join(filter(None, parts))
+
+    def _unfinished(self, result: LoopResult, turns: int) -> str:
+        """Return why the work may not be whole, or nothing."""
+        if result.limit is Limit.REPETITION:
+            return f"{self.name} was stopped, as it repeated the same calls with nothing changed"
+        if result.limit:
+            return f"{self.name} was stopped at its turn limit of {turns} (`worker_turns`)"
+        if not has_ending(result.text):
+            return f"{self.name} never said that it was done"
+        given_up = self._editor.given_up()
+        return f"left undone: an edit of {some(given_up)} failed, and was not made again" if given_up else ""
 
     async def answer(self, call: Call, prompt: str, copy: Copy) -> str:
         completion = await client_of(call).complete(call, self.model, [{"role": "user", "content": prompt}])
@@ -61,19 +82,3 @@ class BuiltinWorker:
 
     def fail_unchanged(self, said: str) -> NoReturn:
         raise Rejected([Finding("nothing was changed")])
-
-
-def _notes(messages: list[Message]) -> Iterator[str]:
-    """Yield what the model said and what its tools showed it, for whoever takes a follow-up."""
-    # Its edits are left out, since the patch has them.
-    asked = {}
-    for message in messages:
-        for tool_call in message.get("tool_calls") or []:
-            asked[tool_call["id"]] = tool_call["function"]
-        text = str(message.get("content") or "")[:NOTE_LENGTH]
-        if message["role"] == "assistant" and text:
-            yield f"It said: {text}"
-        elif message["role"] == "tool":
-            function = asked[message["tool_call_id"]]
-            if function["name"] not in ("edit_file", "write_file"):
-                yield f"{function['name']} {brief(function['arguments'], 200)}:\n{text}"

@@ -17,7 +17,7 @@ _LOG = (
     *("--all", "--follow", "--reverse", "--merges", "--no-merges", "--first-parent"),
 )
 ALLOWED = {
-    "log": (*_LOG, *_DIFF),
+    "log": (*_LOG, *_DIFF, "-S", "-L"),
     "show": (*_LOG, *_DIFF),
     "diff": (*_DIFF, "--cached", "--staged", "--merge-base"),
     "blame": ("-L", "-w", "-M", "-e", "--date"),
@@ -25,13 +25,13 @@ ALLOWED = {
 }
 _WITH_A_VALUE = (
     *("-n", "--max-count", "--skip", "-U", "--unified", "--since", "--after", "--until", "--before", "--author"),
-    *("--grep", "--format", "--pretty", "--date", "--diff-filter", "-L"),
+    *("--grep", "--format", "--pretty", "--date", "--diff-filter", "-L", "-S"),
 )
 _SAFE_FORMAT = r"oneline|short|medium|full|fuller|(?!.*%\W?G).*%.*"  # %G runs gpg.
 _SAFE_VALUES = {  # git itself judges the values of the other options.
     "--format": _SAFE_FORMAT,
     "--pretty": _SAFE_FORMAT,
-    "-L": r"\d+(,\+?\d*)?",  # Its other form, a pattern, would let a masked value be guessed.
+    "-L": r"\d+(,\+?\d*)?(:.+)?",  # Its other forms are patterns, which would let a masked value be guessed.
 }
 
 
@@ -42,15 +42,30 @@ class GitRequest:
     words: list[str] = field(default_factory=list)  # Commits or paths, before any `--`.
     paths: list[str] = field(default_factory=list)
 
+    def value_of(self, short_option: str) -> str:
+        """Return the value that an option such as -S was last given, or nothing."""
+        return {option[:2]: option[2:] for option in self.options}.get(short_option, "")
 
-def parse(arguments: str) -> GitRequest:
-    """Split a worker's git command into its parts, and raise at any that is not allowed."""
+    @property
+    def choice_of_commits(self) -> list[str]:
+        """The options, less those that say how to show a patch."""
+        return [option for option in self.options if not option.startswith(_DIFF)]
+
+
+def words_of(arguments: str) -> list[str]:
+    """Split a worker's git command into words, from the subcommand on."""
     try:
         words = shlex.split(arguments)
     except ValueError as error:
         raise DelegateError(f"The arguments cannot be read: {error}.") from None
     while words[:1] in (["git"], ["--no-pager"]):
         words.pop(0)
+    return words
+
+
+def parse(arguments: str) -> GitRequest:
+    """Split a worker's git command into its parts, and raise at any that is not allowed."""
+    words = words_of(arguments)
     if not words or words[0] not in ALLOWED:
         raise DelegateError(f"Start with one of: {', '.join(ALLOWED)}.")
     request = GitRequest(words.pop(0))
@@ -81,5 +96,6 @@ def _option(command: str, word: str, following: list[str]) -> str:
     if not value and following:
         value = following.pop(0)
     if not re.fullmatch(_SAFE_VALUES.get(name, ".+"), value, re.DOTALL):
-        raise DelegateError(f"{name} does not take that value here.")
+        advice = " Give line numbers, as in `log -L 10,20:FILE` or `blame -L 10,20 FILE`." if name == "-L" else ""
+        raise DelegateError(f"{name} does not take that value here.{advice}")
     return f"{name}={value}" if name.startswith("--") else f"{name}{value}"

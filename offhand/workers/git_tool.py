@@ -28,6 +28,8 @@ _SETTINGS = {
     "log.date": "short",
 }
 _PATCH_OPTIONS = ["--no-ext-diff", "--no-textconv", "--no-relative", "--submodule=short", "--ignore-submodules=dirty"]
+_COMMIT = "commit "  # No line of a patch starts so.
+_COMMIT_LINE = f"--format={_COMMIT}%h %ad %an: %s"
 _PATCH_LINE = re.compile(
     r"[-+ \\@]|index |(new|deleted) file |(old|new) mode |(dis)?similarity |(rename|copy) |Binary "
 )
@@ -45,7 +47,7 @@ class History:
         if not (self.top / ".git").exists() or not self.top.is_relative_to(self.project.root):
             raise DelegateError("This folder is not a git repository, so it has no history.")
         request = parse(arguments)
-        revisions = [word for word in request.words if await self._is_revision(word)]
+        revisions = await self.commits_among(request.words)
         paths = [word for word in request.words if word not in revisions] + request.paths
         if request.command == "show" and len(request.words) == 1 and ":" in request.words[0]:
             revision, _, path = request.words[0].partition(":")
@@ -58,7 +60,37 @@ class History:
             return await self._blame(request, revisions, names)
         if request.command == "status":
             return await self._git("status", "--short", "--branch", "--ignore-submodules=dirty", "--", *names)
+        if request.value_of("-L"):
+            return await self._history_of_lines(request, revisions)
+        if text := request.value_of("-S"):
+            return await self._history_of_text(request, text, revisions, names)
         return await self._with_patches(request, revisions, names)
+
+    async def commits_among(self, words: list[str]) -> list[str]:
+        return [word for word in words if not word.startswith("-") and await self._is_revision(word)]
+
+    async def _history_of_lines(self, request: GitRequest, revisions: list[str]) -> str:
+        """Run `log -L`, with each commit's whole patch for the file."""
+        # The lines alone would lack the neighbours by which a secret is known.
+        lines, _, path = request.value_of("-L").partition(":")
+        name = self._name(path)
+        options = [option for option in request.choice_of_commits if not option.startswith(("-L", "-S"))]
+        found = await self._git(
+            "log", *_PATCH_OPTIONS, "-n20", *options, "-s", "--format=%H", f"-L{lines}:{name}", *revisions
+        )
+        shown = GitRequest("log", ["--no-walk=unsorted", "--sparse", "-p", _COMMIT_LINE])
+        return await self._with_patches(shown, found.split(), [name]) if found else ""
+
+    async def _history_of_text(self, request: GitRequest, text: str, revisions: list[str], names: list[str]) -> str:
+        """Run `log -S`, and return the commits that show the text once they are masked, with its lines."""
+        # Otherwise a secret could be guessed a letter at a time.
+        with_patches = GitRequest("log", [*request.choice_of_commits, "-p", _COMMIT_LINE])
+        shown = []
+        for commit in f"\n{await self._with_patches(with_patches, revisions, names)}".split(f"\n{_COMMIT}"):
+            heading, *lines = commit.split("\n")
+            if any(text in line for line in lines):
+                shown += [heading, *(line for line in lines if text in line or line.startswith("diff --git "))]
+        return "\n".join(shown)
 
     async def _is_revision(self, word: str) -> bool:
         """Return whether a word names a commit or a range of commits."""

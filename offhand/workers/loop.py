@@ -1,27 +1,33 @@
-"""The tool loop: check the budget and the limits, ask the model, run its tools, repeat."""
+"""The tool loop: check the limits, ask the model, run its tools, repeat."""
 
-import json
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any
 
+from offhand.core.budget import ANY_REQUEST
 from offhand.core.call import Call
 from offhand.core.errors import OverBudget
-from offhand.core.loose_json import dig, parse_json
-from offhand.models.chat_request import Message
+from offhand.models.completion import Completion
 from offhand.models.model import Model
 from offhand.models.model_client import client_of
-from offhand.workers.toolbox import Toolbox, ToolFunction
+from offhand.models.refusals import Overflow
+from offhand.workers.dialogue import MOST_CAPACITY, Dialogue
+from offhand.workers.toolbox import Toolbox
 
-CALLS_PER_TURN = 12
+NEAR = 0.15  # The share of a limit that is left when the model is warned.
+REPEATS_TO_WARN = 2  # Turns in a row that hold nothing new.
+REPEATS_TO_STOP = 6
+_GO_ON = "Go on, with a tool call. If the task is finished, end with a line that starts with DONE, UNDONE or BLOCKED."
+_NEAR_A_LIMIT = "\n\n[You are near the {} limit. Do only what is essential, and then give your final reply.]"
+_REPEATING = "\n\n[You have made these calls before, and nothing has changed. Try something else, or you are stopped.]"
 
 
 class Limit(StrEnum):
     TURN = "turn"
     TIME = "time"
     COST = "cost"
-    CONTEXT = "context"
+    REPETITION = "repetition"
 
 
 @dataclass(frozen=True)
@@ -31,82 +37,93 @@ class LoopResult:
 
 
 class ToolLoop:
-    """One model's conversation with its tools.
+    """One model's conversation with its tools."""
 
-    Messages are only ever appended and the tools never change, so that providers' prefix caches hit.
-    """
-
-    def __init__(self, call: Call, model: Model, system: str, tools: Sequence[ToolFunction]) -> None:
+    def __init__(self, call: Call, model: Model, system: str, toolbox: Toolbox) -> None:
         self.call = call
         self.model = model
-        self.client = client_of(call)
-        self.toolbox = Toolbox(tools)
-        self.messages: list[Message] = [{"role": "system", "content": system}]
+        self.toolbox = toolbox
+        self.dialogue = Dialogue(system)
+        self.capacity = min(model.capacity, MOST_CAPACITY)
 
-    async def work(self, prompt: str, turns: int, seconds: float) -> LoopResult:
-        """Give the model a prompt, and run its tool calls until it answers or reaches a limit."""
-        deadline = self.call.clock() + seconds
-        self.messages.append({"role": "user", "content": prompt})
-        for turn in range(1, turns + 1):
-            if limit := self._limit_reached(deadline):
-                return LoopResult(limit=limit)
-            self.call.activity = f"{self.model.name}: turn {turn}"
-            reply = await self.client.complete(self.call, self.model, self.messages, self.toolbox.schemas)
-            tool_calls = reply.message.get("tool_calls")
-            if not tool_calls or not isinstance(tool_calls, list):
-                self.messages.append(reply.message | {"role": "assistant"})
+    async def work(self, prompt: str, turns: int, seconds: float, is_end: Callable[[str], bool] = bool) -> LoopResult:
+        """Give the model a prompt, and run its tool calls until it ends or reaches a limit.
+
+        A reply without a call that is no end is asked to go on. A second in a row is taken as it is.
+        """
+        allowance = _Allowance(self.call, turns, seconds)
+        self.dialogue.tell(prompt)
+        has_paused = False
+        while not (limit := allowance.spent()):
+            allowance.turn += 1
+            self.call.activity = f"{self.model.name}: turn {allowance.turn}"
+            reply = await self._ask()
+            turn = await self.toolbox.answer(reply.message)
+            self.dialogue.turns.append(turn)
+            _, *results = turn
+            if results:
+                has_paused = False
+                self.call.credit_turn("".join(result["content"] for result in results))
+                # A message of its own would break the order of roles that some providers insist on.
+                results[-1]["content"] += allowance.warning()
+                if self.toolbox.repeats >= REPEATS_TO_STOP:
+                    return LoopResult(limit=Limit.REPETITION)
+                if self.toolbox.repeats >= REPEATS_TO_WARN:
+                    results[-1]["content"] += _REPEATING
+            elif has_paused or is_end(reply.text):
                 return LoopResult(reply.text)
-            await self._run_tools(reply.message, tool_calls)
-        return LoopResult(limit=Limit.TURN)
+            else:
+                has_paused = True
+                self.dialogue.tell(_GO_ON)
+        return LoopResult(limit=limit)
 
     async def answer_without_tools(self, prompt: str) -> str:
-        self.messages.append({"role": "user", "content": prompt})
-        reply = await self.client.complete(
-            self.call, self.model, self.messages, self.toolbox.schemas, tool_choice="none"
-        )
+        self.dialogue.tell(prompt)
+        reply = await self._ask(tool_choice="none")
         return reply.text
 
-    def _limit_reached(self, deadline: float) -> Limit | None:
+    async def _ask(self, **fields: Any) -> Completion:
+        """Return the model's next reply. If the window proves smaller than was known, drop more and ask again."""
+        client = client_of(self.call)
+        dialogue = self.dialogue
+        dialogue.fit(self.capacity)
+        while True:
+            try:
+                return await client.complete(self.call, self.model, dialogue.messages, self.toolbox.schemas, **fields)
+            except Overflow as overflow:
+                refused = dialogue.size
+                self.model = replace(self.model, window=overflow.window)
+                self.capacity = min(self.model.capacity, refused * 3 // 4)
+                dialogue.fit(self.capacity)
+                if dialogue.size >= refused:
+                    raise
+
+
+class _Allowance:
+    """The turns, time and money that the work on one prompt may take."""
+
+    def __init__(self, call: Call, turns: int, seconds: float) -> None:
+        self.call = call
+        self.turns = turns
+        self.seconds = seconds
+        self.deadline = call.clock() + seconds
+        self.turn = 0
+        self._warned_of: set[Limit] = set()
+
+    def spent(self, but_for: float = 0) -> Limit | None:
+        """Return a limit of which no more than this share is left."""
         try:
-            self.call.budget.require()
+            self.call.budget.require(self.call.budget.cap * but_for + ANY_REQUEST)
         except OverBudget:
             return Limit.COST
-        if self.call.clock() >= deadline:
+        if self.call.clock() >= self.deadline - self.seconds * but_for:
             return Limit.TIME
-        size = sum(len(str(message)) for message in self.messages)
-        return Limit.CONTEXT if size > self.model.capacity else None
+        return Limit.TURN if self.turn >= int(self.turns * (1 - but_for)) else None
 
-    async def _run_tools(self, message: Message, tool_calls: list[Any]) -> None:
-        """Run one turn's tool calls, and append them and their results to the messages."""
-        echoed = []
-        results: list[Message] = []
-        for number, tool_call in enumerate(tool_calls):
-            name = str(dig(tool_call, "function", "name"))
-            arguments = _arguments(tool_call)
-            if number >= CALLS_PER_TURN:
-                result = f"Not run: at most {CALLS_PER_TURN} calls in a turn."
-            elif arguments is None:
-                result = "Error: the arguments were empty or not one whole JSON object. Call again."
-            else:
-                result = await self.toolbox.run(name, arguments)
-            call_id = dig(tool_call, "id") or f"call_{len(self.messages)}_{number}"
-            echoed.append(_well_formed(tool_call, call_id, name, arguments or {}))
-            results.append({"role": "tool", "tool_call_id": call_id, "content": result})
-        self.messages.append(message | {"role": "assistant", "tool_calls": echoed})
-        self.messages += results
-        self.call.credit_turn("".join(result["content"] for result in results))
-
-
-def _arguments(tool_call: Any) -> dict[str, Any] | None:
-    arguments = dig(tool_call, "function", "arguments")
-    if isinstance(arguments, str):
-        arguments = parse_json(arguments)
-    return arguments if isinstance(arguments, dict) else None
-
-
-def _well_formed(tool_call: Any, call_id: str, name: str, arguments: dict[str, Any]) -> dict[str, Any]:
-    """Return a tool call with an id, and with its arguments as a JSON string."""
-    # Providers refuse a history whose calls lack either.
-    providers_own_fields = tool_call if isinstance(tool_call, dict) else {}
-    function = {"name": name, "arguments": json.dumps(arguments, ensure_ascii=False)}
-    return providers_own_fields | {"id": call_id, "type": "function", "function": function}
+    def warning(self) -> str:
+        """Return a word on a limit that has just come near, or nothing."""
+        limit = self.spent(but_for=NEAR)
+        if not limit or limit in self._warned_of:
+            return ""
+        self._warned_of.add(limit)
+        return _NEAR_A_LIMIT.format(limit)

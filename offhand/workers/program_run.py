@@ -17,7 +17,7 @@ from offhand.workers import program_process
 from offhand.workers.program_output import LOGIN, events, pick, quota_line, seconds_to_reset
 from offhand.workers.program_process import ProgramOutput
 from offhand.workers.programs import Program, shipped
-from offhand.workers.worker import Assignment
+from offhand.workers.worker import Assignment, Outcome
 
 _TAIL = 2000  # A program says at the end why it stopped.
 _FAILURE_COOLDOWN = 300
@@ -35,9 +35,9 @@ class ProgramWorker:
         self.model = program.model(tier)
         self.name = self.real = self.provider = program.name
 
-    async def change(self, call: Call, assignment: Assignment) -> str:
-        prompt = f"{assignment.rules}\n\n{assignment.task}\n\n{assignment.faults}".strip()
-        return await self.run(call, prompt, assignment.copy, review=False)
+    async def change(self, call: Call, assignment: Assignment) -> Outcome:
+        parts = [assignment.rules, assignment.task, assignment.background, assignment.faults]
+        return Outcome(await self.run(call, "\n\n".join(filter(None, parts)), assignment.sandbox.copy, review=False))
 
     async def answer(self, call: Call, prompt: str, copy: Copy) -> str:
         return await self.run(call, prompt, copy, review=True)

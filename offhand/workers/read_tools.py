@@ -3,17 +3,18 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
-from itertools import islice
-from pathlib import Path
+from collections.abc import Collection, Iterable, Iterator
+from itertools import islice, takewhile
+from pathlib import Path, PurePosixPath
 
 from offhand import formats
 from offhand.core import paths
 from offhand.core.errors import DelegateError
 from offhand.core.threads import in_thread
-from offhand.core.wording import brief
+from offhand.core.wording import brief, some
 from offhand.project.rules import Project, matcher
 from offhand.project.text import decode_leniently, read_bytes
+from offhand.project.without_git import files_below
 from offhand.secrets.mask import Masks
 from offhand.workers.git_tool import History
 from offhand.workers.search import Hit, Searcher
@@ -22,25 +23,34 @@ from offhand.workers.toolbox import ToolFunction
 MAX_RESULT_CHARS = 12_000
 MAX_LINE_CHARS = 1000
 MAX_HITS = 50
+MAX_GUIDE_CHARS = 24_000  # For all of a project's notes to agents together.
+GUIDES = ("AGENTS.md", "CLAUDE.md")
 _MASK = re.compile(r"OFFHAND_MASK_\d+_")
+_WILDCARDS = frozenset("*?{")
 
 
 class ReadTools:
-    """The tools that read `names`, the files in view below `root`: the project's root or a private copy of it."""
+    """The tools that read below `root`: the project's root or a private copy of it.
+
+    `names` are the files in view. Those in folders that are called as one of `dependencies` must be asked for.
+    """
 
     def __init__(
         self,
         project: Project,
         root: Path,
-        names: Collection[str],
+        names: Iterable[str],
         tracked: Collection[str] = (),
+        dependencies: Collection[str] = (),
         masks: Masks | None = None,
     ) -> None:
         self.project = project
         self.root = root
-        self.names = names
+        self.top = project.root  # Where the model takes the root to be.
+        self.names = set(names)
+        self.dependencies = frozenset(dependencies)
         self.masks = masks or Masks()
-        self.searcher = Searcher(root, names, tracked)
+        self.searcher = Searcher(root, tracked, is_copy=root != project.root)
         self.history = History(project, self.masks)
         self.searched: list[str] = []  # The patterns.
         self.opened: set[str] = set()
@@ -50,16 +60,19 @@ class ReadTools:
     def tools(self) -> list[ToolFunction]:
         return [self.list_files, self.search, self.outline, self.read_file, self.git]
 
-    async def list_files(self, path: str = ".") -> str:
-        """List the files in a folder, or those that match a glob with *."""
-        return self.overview(path, room=200)
+    async def list_files(self, path: str = ".", glob: str = "") -> str:
+        """List the files in a folder, or those that match a glob."""
+        return self._overview(self._below(path, glob), room=200)
 
-    async def search(self, pattern: str, path: str = ".", skip: int = 0) -> str:
+    async def search(self, pattern: str, path: str = ".", glob: str = "", skip: int = 0) -> str:
         """Find lines that match a regular expression; a lower-case one ignores case. path: a folder, file or glob."""
         self.searched.append(brief(pattern, 40))
         skip = max(skip, 0)
-        hits, has_more = await self.searcher.find(pattern, self.name_of(path), set(self._below(path)))
-        page = list(islice(self._worded(hits, pattern), skip, skip + MAX_HITS + 1))
+        below = self._below(path, glob)
+        hits, has_more = await self.searcher.find(pattern, self.name_of(path), below, self.names)
+        page = list(islice(self._hit_lines(hits, pattern), skip, skip + MAX_HITS + 1))
+        if not page and "\\|" in pattern and all(pattern.split("\\|")):  # That is how plain grep says "or".
+            return "[\\| was taken as |]\n" + await self.search(pattern.replace("\\|", "|"), path, glob, skip)
         if has_more and len(page) <= MAX_HITS:
             page.append("[there are too many more to list: narrow the search]")
         elif len(page) > MAX_HITS:
@@ -69,19 +82,18 @@ class ReadTools:
     async def outline(self, path: str) -> str:
         """List the classes, functions or headings of a file, or of a folder's files, with their line numbers."""
         names = self._below(path)
-        if not names:
-            raise DelegateError(f"There are no files at {path}. Use list_files.")
         return await in_thread(lambda: self._outlines(names))
 
-    async def read_file(self, path: str, start: int = 1, end: int = 0) -> str:
-        """Read numbered lines of a file, from start to end."""
+    async def read_file(self, path: str, start: int = 1, end: int = 0, limit: int = 0) -> str:
+        """Read numbered lines of a file: from start to end, or `limit` of them."""
         name = self.name_of(path)
         lines = self.lines(name)
         self.opened.add(name)
-        last = min(end, len(lines)) if end > 0 else len(lines)
+        start = max(start, 1)
+        last = min(end if end > 0 else len(lines), start + limit - 1 if limit > 0 else len(lines), len(lines))
         shown = []
         size = 0
-        for number in range(max(start, 1), last + 1):
+        for number in range(start, last + 1):
             if size > MAX_RESULT_CHARS:
                 shown.append(f"[the file has {len(lines)} lines: pass start={number} for more]")
                 break
@@ -107,8 +119,8 @@ class ReadTools:
         """Return the name below the root that a worker's path leads to. Raise if the path rules forbid it."""
         given = Path(path.replace("\0", "?"))
         paths.require_plain(given, path, trusted=[self.root, self.project.root])
-        if given.is_relative_to(self.project.root):
-            given = self.root / given.relative_to(self.project.root)
+        if top := next(filter(given.is_relative_to, (self.project.root, self.top)), None):
+            given = self.root / given.relative_to(top)
         real = paths.real(self.root / self._here / given)
         if not real.is_relative_to(self.root):
             raise DelegateError(f"{path} is outside the project.")
@@ -118,18 +130,42 @@ class ReadTools:
 
     def lines(self, name: str) -> list[str]:
         """Return a file's lines, masked."""
-        if name not in self.names:
-            raise DelegateError(f"{self.show(name)} is not a file that you can read. Use list_files or search.")
+        if name not in self.names and not (self._opens_when_named(name) and (self.root / name).is_file()):
+            raise self._missing("is not a file that you can read", name)
         real_name = self.name_of(str(self.project.root / name))  # A listed name may be a link to a secret.
         text = decode_leniently(read_bytes(self.root / real_name, self.show(name)), self.show(name))
         if name not in self._masked or self._masked[name][0] != text:
-            masked = self.masks.hide(text, real_name)
+            masked = self.masks.hide_output(text, real_name)
             self._masked[name] = text, masked.removesuffix("\n").split("\n")
         return self._masked[name][1]
 
-    def overview(self, path: str = ".", room: int = 120) -> str:
+    def citable(self) -> list[str]:
+        """Return the files in view, and those of dependencies that the model has seen."""
+        return sorted(self.names.union(self._masked))
+
+    def orientation(self, capacity: int, files: Iterable[str] = ()) -> str:
+        """Return the working folder, its files, and the project's notes to agents for it and for the `files`."""
+        places = [PurePosixPath(place) for place in (self._here.as_posix(), *files)]
+        folders = sorted({folder for place in places for folder in (place, *place.parents)})
+        guides = []
+        for folder in folders:
+            names = [str(folder / guide) for guide in GUIDES]
+            guides += [name for name in names if self._lines_if_readable(name)][:1]
+        parts = []
+        for name in guides:
+            text = "\n".join(self.lines(name))
+            room = min(capacity // 8, MAX_GUIDE_CHARS) // len(guides)
+            if len(text) > room:
+                text = text[:room].rpartition("\n")[0] + "\n[cut: read_file has the rest]"
+            parts.append(f"The project's notes for agents, from {self.show(name)}:\n{text}")
+        listing = self._overview(self._matching(self.name_of("."), self.names), room=120)
+        return "\n\n".join(
+            [*parts, f"Paths start at the working folder, {self.top / self._here}. It holds:\n{listing}"]
+        )
+
+    def _overview(self, names: list[str], room: int) -> str:
         """Return a listing that goes as deep as fits `room` lines, with a count of files for each folder at its end."""
-        split_names = [self.show(name).split("/") for name in self._below(path)]
+        split_names = [self.show(name).split("/") for name in names]
         entries: Counter[str] = Counter()
         for depth in range(1, 12):
             deeper = Counter(_up_to(depth, parts) for parts in split_names)
@@ -139,19 +175,44 @@ class ReadTools:
                 break
         lines = [f"{name} ({entries[name]} files)" if name.endswith("/") else name for name in sorted(entries)]
         if len(lines) > room:
-            lines[room:] = [f"[{len(lines) - room} more: list a subfolder, or a glob such as {path}/a*]"]
+            lines[room:] = [f"[{len(lines) - room} more: list a subfolder, or pass a glob such as a*]"]
         return "\n".join(lines) or "No files there."
 
-    def _below(self, path: str) -> list[str]:
-        """Return the files that a file's name, a folder or a glob stands for."""
-        top = self.name_of(path)
-        if top == ".":
-            return list(self.names)
-        if "*" in top:
-            return list(filter(matcher([top, f"**/{top}"]).match, self.names))
-        return [name for name in self.names if name == top or name.startswith(f"{top}/")]
+    def _below(self, path: str, glob: str = "") -> list[str]:
+        """Return the files that a file's name, a folder or a glob stands for. Raise if there are none."""
+        top = self.name_of(f"{path}/**/{glob}" if glob else path)
+        found = self._matching(top, self.names)
+        if not found and self._opens_when_named(top):
+            fixed = PurePosixPath(*takewhile(_WILDCARDS.isdisjoint, PurePosixPath(top).parts))
+            on_disk = [str(fixed / name) for name in files_below(str(self.root / fixed), skipped=())]
+            if (self.root / top).is_file():
+                on_disk = [top]
+            found = list(filter(self._opens_when_named, self._matching(top, on_disk)))
+        if not found:
+            raise self._missing("names no file or folder that you can read", top)
+        return found
 
-    def _worded(self, hits: list[Hit], pattern: str) -> Iterator[str]:
+    def _matching(self, top: str, names: Collection[str]) -> list[str]:
+        """Return those of the names that are `top`, lie below it, or else match it as a glob."""
+        prefix = "" if top == "." else f"{top}/"
+        found = [name for name in names if name == top or name.startswith(prefix)]
+        if not found and not _WILDCARDS.isdisjoint(top):
+            anywhere = PurePosixPath(self._here.as_posix(), "**", self.show(top))
+            found = list(filter(matcher([top, str(anywhere)]).match, names))
+        return sorted(found)
+
+    def _opens_when_named(self, name: str) -> bool:
+        """Return whether a file that is not in view may be read all the same."""
+        is_dependency = not self.dependencies.isdisjoint(name.split("/"))
+        return is_dependency and self.project.may_read(f"{self.root.as_posix()}/{name}")
+
+    def _missing(self, complaint: str, name: str) -> DelegateError:
+        ending = "/" + name.rpartition("/")[2]
+        namesakes = sorted(self.show(other) for other in self.names if f"/{other}".endswith(ending))
+        advice = f"Did you mean {some(namesakes)}?" if namesakes else "Use list_files."
+        return DelegateError(f"{self.show(name)} {complaint}. {advice}")
+
+    def _hit_lines(self, hits: list[Hit], pattern: str) -> Iterator[str]:
         """Yield each hit as `path:line: text`, except those that would tell something of a secret."""
         files: dict[str, list[str]] = {}
         for name, number in hits:

@@ -31,26 +31,28 @@ class Hit(NamedTuple):
 class Searcher:
     """Searches files with git grep, and decodes those in UTF-16, or all where there is no git."""
 
-    def __init__(self, root: Path, names: Collection[str], tracked: Collection[str]) -> None:
+    def __init__(self, root: Path, tracked: Collection[str], is_copy: bool) -> None:
         self.root = root
-        self.names = names
         self.tracked = tracked  # What git's index lists, which is searched without walking the folders.
+        # A copy holds little that is ignored, and some of that is tracked.
+        self._walking = _WITHOUT_INDEX if is_copy else [*_WITHOUT_INDEX, "--exclude-standard"]
         self._utf16_files: asyncio.Future[list[str]] | None = None
 
-    def prepare(self) -> asyncio.Future[list[str]]:
+    def prepare(self, in_view: set[str]) -> asyncio.Future[list[str]]:
         """Start finding the UTF-16 files, which git takes for binary. It can be done while the model thinks."""
         if not self._utf16_files:
-            self._utf16_files = asyncio.ensure_future(self._find_utf16_files())
+            self._utf16_files = asyncio.ensure_future(self._find_utf16_files(in_view))
         return self._utf16_files
 
-    async def find(self, pattern: str, top: str, below: Collection[str]) -> tuple[list[Hit], bool]:
-        """Return the hits in `below`, the files under the folder or glob `top`, and whether some were left out."""
-        if not executables.has_git():
-            hits = await self._find_decoded(pattern, sorted(below))
+    async def find(self, pattern: str, top: str, names: list[str], in_view: set[str]) -> tuple[list[Hit], bool]:
+        """Return the hits in `names`, the files under the folder or glob `top`, and whether some were left out."""
+        below = set(names)
+        if not executables.has_git() or not below <= in_view:
+            hits = await self._find_decoded(pattern, names)
             return hits, len(hits) == MOST_DECODED_HITS
-        utf16_files = self.prepare()
+        utf16_files = self.prepare(in_view)
         outputs = []
-        for command in self._commands(top):
+        for command in self._commands(top, below):
             outputs.append(await self._grep_lines(command, pattern, "utf-8"))
             if not pattern.isascii() and max(pattern) <= "\xff":  # Its letters have other bytes in an older file.
                 outputs.append(await self._grep_lines(command, pattern, "latin-1"))
@@ -59,15 +61,18 @@ class Searcher:
         wanted = [hit for hit in dict.fromkeys(hits) if hit.name in below]
         return wanted, any(process.CUT in output for output in outputs)
 
-    def _commands(self, top: str) -> list[tuple[list[str], list[str]]]:
-        """Return the options and the paths of each run of git grep that a search needs."""
+    def _commands(self, top: str, names: Collection[str]) -> list[tuple[list[str], list[str]]]:
+        """Return the options and the paths of each run of git grep that a search of these files needs."""
         if not executables.has_git():
             return []
-        paths = [top if "*" in top else f":(literal){top}"]
-        loose = [name for name in self.names if name not in self.tracked]
-        commands = [(_IN_INDEX, paths)] if self.tracked else []
-        if not self.tracked or len(loose) > MOST_LOOSE_FILES or sum(map(len, loose)) > MOST_NAMED_CHARS:
-            commands.append(([*_WITHOUT_INDEX, "--exclude-standard"], paths))
+        paths = [f":(literal){top}"]
+        if not (self.root / top).exists():  # Then it is a glob, which git would read in its own way.
+            extension = top.rpartition(".")[2]
+            paths = [f"*.{extension}" if extension.isalnum() else "*"]
+        loose = [name for name in names if name not in self.tracked]
+        commands = [(_IN_INDEX, paths)] if len(loose) < len(names) else []
+        if len(loose) > MOST_LOOSE_FILES or sum(map(len, loose)) > MOST_NAMED_CHARS:
+            commands.append((self._walking, paths))
         elif loose:
             commands.append((_WITHOUT_INDEX, [f":(literal){name}" for name in loose]))
         return commands
@@ -87,12 +92,12 @@ class Searcher:
                 break
         raise _too_slow()
 
-    async def _find_utf16_files(self) -> list[str]:
+    async def _find_utf16_files(self, names: set[str]) -> list[str]:
         candidates = []
-        for grep, paths in self._commands("."):
+        for grep, paths in self._commands(".", names):
             done = await self._git([*grep, "-lzaF"], paths, b"\n".join(_UTF16_MARKS), locale="C")
             candidates += os.fsdecode(done.stdout).split("\0")
-        return [name for name in candidates if name in self.names and _starts_as_utf16(self.root / name)]
+        return [name for name in candidates if name in names and _starts_as_utf16(self.root / name)]
 
     async def _git(self, options: list[str], paths: list[str], patterns: bytes, locale: str) -> process.Finished:
         words = [*options, "-f", "-", "--", *paths]

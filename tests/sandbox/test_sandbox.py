@@ -83,7 +83,8 @@ def test_a_temporary_file_lasts_for_the_attempt_and_reaches_no_deciding_run(prov
     assert verdict.startswith("OK, landed uncommitted: cart.py +1 -1\n")
 
 
-def test_the_next_attempt_has_an_empty_tmp(provider):
+def test_the_next_worker_has_an_empty_tmp(provider):
+    configure("max_rounds = 1")
     script = use(run("touch /tmp/note")), "DONE", use(run("test -e /tmp/note"), FIX), "DONE"
     assert implement(provider, *script, check=FIXED).startswith("OK, landed")
     assert provider.requests[3].body["messages"][-2]["content"].startswith("exit 1")

@@ -70,3 +70,9 @@ def tool_results(provider):
 
 def report_of(verdict):
     return (job_dir(job_in(verdict)) / "report.md").read_text()
+
+
+def told(provider, *calls, check=FIXED, **arguments):
+    """What the worker of a job is told when it makes these tool calls, and then the fix."""
+    implement(provider, worker(*calls, FIX), check=check, **arguments)
+    return tool_results(provider)[:-1]

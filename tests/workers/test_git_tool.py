@@ -46,6 +46,10 @@ def ask_git(provider, arguments):
         ("blame -L 1,1 HEAD -- src/cart.py", " 1) RATE = 2"),
         ("blame src/cart.py", "Not Committed Yet"),
         ("status -sb", " M src/cart.py"),
+        ("log -S 'RATE = 1' --oneline", "Set the rate to 2\ndiff --git a/src/cart.py b/src/cart.py\n-RATE = 1\n"),
+        ("log -SRATE --name-only -- src", "Set the rate to 1\ndiff --git a/src/cart.py b/src/cart.py\n+RATE = 1"),
+        ("log -L 1,1:src/cart.py", "-RATE = 1\n+RATE = 2"),
+        ("log -L1,+1:src/cart.py HEAD~1 --oneline", "+RATE = 1"),
     ],
 )
 def test_the_history_can_be_read(provider, history, arguments, expected):
@@ -70,6 +74,31 @@ def test_no_secret_comes_through(provider, history, arguments):
     os.symlink(".env", "link.txt")
     write({"../outside": "hunter2"})
     assert "hunter2" not in ask_git(provider, arguments.replace("BLOB", blob))
+
+
+@pytest.mark.parametrize(
+    "arguments", ["-S ghp_h", "-S 'hunter2 n' --all --stat", "-Sghp_h -s", "-S ghp_h -1 --follow conf.py"]
+)
+def test_a_right_guess_at_a_secret_finds_no_commit(provider, history, arguments):
+    assert ask_git(provider, f"log {arguments}") == "No output."
+
+
+@pytest.mark.parametrize("lines", ["/ghp_h/,+1", ":ghp_h", "1,/ghp_h/"])
+def test_lines_are_given_by_number_only(provider, history, lines):
+    assert "Give line numbers" in ask_git(provider, f"log -L {lines}:conf.py")
+
+
+def test_the_history_of_a_line_masks_what_only_its_neighbour_shows_to_be_secret(provider, project):
+    write({"app.yml": "password:\n  hunter2-of-old\n"})
+    commit_all(project)
+    assert "+  OFFHAND_MASK" in ask_git(provider, "log -L 2,2:app.yml")
+
+
+def test_the_history_of_a_line_lists_commits_from_before_a_rename(provider, history, project):
+    git("checkout", ".")
+    git("mv", "src/cart.py", "src/basket.py")
+    git("commit", "-m", "Rename")
+    assert "Set the rate to 1" in ask_git(provider, "log -L 1,1:src/basket.py")
 
 
 def test_a_renamed_secret_file_stays_out(provider, history, project):

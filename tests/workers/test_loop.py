@@ -41,7 +41,12 @@ def test_reasoning_is_sent_back_to_the_provider_and_not_to_the_agent(provider):
 
 @pytest.mark.parametrize(
     ("setting", "cap"),
-    [("research_turns = 2", "turn"), ("max_call_usd = 0.00001", "cost"), ("research_timeout = 0.001", "time")],
+    [
+        ("research_turns = 2", "turn"),
+        ("max_call_usd = 0.00001", "cost"),
+        ("research_timeout = 0.001", "time"),
+        ("", "repetition"),
+    ],
 )
 def test_at_a_cap_the_worker_is_asked_for_what_it_has(provider, setting, cap):
     def tireless(request):
@@ -49,6 +54,13 @@ def test_at_a_cap_the_worker_is_asked_for_what_it_has(provider, setting, cap):
 
     configure(setting)
     assert research(provider, tireless).startswith(f"PARTIAL stopped at the {cap} limit\nIn src/cart.py:4")
+
+
+def test_research_goes_on_in_a_small_window(provider):
+    provider.models = [{"id": "one", "max_input_tokens": 8192}]
+    reads = [use(("read_file", {"path": "src/big.py", "start": start})) for start in range(1, 9)]
+    assert research(provider, *reads, GOOD).startswith("In src/cart.py:4")
+    assert max(len(request.text) for request in provider.requests) < 8192 * 2
 
 
 def test_cancelling_stops_the_loop(provider):

@@ -4,6 +4,7 @@ import os
 
 import pytest
 from support.product import git, write
+from support.provider import use
 from support.research import research, use_tools
 
 from offhand.workers import search
@@ -111,3 +112,75 @@ def test_a_files_outline_has_its_members_and_their_lines(provider):
 
 def test_a_folders_outline_has_the_top_of_each_file(provider):
     assert "src/cart.py (6 lines)\n  4-6 total" in use_tools(provider, ("outline", {"path": "src"}))[0]
+
+
+@pytest.mark.parametrize("files", [0, 201], ids=["few files", "many files"])
+@pytest.mark.parametrize("tracked", [True, False])
+@pytest.mark.parametrize("where", [{"path": "*.{ts,tsx}"}, {"path": "web/**/*.ts*"}, {"path": "web", "glob": "?.ts*"}])
+def test_a_search_takes_a_glob(provider, where, tracked, files):
+    write({"web/a.ts": "needle", "web/ui/b.tsx": "needle", "web/c.js": "needle"})
+    write({f"web/{number}/e.ts": "" for number in range(files)})
+    git("add", "web" if tracked else "src")
+    assert use_tools(provider, ("search", {"pattern": "needle", **where})) == [
+        "web/a.ts:1: needle\nweb/ui/b.tsx:1: needle"
+    ]
+
+
+def test_a_glob_reaches_every_depth_below_the_working_folder(provider, monkeypatch):
+    write({"src/deep/er.py": "", "other.py": ""})
+    monkeypatch.chdir("src")
+    assert use_tools(provider, ("list_files", {"path": "*.py"})) == ["big.py\ncart.py\ndeep/er.py"]
+
+
+def test_a_name_that_looks_like_a_glob_is_a_name_first(provider):
+    write({"app/{slug}/[id].tsx": "needle"})
+    [found] = use_tools(provider, ("search", {"pattern": "needle", "path": "app/{slug}"}))
+    assert found == "app/{slug}/[id].tsx:1: needle"
+
+
+@pytest.mark.parametrize("tool", ["search", "list_files", "outline"])
+def test_a_missing_folder_is_named(provider, tool):
+    arguments = {"path": "lib"} | ({"pattern": "total"} if tool == "search" else {})
+    assert use_tools(provider, (tool, arguments))[0].startswith("Error: lib names no file or folder")
+
+
+def test_plain_greps_way_to_say_or_works(provider):
+    [found] = use_tools(provider, ("search", {"pattern": r"def total\|import math"}))
+    assert found.endswith("src/cart.py:1: import math\nsrc/cart.py:4: def total(items):")
+
+
+def test_an_escaped_bar_is_a_bar_where_there_is_one(provider):
+    write({"a.sh": "ls|wc\nls\n"})
+    searches = [("search", {"pattern": pattern}) for pattern in (r"ls\|wc", r"ls \|\| wc")]
+    assert use_tools(provider, *searches) == ["a.sh:1: ls|wc", "No match."]
+
+
+@pytest.fixture
+def dependency():
+    write({".gitignore": "node_modules/", "node_modules/dep/index.js": "const needle = 1\n"})
+
+
+def test_a_dependency_is_searched_only_when_named(provider, dependency):
+    searches = [("search", {"pattern": "needle", "path": path}) for path in (".", "*.js", "node_modules/dep")]
+    unnamed, by_glob, named = use_tools(provider, *searches)
+    assert "needle" not in unnamed + by_glob
+    assert named == "node_modules/dep/index.js:1: const needle = 1"
+
+
+def test_a_dependency_that_was_read_can_be_cited(provider, dependency):
+    answer = "node_modules/dep/index.js:1 `const needle = 1`"
+    assert research(provider, use(("read_file", {"path": "node_modules/dep/index.js"})), answer).startswith(answer)
+    assert len(provider.requests) == 2
+
+
+def test_paths_keep_dependencies_and_the_projects_notes_out(provider, dependency):
+    write({"AGENTS.md": "Totals are in cents."})
+    [result] = use_tools(provider, ("read_file", {"path": "node_modules/dep/index.js"}), paths=["src"])
+    assert result.startswith("Error")
+    assert "cents" not in provider.requests[0].text
+
+
+def test_research_gets_the_projects_notes(provider):
+    write({"CLAUDE.md": "Totals are in cents."})
+    research(provider, "Not found")
+    assert "Totals are in cents." in provider.requests[0].text

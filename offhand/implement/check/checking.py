@@ -19,6 +19,7 @@ from offhand.implement.check.pipes import with_true_status
 from offhand.implement.check.results import TestResult, TestStatus
 from offhand.project.change import Changes
 from offhand.sandbox.build_caches import Layer
+from offhand.sandbox.excerpts import excerpt
 from offhand.sandbox.sandbox import Ran, Sandbox
 
 REPORTERS = Path(__file__).with_name("reporters")
@@ -91,7 +92,10 @@ class CheckRun(Ran):
         explained = [test for test in self.failures if test.detail]
         if not explained:
             return self.excerpt
-        return "\n\n".join(f"{test.name}:\n{_ends(test.detail)}" for test in explained[:8])
+        parts = [f"{test.name}:\n{excerpt(test.detail, 1500)}" for test in explained[:6]]
+        if others := [brief(test.name, 120) for test in self.failures if test not in explained[:6]]:
+            parts.append(f"Also failed: {some(others, 60)}")
+        return "\n\n".join(parts)
 
 
 async def run_check(sandbox: Sandbox, check: str, only: Sequence[str] = ()) -> CheckRun:
@@ -155,9 +159,3 @@ def _read(path: Path) -> list[TestResult] | None:
         if path.is_file() and not path.is_symlink() and path.stat().st_size < 5 * MAX_INPUT_BYTES:
             return _READERS[path.suffix](path.read_bytes())
     return None
-
-
-def _ends(detail: str) -> str:
-    if len(detail) < 1500:
-        return detail
-    return f"{detail[:600]}\n[...]\n{detail[-900:]}"

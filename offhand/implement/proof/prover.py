@@ -63,6 +63,13 @@ class Prover:
         if setup_fault:
             raise DelegateError(f"The set-up is broken: {self.quoted_check} cannot work in the sandbox: {setup_fault}")
 
+    async def try_out(self) -> CheckRun:
+        """Run the check afresh on the copy's work so far. If no more is changed, that run is the one that decides."""
+        state = await self.copy.changes()
+        changes = {change.path.as_posix(): change.after for change in self.copy.between(self.start, state)}
+        self._runs.pop((frozenset(changes.items()),), None)
+        return await self._run(changes)
+
     async def prove(self, state: Changes) -> tuple[Changes, Proof]:
         """Return an attempt's state as the check leaves it, and what the check shows. A fault raises Rejected."""
         changes = self.copy.between(self.start, state)
