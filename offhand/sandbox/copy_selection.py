@@ -16,7 +16,8 @@ from offhand.secrets.mask_files import is_secret_file, is_secret_settings
 # An ignored file, or an ignored folder in all, is copied up to these sizes, since a build may need it.
 SMALL_BYTES = 1_000_000
 SMALL_COUNT = 100
-TSC_ALLOWANCE = 50  # Times as much for the output of tsc, whose record of it says that it need not be made again.
+# Times as much for Yarn's map of the dependencies, and for the output of tsc, which it would not make again.
+ALLOWANCE = 50
 _LEFTOVER = re.compile(
     r"(^|/)(__pycache__|\.\w+_cache|\.(git|tox|nox|venv|coverage|DS_Store)|node_modules)(/|$)|\.pyc$"
 )
@@ -28,9 +29,15 @@ def _lies_in(name: str, folders: Iterable[str]) -> bool:
 
 def _is_installed(folder: Path) -> bool:
     """Return whether an ignored folder holds dependencies or a toolchain."""
-    if folder.name in ("vendor", "Pods") or any(os.path.exists(folder / name) for name in ("pyvenv.cfg", "conda-meta")):
+    if folder.name in ("vendor", "Pods") or _is_from_yarn(folder):
+        return True
+    if any(os.path.exists(folder / name) for name in ("pyvenv.cfg", "conda-meta")):
         return True
     return any(folder in Path(entry).parents for entry in os.get_exec_path())
+
+
+def _is_from_yarn(path: Path) -> bool:
+    return path.name.startswith(".pnp.") or ".yarn" in path.parts[-2:]
 
 
 def _is_from_tsc(path: Path) -> bool:
@@ -126,7 +133,7 @@ class Selection:
             return []
         found = []
         size = 0
-        allowance = TSC_ALLOWANCE if _is_from_tsc(path) else 1
+        allowance = ALLOWANCE if _is_from_tsc(path) or _is_from_yarn(path) else 1
         is_folder = path.is_dir() and not path.is_symlink()
         for file in path.rglob("*") if is_folder else [path]:
             inner = file.relative_to(self.project.root).as_posix()
