@@ -80,7 +80,8 @@ class Selection:
             names += self.replaced
         self._note_cargo_targets()
         for entry in self.ignored:
-            if not self._note_dependency(entry) and not _lies_in(entry, self.cargo_targets):
+            # Under a rule such as `vendor/*`, git lists the folder and then each of its entries.
+            if not _lies_in(entry, self.dependencies | self.cargo_targets) and not self._note_dependency(entry):
                 names += self._bytecode(entry) or self._small(entry)
         return list(dict.fromkeys(names))
 

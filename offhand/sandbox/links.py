@@ -1,16 +1,20 @@
 """Links in place of mounts, for macOS and for `sandbox = false`."""
 
+import base64
+import hashlib
 import os
 import shutil
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import groupby
 from pathlib import Path
 
 from offhand.core.storage import is_link, link_folder, remove
 from offhand.sandbox.private_copy import Copy
 
 Links = dict[Path, Path]  # Each link, with its target.
+Variables = dict[str, str]
 
 
 def to_dependencies(copy: Copy, folders: Mapping[str, Path]) -> Links:
@@ -37,11 +41,19 @@ def _to_packages(copy: Copy, folder: Path, place: Path) -> Links:
     return links
 
 
-def editable_installs(copy: Copy, environments: Iterable[Path]) -> list[Path]:
-    """Return the copy's counterparts of the source folders that these Python environments import from."""
+def for_python(copy: Copy, variables: Variables, linked: Iterable[Path], fetched: Iterable[Path]) -> Variables:
+    """Return the variables under which the user's Python environment is found, and imports the copy's code."""
+    # Poetry names an environment after the project's path, and would make an empty one for the copy's.
+    path_digest = hashlib.sha256(os.fsencode(os.path.normcase(copy.project.folder))).digest()
+    name = f"virtualenvs/*-{base64.urlsafe_b64encode(path_digest)[:8].decode()}-py*"
+    of_poetry = max((str(path) for place in fetched for path in place.parent.glob(name)), default="")
+    active = variables.get("VIRTUAL_ENV") or of_poetry
+    environments = [*linked, Path(active)] if active else linked
     files = [file for folder in environments for file in folder.glob("lib/python*/site-packages/*.pth")]
     lines = [line for file in files for line in os.fsdecode(file.read_bytes()).splitlines() if os.path.isabs(line)]
-    return list(filter(None, (_in_the_copy(copy, Path(line)) for line in lines)))
+    editable = [str(source) for line in lines if (source := _in_the_copy(copy, Path(line)))]
+    found = {"PYTHONPATH": os.pathsep.join([variables["PYTHONPATH"], *editable])}
+    return found | {"VIRTUAL_ENV": active} if active else found
 
 
 def _in_the_copy(copy: Copy, path: Path) -> Path | None:
@@ -67,11 +79,11 @@ def made(links: Links) -> Iterator[None]:
             remove(link)
 
 
-def _reached_directly(links: Links) -> list[Path]:
-    """Return the links, less those whose folder a command has replaced by a link or a file."""
-    folders = {link.parent for link in links}
-    direct = {folder for folder in folders if os.path.realpath(folder) == str(folder) and not folder.is_file()}
-    return [link for link in links if link.parent in direct]
+def _reached_directly(links: Links) -> Iterator[Path]:
+    """Yield the links, less those whose folder has become a link or a file. It could lead to the user's own files."""
+    for folder, inside in groupby(links, key=lambda link: link.parent):
+        if os.path.realpath(folder) == str(folder) and not folder.is_file():
+            yield from inside
 
 
 def _make(link: Path, target: Path) -> None:

@@ -62,7 +62,11 @@ class Sandbox:
         self.reports = copy.home / "reports"  # For test runners' reports. Only a deciding run can write there.
         self.reports_inside = Path("/run/reports") if mounts else self.reports
         self._has_run = False
-        self.tmp_inside = Path("/tmp") if mounts else self.tmp()
+        self.tmp_inside = Path("/tmp")
+        if not mounts:  # A link, since tools bind sockets there, and a Mac allows 104 bytes for such a path.
+            self.tmp_inside = self.tmp_inside.resolve() / f"offhand-{copy.home.name[-8:]}"
+        if sys.platform == "win32":
+            self.tmp_inside = self.tmp()
 
     def _own_program_folders(self) -> list[str]:
         """Return the folders in which the project's dependencies keep their programs, nearest first."""
@@ -98,10 +102,7 @@ class Sandbox:
             is_a_package = self.copy.original(self._name(source / "__init__.py"))
             if not is_a_package:
                 folders.append(str(source))
-        folders.append(str(self.folder))
-        if self.isolation is not Isolation.BUBBLEWRAP:
-            folders += map(str, links.editable_installs(self.copy, self.linked.values()))
-        return os.pathsep.join(folders)
+        return os.pathsep.join([*folders, str(self.folder)])
 
     def _environment(self, home: Path, scratch: Path) -> dict[str, str]:
         """Return all the variables that a command gets."""
@@ -176,20 +177,20 @@ class Sandbox:
         if layer is Layer.DECIDING:
             writable.append(self.reports)
         wrapper = self._seatbelt(writable) if self.isolation is Isolation.SEATBELT else []
+        tmp = scratch if sys.platform == "win32" else self.tmp_inside
+        variables = self._environment(scratch, tmp)
+        variables |= links.for_python(self.copy, variables, self.linked.values(), self.in_home.values())
         wanted = links.to_dependencies(self.copy, self.linked)
+        if tmp != scratch:
+            wanted[tmp] = scratch
         wanted |= {scratch / place: path for place, path in self.in_home.items()}
-        variables = {}
         for cache, folder in caches.items():
             if cache.variable:
                 variables[cache.variable] = str(folder)
             else:
                 wanted[self._without_mounts(cache.place, scratch)] = folder
-        tmp = scratch
-        if sys.platform != "win32":  # Tools bind sockets there, and a Mac allows 104 bytes for such a path.
-            tmp = Path("/tmp").resolve() / f"offhand-{self.copy.home.name[-8:]}"
-            wanted[tmp] = scratch
         with links.made(wanted):
-            yield wrapper, self._environment(scratch, tmp) | variables
+            yield wrapper, variables
 
     def _without_mounts(self, place: Path, scratch: Path) -> Path:
         """Return where a command finds what bubblewrap would show in the project, the home or /tmp."""

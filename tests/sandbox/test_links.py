@@ -55,6 +55,13 @@ def test_a_folder_that_a_command_has_made_a_link_leads_to_no_deletion(project):
     assert Path("app/node_modules/dep/index.js").is_file()
 
 
+@pytest.mark.parametrize("inner", [".yarn/unplugged", "vendor/tool/node_modules"])
+def test_dependencies_inside_dependencies_are_shown_and_stay(inner):
+    write({".gitignore": ".yarn/*\nvendor/tool/*\n", f"{inner}/dep/large": "x"})
+    assert checked(f"ls {inner}/dep").output == "large\n"
+    assert Path(inner, "dep/large").is_file()
+
+
 def test_the_temporary_folder_leaves_room_for_a_sockets_name_and_is_then_gone():
     folder = checked("echo -n $TMPDIR").output
     assert len(folder) < 40

@@ -1,6 +1,8 @@
 """What a worker's commands can reach, with real bubblewrap."""
 
 import os
+import select
+import socket
 import venv
 from pathlib import Path
 
@@ -8,6 +10,7 @@ import pytest
 from support.product import configure, git, write
 from support.provider import use
 from support.shop import CART, FIX, FIXED, implement, run, tool_results, worker
+from support.workshop import checked
 
 pytestmark = pytest.mark.usefixtures("shop")
 
@@ -88,3 +91,26 @@ def test_the_next_worker_has_an_empty_tmp(provider):
     script = use(run("touch /tmp/note")), "DONE", use(run("test -e /tmp/note"), FIX), "DONE"
     assert implement(provider, *script, check=FIXED).startswith("OK, landed")
     assert provider.requests[3].body["messages"][-2]["content"].startswith("exit 1")
+
+
+def test_a_check_reaches_neither_the_home_nor_the_environment_nor_the_real_repository(home, monkeypatch):
+    write({".cache/notes": "hunter2", ".local/share/keyrings/login": "hunter2", ".ssh/config": "hunter2"}, home)
+    write({".cache/ms-playwright/browser": "fetched", ".local/share/virtualenvs/shop": "fetched"}, home)
+    git("config", "remote.origin.url", "https://me:hunter2@example.invalid/shop")
+    monkeypatch.setenv("DATABASE_URL", "hunter2")
+    seen = checked("env; grep -Rsh -e fetched -e hunter2 ~ ..").output
+    assert "fetched" in seen
+    assert "hunter2" not in seen
+
+
+def test_a_check_does_not_reach_the_users_loopback():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        ran = checked(f'python -c "import socket; socket.create_connection({listener.getsockname()})"')
+        assert not select.select([listener], [], [], 0)[0]
+    assert "ConnectionRefusedError" in ran.output
+
+
+def test_a_check_cannot_write_what_tools_have_fetched_or_the_repositorys_objects(home):
+    write({".cache/ms-playwright/browser": "fetched"}, home)
+    ran = checked("touch ~/.cache/ms-playwright/browser $(cat .git/objects/info/alternates)/pack/new")
+    assert ran.output.count("Read-only file system") == 2

@@ -24,7 +24,9 @@ NEED_POSIX = """
 """
 FROM_A_RELEASE_WITHOUT_WINDOWS = "setup/test_upgrade.py stored/"
 NEED_LINUX = """
-    sandbox/test_isolation.py::test_the_doctor_gives_ubuntus
+    sandbox/test_isolation.py::test_the_doctor_gives_ubuntus sandbox/test_isolation.py::test_the_doctor_finds
+    sandbox/test_sandbox.py::test_the_next_attempt real/test_imitated_macos.py
+    sandbox/test_sandbox.py::test_a_check_does_not sandbox/test_sandbox.py::test_a_check_cannot
     core/test_ledger.py::*_no_plain_file sandbox/test_sandbox.py::test_a_command_has_no_network
     sandbox/test_sandbox.py::test_a_command_writes_nothing sandbox/test_sandbox.py::test_without_a_sandbox
 """

@@ -31,6 +31,8 @@ PACKAGES = {
     "copilot": ["@github/copilot@1.0.102"],
     "cline": ["cline@3.0.76"],
     "ccusage": ["ccusage@20.0.24"],  # The peer for token totals. 20.0.26 installs without a Linux binary.
+    "tsx": ["tsx@4.20.3"],
+    "yarn": ["@yarnpkg/cli-dist@4.9.2"],
     "runners": ["vitest@3.2.4", "vite@6.3.5", "jest@29.7.0", "typescript@5.8.3"],
 }
 HEADLESS = {  # The prompt comes next.
