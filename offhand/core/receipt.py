@@ -1,5 +1,6 @@
 """What any tool returns. This is the one place that words it, and that turns it into an exit code."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -9,8 +10,8 @@ from offhand.core.finding import ChangedLine, Finding, Weight, weighing
 from offhand.core.status import Status
 from offhand.core.wording import brief, plural
 
-# How much of a change a receipt shows. Blank lines do not count as lines.
-SHOWN_LINES = 24
+# How much a receipt shows. An edited line counts once, though it takes two rows, and a blank one not at all.
+SHOWN_LINES = 20
 SHOWN_CHARACTERS = 1500
 LISTED_FINDINGS = 8
 FINDING_CHARACTERS = 600
@@ -26,7 +27,8 @@ class Diff(NamedTuple):
 
 def fits(lines: Sequence[ChangedLine]) -> bool:
     """Whether a receipt has room for these lines."""
-    count = sum(1 for line in lines if line.text.strip())
+    by_sign = Counter(line.sign for line in lines if line.text.strip())
+    count = max(by_sign.values(), default=0)
     return count <= SHOWN_LINES and sum(len(line.text) + 1 for line in lines) <= SHOWN_CHARACTERS
 
 

@@ -66,7 +66,7 @@ def test_accepting_what_was_shown_is_a_plain_ok(two_expectations):
 
 
 def test_accepting_what_was_too_long_to_show_is_unverified(provider):
-    rows = "".join(f"    assert total([1, {price}]) == {price}\n" for price in range(20))
+    rows = "".join(f"    assert total([1, {price}]) == {price}\n" for price in range(30))
     commit({"tests/test_rows.py": f"from cart import total\n\n\ndef test_rows():\n{rows}"})
     new_rows = rows.replace("== ", "== 1 + ")
     verdict = implement(provider, worker(FIX, edit("tests/test_rows.py", rows, new_rows)))
