@@ -113,6 +113,8 @@ async def respond(caller: Caller, request: Request) -> CallToolResult:
     """
     context = caller.context
     try:
+        if touches_files(context):
+            client_consent.require_known_checkout(caller.folder, client_name(context), arguments_of(context))
         model_clients = context.request_context.lifespan_context.setdefault("model_clients", [])  # Kept between calls.
         call = Call(config.load(), request, client_name(context), arguments_of(context), model_clients)
         with ticking(lambda count: context.report_progress(count, message=call.activity), every=2):
@@ -173,7 +175,8 @@ Caller = Annotated[KnownCaller, Resolve(meet_caller)]
 
 def folder_of(context: Context, offered: types.ListRootsResult | None) -> Path:
     roots = [str(root.uri) for root in offered.roots] if offered else []
-    return client_consent.working_folder(roots, named=str(arguments_of(context).get("dir") or ""))
+    arguments = arguments_of(context)
+    return client_consent.working_folder(roots, str(arguments.get("dir") or ""), str(arguments.get("checkout") or ""))
 
 
 def tool_name(context: Context) -> str:
@@ -224,7 +227,7 @@ class Offhand(MCPServer[None]):
     async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
         """The SDK would drop an unknown argument, and the agent would believe that it had been obeyed."""
         known = {tool.name: list(tool.parameters["properties"]) for tool in self._tool_manager.list_tools()}
-        for argument in arguments:
+        for argument in sorted(arguments.keys() - {"checkout"}):  # Claude Code's mod adds it. See `folder_of`.
             if name in known and argument not in known[name]:
                 return as_result(unknown_argument(name, argument, known))
         try:

@@ -76,9 +76,10 @@ def features():
 
 def hooks():
     def explore(workload):
-        asked = {"subagent_type": "Explore", "prompt": workload.arguments["question"]}
+        asked = {"description": "Find it", "prompt": workload.arguments["question"]}
         with user_with(workload) as env:
-            return hook_cost(env, "explore", workload.expect, tool_name="Agent", tool_input=asked)
+            facts = {"server": {"isConnected": True}, "verdicts": {"research": {"decision": "allow"}}}
+            return hook_cost(env, "mod", workload.expect, event="explore", tool_input=asked, **facts)
 
     yield growth("Hook: Explore answered, 400 files", scaled(explore, workloads.research))
     with user_with(workloads.one_line_edit(1)) as env:
@@ -95,7 +96,6 @@ def hooks():
         usual = {
             "reminder": partial(hook_cost, env, "reminder", "^offhand:"),
             "hint, silent": partial(hint, 1),
-            "Explore, another subagent": partial(hook_cost, env, "explore", SILENT, tool_input={"prompt": "Plan."}),
             "read guard, silent": partial(hook_cost, env, "guard", SILENT, **read),
             "rerun guard, silent": partial(hook_cost, env, "guard", SILENT, **shell(1)),
         }

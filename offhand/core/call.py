@@ -79,6 +79,7 @@ class Call:
     model_clients: list[Any] = field(default_factory=list)
     kind: str = ""  # The ledger's kind, where the request does not tell it: `ledger.OFF` or `ledger.EXPLORE`.
     sooner: bool = False  # A note that only `compact_when_idle` or `compact_at_tokens` asked for.
+    job: str = ""  # The id of its job, once that has started.
     activity: str = "working"  # With `done` and `total`, what a progress report shows.
     done: int = 0
     total: int = 0

@@ -54,6 +54,10 @@ class Blocked(DelegateError):
     status = Status.BLOCKED
 
 
+class NothingChanged(DelegateError):
+    """A worker left the files as they were. The message is its reply, which may be all that was asked for."""
+
+
 class Stopped(DelegateError):
     status = Status.STOPPED
 

@@ -36,6 +36,7 @@ class Request:
     job: str = ""
     kind: str = ""
     accept: bool = False
+    background: str = ""  # For the worker, masked already: /off's note of the conversation.
 
     def validate(self) -> None:
         validate_task(self.task)

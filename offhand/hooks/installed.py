@@ -4,7 +4,7 @@ import os
 import re
 
 # Each hook's name in an installed command, with the module here whose `respond` answers it.
-HOOKS = {"reminder": "reminder", "guard": "guard", "explore": "explore", "hint": "hints"}
+HOOKS = {"reminder": "reminder", "guard": "guard", "hint": "hints", "mod": "mod"}
 _FIRST_RELEASE_SCRIPTS = {"reminder": "delegate-reminder.sh", "guard": "guard.py"}  # Setup must replace these.
 
 

@@ -25,7 +25,7 @@ def is_usable(tool: str, event: Event) -> bool:
     folder = Path(event.folder)
     try:
         settings = config.load()
-        if is_denied(tool, event):
+        if _is_denied(tool, event):
             return False
         if tool == Tool.RESEARCH:
             return _has_models(settings, folder)
@@ -35,7 +35,7 @@ def is_usable(tool: str, event: Event) -> bool:
         return False
 
 
-def is_denied(tool: str, event: Event) -> bool:
+def _is_denied(tool: str, event: Event) -> bool:
     """Return whether the person has told Claude Code never to call this tool."""
     if event.client == "codex":
         return False

@@ -7,16 +7,18 @@ from pathlib import Path
 from offhand.core import ledger
 from offhand.core.call import COMMAND_LINE, Call
 from offhand.core.errors import DelegateError
+from offhand.core.finding import doubt
 from offhand.core.receipt import Receipt
 from offhand.core.request import Request
 from offhand.core.status import Status
-from offhand.core.wording import brief
+from offhand.core.wording import brief, some
 from offhand.implement.job import Job
 from offhand.implement.pipeline import run_job
 from offhand.implement.plans.plan import REFACTOR, Step, read_plan
 from offhand.implement.resuming import repeated_verdict, resume
 from offhand.project import consent
 from offhand.project.rules import Project
+from offhand.workers.programs import programs
 
 DEFAULT_PATIENCE = 50.0  # In seconds. Some clients give up after 60.
 # By the start of a client's name: just under its default time-out, or no limit where progress keeps it waiting.
@@ -45,6 +47,8 @@ async def implement(call: Call) -> Receipt:
             job = resume(request) if request.job else _new(call)
             if job.verdict:
                 return repeated_verdict(job)
+            if call.kind == ledger.OFF:
+                _leave_out_programs(call, job)
             running = _start(call, job)
     except DelegateError as error:
         return ledger.record(call, Receipt.of_error(error))
@@ -69,6 +73,17 @@ def _already_running(request: Request) -> _Running | None:
     if request.job in _running and (request.task.strip() or request.accept):
         raise DelegateError(f"Job {request.job} is still running, so this task was not taken. Wait for it first.")
     return _running.get(request.job)
+
+
+def _leave_out_programs(call: Call, job: Job) -> None:
+    """Keep only the models among a job's workers and reviewers. A program may be the premium agent itself."""
+    known = programs(call.settings)
+    skipped = [name for name in call.settings.reviewers if name in known]
+    unreviewed = doubt(f"not reviewed by {some(skipped)}, since /off starts no other agent")
+    if skipped and unreviewed not in job.findings:
+        job.findings.append(unreviewed)
+    job.chain = [name for name in job.chain if name not in known]
+    job.reviewers = [name for name in job.reviewers if name not in known]
 
 
 def _start(call: Call, job: Job) -> _Running:

@@ -6,7 +6,7 @@ import time
 from offhand.core import ledger
 from offhand.core.budget import Budget
 from offhand.core.call import Call
-from offhand.core.errors import DelegateError, Stopped
+from offhand.core.errors import DelegateError, NothingChanged, Stopped
 from offhand.core.finding import Weight, doubt, weighing
 from offhand.core.progress import ticking
 from offhand.core.receipt import Receipt
@@ -25,17 +25,23 @@ from offhand.implement.verdict import conclude
 from offhand.project.change import Change, Changes
 from offhand.project.merging import combined, conflict_in, merged, merged_whole, patch
 from offhand.project.rules import Project, open_project
+from offhand.research.research import checked_answer
 from offhand.sandbox.private_copy import private_copy
 from offhand.sandbox.sandbox import Sandbox
 from offhand.workers.roster import default_workers, workers_named
 
 STOP_POLL_SECONDS = 0.3
+_MAY_ANSWER = (
+    "If the task is a question, change no file, and answer it above your DONE line. Back each claim with path:line "
+    "and, in backticks, a few words copied from that line."
+)
 
 
 async def run_job(call: Call, job: Job, on_event: str = "") -> Receipt:
     """Carry out a job and return its receipt. One that is cancelled, or asked to stop, returns STOPPED."""
     events = Events(job.id, on_event)
     call.budget = Budget.for_job(call.settings, job.charged)
+    call.job = job.id
     task = asyncio.current_task()
 
     async def stop_if_asked(_: int) -> None:
@@ -55,6 +61,7 @@ class _Run:
         self.job = job
         self.events = events
         self.landed: list[Change] = []
+        self.answer: Receipt | None = None  # For a task of /off that needed no change.
 
     async def to_verdict(self) -> Receipt:
         self.job.verdict = None
@@ -67,7 +74,7 @@ class _Run:
         except (DelegateError, OSError) as error:
             stop = error
         finally:  # Whatever happened, the work so far is kept.
-            receipt = conclude(self.call, self.job, self.landed, stop)
+            receipt = conclude(self.call, self.job, self.landed, stop, self.answer)
         return receipt
 
     async def _carry_out(self) -> None:
@@ -92,6 +99,9 @@ class _Run:
                 job.fingerprint = copy.selection.fingerprint
                 sandbox = Sandbox(call.settings, copy, checks)
                 await self._steps(RunContext(call, job, copy, sandbox, workers, reviewers, self.events))
+        except NothingChanged as reply:
+            self.answer = await checked_answer(call, str(reply), [job.learnt])
+            return
         except DelegateError:
             await self._land_passed(project)
             raise
@@ -139,6 +149,8 @@ class _Run:
         if clashes and review_first:
             raise conflict_in(clashes)
         background = briefing.background(job, await patch(clashes) if clashes else b"", copy)
+        if self.call.kind == ledger.OFF:
+            background = "\n\n".join([_MAY_ANSWER, background, self.call.request.background]).strip()
         job.waits_for = Awaiting.NOTHING
         steps = list(job.steps)
         self.call.total = len(steps)

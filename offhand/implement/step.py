@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
+from offhand.core import ledger
 from offhand.core.call import Call
-from offhand.core.errors import Blocked, DelegateError, Rejected, Unavailable
+from offhand.core.errors import Blocked, DelegateError, NothingChanged, Rejected, Unavailable
 from offhand.core.finding import Finding, Weight, doubt, weighing
 from offhand.core.threads import without_awaiting
 from offhand.core.wording import brief
@@ -137,6 +138,9 @@ class StepRun:
             job.question = brief(question, 600)
             raise Blocked(f"{worker.name} asks: {job.question}")
         if not self.copy.between(self.start, self.state):
+            may_answer = self.call.kind == ledger.OFF and not findings and not job.plan
+            if may_answer and said and not undone:
+                raise NothingChanged(self.copy.masks.reveal_given(said))
             worker.fail_unchanged(said)
         return await self._judge()
 

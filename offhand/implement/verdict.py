@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from offhand.core import ledger
 from offhand.core.call import COMMAND_LINE, Call
 from offhand.core.errors import DelegateError, Rejected
 from offhand.core.finding import Weight, weighing
@@ -22,11 +23,13 @@ from offhand.secrets.mask import Masks
 Stop = DelegateError | OSError
 
 
-def conclude(call: Call, job: Job, landed: Sequence[Change], stop: Stop | None) -> Receipt:
-    """Store the job with its verdict. `stop` is what ended it early."""
+def conclude(call: Call, job: Job, landed: Sequence[Change], stop: Stop | None, answer: Receipt | None) -> Receipt:
+    """Store the job with its verdict. `stop` is what ended it early, and `answer` stands in place of a change."""
     if shown := combined(job.done, job.draft) or landed:
         replace_file(job.patch_file, without_awaiting(patch(shown)))
     receipt = _receipt(call, job, landed, stop)
+    if answer:
+        receipt = replace(answer, closing=_off_commands(job, landed), footer=[job.worker, call.cost], job=job.id)
     _write_report(job, receipt, stop)
     job.verdict = receipt.as_json()
     job.charged = call.budget.spent
@@ -59,7 +62,7 @@ def _receipt(call: Call, job: Job, landed: Sequence[Change], stop: Stop | None) 
     closing = _last_words(job)
     if not landed:
         closing.append("Nothing landed.")
-    closing += _next_steps(job, call.client == COMMAND_LINE)
+    closing += _off_commands(job, landed) if call.kind == ledger.OFF else _next_steps(job, call.client == COMMAND_LINE)
     needs_reading = any(finding.weight is not Weight.NOTE for finding in findings)
     return Receipt(
         status,
@@ -141,6 +144,15 @@ def _next_steps(job: Job, at_a_terminal: bool) -> list[str]:
         lines.append(f"To go on from it, {again} and a hint as task; {accept} lands it as it is.")
     elif kept:
         lines.append(f"To redo it on the files as they are now, {again} and {merge}.")
+    return lines
+
+
+def _off_commands(job: Job, landed: Sequence[Change]) -> list[str]:
+    lines = [f"To {'answer' if job.waits_for is Awaiting.ANSWER else 'follow up'}: `/off {job.id} TEXT`"]
+    if job.done or job.draft:
+        lines.append(f"To land the kept patch as it is: `/off accept {job.id}`. To read it: `offhand diff {job.id}`")
+    if landed:
+        lines.append(f"To take it back: `/off undo {job.id}`")
     return lines
 
 

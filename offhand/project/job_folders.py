@@ -15,7 +15,11 @@ def new_job_id() -> str:
     return os.urandom(4).hex()
 
 
+def is_job_id(text: str) -> bool:
+    return bool(re.fullmatch(r"[0-9a-f]{8}", text))
+
+
 def job_dir(job: str) -> Path:
-    if not re.fullmatch(r"[0-9a-f]{8}", job):
+    if not is_job_id(job):
         raise DelegateError("That is not a job id. An id has eight characters and stands in the job's reply.")
     return JOBS.folder / job

@@ -81,6 +81,16 @@ async def research(call: Call) -> Receipt:
     return Receipt(Status.OK, answer=text, findings=list(map(doubt, doubts)), footer=notes)
 
 
+async def checked_answer(call: Call, text: str, shown: list[str]) -> Receipt:
+    """Return the receipt for a worker's reply that came in place of a change. `shown` is what else it has seen."""
+    answer = _Inquiry(call, await _open_reader(call)).checked(text, shown, used_git=False)
+    doubts = [fault.text for fault in answer.faults]
+    if not answer.is_backed:
+        call.forfeit()
+        doubts.append("no citation")
+    return Receipt(Status.OK, "no file was changed", "\n".join(answer.lines), findings=list(map(doubt, doubts)))
+
+
 async def _open_reader(call: Call) -> ReadTools:
     project = await open_project(call.settings, call.request.folder)
     if call.request.files:
@@ -137,9 +147,11 @@ class _Inquiry:
         return self._checked(result.text, loop) if result.text else first
 
     def _checked(self, text: str, loop: ToolLoop, limit: Limit | None = None) -> _Answer:
+        return self.checked(text, list(loop.toolbox.results), "git" in loop.toolbox.used, limit)
+
+    def checked(self, text: str, shown: list[str], used_git: bool, limit: Limit | None = None) -> _Answer:
         """Check an answer against the files and the tools' results, and add the source of its citations."""
         found_nothing = text.lstrip(punctuation + whitespace).lower().startswith("not found")
-        shown = list(loop.toolbox.results)
         if found_nothing:  # Then it is right to name what was asked for and is absent.
             shown += [self.question, *self.reader.searched]
         names = {self.reader.show(name): name for name in self.reader.citable()}
@@ -147,7 +159,7 @@ class _Inquiry:
         start = "\n".join(text.split("\n")[: MAX_LINES * 4])
         parts = citations.check(_LINK.sub(_without_link, start), evidence)
         cites_lines = any(part.citations for part in parts)
-        cites_history = "git" in loop.toolbox.used and any(part.confirmed for part in parts)
+        cites_history = used_git and any(part.confirmed for part in parts)
         return _Answer(
             lines=with_sources(parts, evidence, MAX_LINES),
             faults=[fault.finding for part in parts for fault in part.faults],

@@ -20,6 +20,7 @@ class Addition(ABC):
     path: Path
     hook: str = ""
     optional: bool = False
+    retired: bool = False
     comments: bool = False
 
     @abstractmethod
@@ -39,7 +40,7 @@ class Addition(ABC):
         return self.is_in(settings_file.read(self.path))
 
     def is_expected(self) -> bool:
-        return not self.optional or self.is_installed()
+        return not self.retired and (not self.optional or self.is_installed())
 
     def is_current(self) -> bool:
         text = settings_file.read(self.path)

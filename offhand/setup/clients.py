@@ -159,6 +159,7 @@ def _template_values(client: ClientSpec, command: Sequence[str]) -> dict[str, An
         "forwarded": [*process.FOLDER_VARIABLES, config.WORKER_MARK, *config.VARIABLES],
         "reminder_as_json": json.dumps(hooks["reminder"]),
         "shell": "powershell" if sys.platform == "win32" else "bash",
+        "mod": hook_commands.mod_text(command),
         "rule": RULE,
         "skill": bundled("SKILL.md").read_text(encoding="utf-8"),
     }

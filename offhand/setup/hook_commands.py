@@ -1,5 +1,6 @@
 """The commands with which a client runs offhand's hooks, and the script that they name."""
 
+import json
 import re
 import shlex
 import shutil
@@ -33,6 +34,13 @@ def for_client(client: str, server_command: Sequence[str]) -> dict[str, str]:
     python = server_command[0]
     folder = _package_folder(Path(server_command[-1]))
     return {hook: _command(python, hook, client, folder) for hook in HOOKS}
+
+
+def mod_text(server_command: Sequence[str]) -> str:
+    """Return hooks/mod.js with the command in it that runs the server's own package."""
+    folder = _package_folder(Path(server_command[-1]))
+    words = json.dumps([server_command[0], "-IS", str(script()), "mod", "claude", str(folder)])
+    return bundled("hooks/mod.js").read_text(encoding="utf-8").replace("_COMMAND = null", f"_COMMAND = {words}")
 
 
 def _command(python: str, hook: str, client: str, folder: Path) -> str:

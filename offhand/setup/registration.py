@@ -1,7 +1,7 @@
 """Register offhand with a client, and take it out again."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -28,7 +28,11 @@ def install(name: str, command: Sequence[str], guards: bool) -> None:
             f"Or register offhand by hand:\n{clients.snippet(command)}"
         )
     additions = clients.additions_of(client, command).values()
-    _apply(client, [addition for addition in additions if guards or addition.is_expected()], command)
+    wanted = [addition for addition in additions if addition.is_expected() or (guards and addition.optional)]
+    _apply(client, wanted, command)
+    for addition in additions:
+        if addition.retired:
+            _remove(addition, additions)
     if client.note:
         print(client.note)
 
@@ -95,9 +99,7 @@ def uninstall() -> None:
         additions = clients.additions_of(client).values()
         for addition in additions:
             try:
-                if addition.is_installed():
-                    _remove(addition, [other for other in additions if other.path == addition.path])
-                    print(f"Removed the {addition.what} from {addition.path}")
+                _remove(addition, additions)
             except DelegateError as error:
                 failures.append(str(error))
     hook_commands.remove_script()
@@ -105,19 +107,23 @@ def uninstall() -> None:
         raise DelegateError("\n".join(dict.fromkeys(failures)))
 
 
-def _remove(addition: Addition, additions_here: list[Addition]) -> None:
-    """Take one addition out of its file, and delete a backup that holds nothing more."""
+def _remove(addition: Addition, additions: Iterable[Addition]) -> None:
+    """Take one of a client's additions out of its file, and delete a backup that holds nothing more."""
+    if not addition.is_installed():
+        return
     text = settings_file.read(addition.path)
     backup = settings_file.backup_of(addition.path)
     if addition.loses_edits(text):
         settings_file.write(backup, text)
     rest = addition.removed_from(text)
     settings_file.write(addition.path, rest)
-    if _users_share(backup, additions_here) == rest:
+    if _users_share(backup, [other for other in additions if other.path == addition.path]) == rest:
         backup.unlink(missing_ok=True)
-    if addition.path.parent.name == SERVER:
-        with suppress(OSError):  # Only an empty folder goes.
-            addition.path.parent.rmdir()
+    for folder in addition.path.parents[:2]:
+        if SERVER in (folder.name, folder.parent.name):
+            with suppress(OSError):  # Only an empty folder goes.
+                folder.rmdir()
+    print(f"Removed the {addition.what} from {addition.path}")
 
 
 def _users_share(backup: Path, additions: list[Addition]) -> str:

@@ -49,11 +49,11 @@ class ToolLoop:
     async def work(self, prompt: str, turns: int, seconds: float, is_end: Callable[[str], bool] = bool) -> LoopResult:
         """Give the model a prompt, and run its tool calls until it ends or reaches a limit.
 
-        A reply without a call that is no end is asked to go on. A second in a row is taken as it is.
+        A reply without a call that is no end is asked to go on. A second in a row is taken with it, as they are.
         """
         allowance = _Allowance(self.call, turns, seconds)
         self.dialogue.tell(prompt)
-        has_paused = False
+        replies: list[str] = []  # Those since the last call.
         while not (limit := allowance.spent()):
             allowance.turn += 1
             self.call.activity = f"{self.model.name}: turn {allowance.turn}"
@@ -62,7 +62,7 @@ class ToolLoop:
             self.dialogue.turns.append(turn)
             _, *results = turn
             if results:
-                has_paused = False
+                replies = []
                 self.call.credit_turn("".join(result["content"] for result in results))
                 # A message of its own would break the order of roles that some providers insist on.
                 results[-1]["content"] += allowance.warning()
@@ -70,10 +70,10 @@ class ToolLoop:
                     return LoopResult(limit=Limit.REPETITION)
                 if self.toolbox.repeats >= REPEATS_TO_WARN:
                     results[-1]["content"] += _REPEATING
-            elif has_paused or is_end(reply.text):
-                return LoopResult(reply.text)
+            elif replies or is_end(reply.text):
+                return LoopResult("\n".join(dict.fromkeys([*replies, reply.text])).strip())
             else:
-                has_paused = True
+                replies.append(reply.text)
                 self.dialogue.tell(_GO_ON)
         return LoopResult(limit=limit)
 

@@ -5,7 +5,7 @@ import subprocess
 from types import SimpleNamespace
 
 import pytest
-from support.hooks import event, hook_command, said
+from support.hooks import TURNED_OFF, UNANSWERED, event, hook_command, mod_event, mod_reply, output_of
 from support.product import configure, eventually, ledger_rows, write
 from support.provider import refuse
 from support.research import GOOD
@@ -17,14 +17,14 @@ pytestmark = pytest.mark.usefixtures("sources")
 QUESTION = "Where is the total calculated?"
 
 
-def agent_call(cwd=".", **arguments):
+def agent_call(facts=None, **arguments):
     asked = {"subagent_type": "Explore", "description": "Find the total", "prompt": QUESTION} | arguments
-    return event(cwd, hook_event_name="PreToolUse", tool_name="Agent", tool_input=asked)
+    return mod_event("explore", tool_input=asked, **facts or {})
 
 
-def explore(**arguments):
+def explore(facts=None, **arguments):
     """The answer that stands in for Explore's. With none, the real one runs."""
-    return said("explore", agent_call(**arguments))
+    return mod_reply(agent_call(facts, **arguments)).get("text", "")
 
 
 @pytest.fixture(autouse=True)
@@ -52,8 +52,8 @@ def test_the_answer_says_how_to_get_the_real_explore(answered):
     assert "repeat this call" in answered.text
 
 
-def test_the_answer_is_a_research_call_in_the_ledger(answered):
-    assert [row["kind"] for row in answered.rows] == ["research"]
+def test_the_answer_is_in_the_ledger(answered):
+    assert [row["kind"] for row in answered.rows] == ["explore"]
 
 
 @pytest.mark.parametrize("change", [{}, {"prompt": "Look harder for the total."}, {"description": "Look again"}])
@@ -91,7 +91,7 @@ def test_the_real_explore_runs_when_research_is_slow(provider):
 
 def test_an_interrupted_answer_is_still_in_the_ledger(provider):
     provider.play(lambda request: request.hung_up() or GOOD)
-    with subprocess.Popen(hook_command("explore"), stdin=subprocess.PIPE, text=True) as hook:
+    with subprocess.Popen(hook_command("mod"), stdin=subprocess.PIPE, text=True) as hook:
         hook.stdin.write(json.dumps(agent_call()))
         hook.stdin.close()
         eventually(lambda: provider.requests)
@@ -103,7 +103,6 @@ REASONS = {
     "setting": lambda project: configure("answer_explore = false\n"),
     "broken settings": lambda project: configure("answer_explore = "),
     "no consent": lambda project: consent.record(project, None),
-    "deny rule": lambda project: write({".claude/settings.json": '{"permissions": {"deny": ["mcp__offhand"]}}'}),
 }
 
 
@@ -114,10 +113,26 @@ def test_nothing_is_sent_where_the_person_does_not_want_it(provider, project, re
     assert provider.requests == []
 
 
-@pytest.mark.parametrize("arguments", [{"subagent_type": "Plan"}, {"subagent_type": None}, {"resume": "a1"}])
-def test_other_subagents_are_left_alone(provider, arguments):
-    assert explore(**arguments) == ""
+@pytest.mark.parametrize(
+    "facts", [{"server": TURNED_OFF}, {"research": UNANSWERED}, {"research": {"decision": "deny"}}, {"research": {}}]
+)
+def test_nothing_is_sent_unless_the_client_would_run_research_unasked(provider, facts):
+    assert explore(facts) == ""
     assert provider.requests == []
+
+
+def test_the_settings_hook_of_an_earlier_release_is_silent(provider):
+    given = event(hook_event_name="PreToolUse", tool_name="Agent", tool_input=agent_call()["tool_input"])
+    assert output_of(hook_command("explore"), given) == ""
+    assert provider.requests == []
+
+
+def test_the_variables_of_the_servers_registration_hold(provider, home, monkeypatch):
+    monkeypatch.setenv("DELEGATE_BASE_URL", "not an address")
+    monkeypatch.setenv("MY_ENDPOINT", provider.url)
+    servers = {"offhand": {"env": {"DELEGATE_BASE_URL": "${MY_ENDPOINT}"}}}
+    write({".claude.json": json.dumps({"mcpServers": servers})}, home)
+    assert explore()
 
 
 @pytest.mark.parametrize("place", ["{tmp}/home/other", "~/other", "`../home/other`."])

@@ -22,7 +22,7 @@ QUIET_EVENTS = [
     ("hint", {"tool_calls": [SHELL_CALL]}),
     ("guard", SHELL_CALL),
     ("guard", {"tool_name": "Read", "tool_input": {"file_path": "../long.py"}}),
-    ("explore", {"tool_name": "Agent", "tool_input": {"subagent_type": "Plan"}}),
+    ("mod", {"event": "start"}),
 ]
 
 

@@ -201,7 +201,7 @@ def explored_twice(real, provider):
 
 @only_claude
 def test_claude_codes_explore_is_answered_without_a_premium_request(name, explored_twice):
-    assert "offhand: this is your answer" in explored_twice.answered.text
+    assert "offhand: in place of Explore" in explored_twice.answered.text
     assert "def total(items):" in explored_twice.answered.text
 
 
@@ -223,7 +223,7 @@ def test_with_the_endpoint_down_claude_code_gets_the_real_explores_answer(real, 
     provider.server_close()
     _, last = real.ask(EXPLORE, Say(FOUND_BY_EXPLORE))
     assert FOUND_BY_EXPLORE in last.text
-    assert "offhand: this is your answer" not in last.text
+    assert "offhand: in place of Explore" not in last.text
 
 
 @shared_run

@@ -16,6 +16,7 @@ from support.sharing import shared_run
 from support.vendor_api import Call, Say, VendorAPI
 
 DELEGATE = "mcp__plugin_offhand_offhand__delegate"
+RESEARCH = "mcp__plugin_offhand_offhand__research"
 EXPLORE = Call(
     "Agent", {"subagent_type": "Explore", "description": "Find", "prompt": "Total?", "run_in_background": False}
 )
@@ -80,8 +81,10 @@ def plugin(clone, provider, project, home, path_without_uv):
         provider.play(GOOD)
         api.script = [EXPLORE, EXPLORE, Say("Found."), *(Call("Read", {"file_path": name}) for name in SOURCES)]
         api.turns = []
-        claude(env, "-p", "Explore.")
+        claude(env, "-p", "Explore.", "--allowedTools", RESEARCH)
         seen.explored = list(api.turns)
+
+        seen.off = claude(env, "-p", "/off Where is the total?")
 
         assert offhand("setup", "--hook-only").returncode == 0
         claude(env, "-p", "/offhand:allow")
@@ -118,6 +121,10 @@ def test_the_plugins_setup_says_that_explore_is_answered(plugin):
 
 def test_the_plugin_answers_explore(plugin):
     assert "def total(items):" in plugin.explored[1].text
+
+
+def test_the_plugin_has_off(plugin):
+    assert "def total(items):" in plugin.off
 
 
 def test_the_plugin_reminds_a_subagent(plugin):

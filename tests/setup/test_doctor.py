@@ -58,6 +58,12 @@ def test_hooks_in_a_folder_with_accents_are_no_fault(stubs, tmp_path):
     assert client_faults() == {}
 
 
+def test_a_mod_that_is_not_this_versions_is_a_fault(home, stubs):
+    registration.install("claude", SERVER, guards=False)
+    write({".claude/skills/offhand/hooks/mod.js": "export function register() {}"}, home)
+    assert "another version" in client_faults()["Claude Code mod"]
+
+
 def test_a_hook_missing_from_the_settings_is_a_fault(home, stubs):
     for name in ("claude", "codex"):
         registration.install(name, SERVER, guards=False)

@@ -154,7 +154,7 @@ def test_a_variable_that_the_user_gave_the_server_stays(home, moved_server):
 
 def test_installed_guards_stay_and_follow_the_server(home, moved_server):
     groups = claude_settings(home)["hooks"]["PreToolUse"]
-    assert [group["matcher"] for group in groups] == ["Agent", "Read", "Bash"]
+    assert [group["matcher"] for group in groups] == ["Read", "Bash"]
     assert "/old/python" not in str(groups)
 
 
@@ -260,3 +260,9 @@ def test_a_hook_finds_the_package_of_a_wheel(home, tmp_path):
 def test_a_missing_hook_never_blocks_a_prompt(from_a_clone):
     shutil.rmtree(from_a_clone.home / ".local")
     assert from_a_clone.remind() == ""
+
+
+def test_uninstall_leaves_no_folder_of_the_mod(home, stubs):
+    registration.install("claude", SERVER, guards=False)
+    registration.uninstall()
+    assert not (home / ".claude/skills/offhand").exists()

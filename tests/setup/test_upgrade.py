@@ -24,7 +24,7 @@ def faults():
     return {check.check: check.detail for check in client_checks.diagnose() if not check.ok}
 
 
-@pytest.mark.parametrize("part", ["reminder", "guards", "hints", "Explore hook"])
+@pytest.mark.parametrize("part", ["reminder", "guards", "hints", "mod"])
 def test_the_doctor_says_that_setup_is_needed(part):
     assert faults()[f"Claude Code {part}"].endswith("Run `offhand setup --client claude`.")
 
@@ -67,7 +67,7 @@ def test_no_old_hook_is_left(upgraded):
 
 def test_each_hook_is_there_once_and_the_guards_stay(upgraded):
     groups = {name: len(groups) for name, groups in upgraded.hooks.items()}
-    assert groups == {"UserPromptSubmit": 1, "SubagentStart": 1, "PostToolBatch": 1, "PreToolUse": 3}
+    assert groups == {"UserPromptSubmit": 1, "SubagentStart": 1, "PostToolBatch": 1, "PreToolUse": 2}
 
 
 def test_setup_says_that_explore_is_answered_and_how_to_stop_that(upgraded):

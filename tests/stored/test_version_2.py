@@ -161,3 +161,10 @@ def test_setup_upgrades_the_clients_and_doubles_no_hook(home, clients):
 def test_uninstall_clears_the_clients_files(home, clients):
     registration.uninstall()
     assert [name for name in files_in(home) if name.startswith((".claude", ".codex"))] == []
+
+
+def test_setup_removes_the_explore_hook_and_adds_the_mod(home, clients):
+    assert "run.py explore" in str(claude_settings(home)).replace("'", "")
+    registration.install("claude", SERVER, guards=False)
+    assert "explore" not in str(claude_settings(home)).replace(str(home), "")
+    assert (home / ".claude/skills/offhand/hooks/mod.js").exists()

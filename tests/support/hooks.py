@@ -31,3 +31,20 @@ def said(hook, given, client="claude"):
         return ""
     fields = json.loads(output)["hookSpecificOutput"]
     return fields.get("additionalContext") or fields["permissionDecisionReason"]
+
+
+ALLOWED = {"decision": "allow"}
+UNANSWERED = {"decision": "ask", "reason": "Claude requested permissions, but you haven't granted it yet."}
+TURNED_OFF = {"isConnected": False, "reason": "disabled", "message": "The server is turned off."}
+
+
+def mod_event(name, research=ALLOWED, implement=UNANSWERED, write=UNANSWERED, **fields):
+    """What hooks/mod.js sends, after `offhand setup` and with no rule of the person's own."""
+    verdicts = {"research": research, "implement": implement, "write": write}
+    server = {"isConnected": True, "server": "offhand"}
+    return event(event=name, server=server, verdicts=verdicts, transcript_path="/talk.jsonl") | fields
+
+
+def mod_reply(given):
+    lines = map(json.loads, output_of(hook_command("mod"), given).splitlines())
+    return next((line for line in lines if "progress" not in line), {})

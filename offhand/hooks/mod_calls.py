@@ -1,0 +1,36 @@
+"""Run a call for the mod, which can interrupt it and is told its progress."""
+
+import asyncio
+import json
+import signal
+from collections.abc import Awaitable
+from typing import Any
+
+from offhand.core.call import Call
+from offhand.core.progress import ticking
+from offhand.core.receipt import Receipt
+
+Reply = dict[str, Any] | None
+
+
+def run_for_mod(call: Call, work: Awaitable[Receipt], heading: str = "") -> Receipt:
+    """Return the work's receipt. `heading` opens what the mod says if it is interrupted, and so gets none."""
+
+    async def watched() -> Receipt:
+        task = asyncio.ensure_future(work)
+        signal.signal(signal.SIGTERM, lambda *_: task.get_loop().call_soon_threadsafe(task.cancel))
+
+        async def report(_: int) -> None:
+            interrupted = f"{heading}STOPPED before it was done."
+            if call.job:
+                interrupted += f" Its work is kept: `/off {call.job}` shows it, and how to go on."
+            try:
+                print(json.dumps({"progress": {"status": call.activity, "whenInterrupted": interrupted}}), flush=True)
+            except OSError:  # Claude Code was killed.
+                task.cancel()
+                raise
+
+        with ticking(report, every=0.2):
+            return await task
+
+    return asyncio.run(watched())
