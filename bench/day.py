@@ -5,9 +5,14 @@ The agent and the cheap models are scripted. The API bills by what the client se
 
 import json
 import os
+import re
 import statistics
 import sys
+import time
+from contextlib import chdir
 from dataclasses import dataclass
+from datetime import datetime, timedelta
+from itertools import islice
 from pathlib import Path
 
 from rig import allow, new_user, show
@@ -18,12 +23,14 @@ from support.metered_api import MeteredAPI
 from support.product import commit_all, git, offhand, write
 from support.programs import client_env, run
 from support.provider import Provider, Raw, say
+from support.screen import Screen
 
 from offhand.core.call import ASSUMED_RATES, tokens
 
 WRITE = 5 / 1e6  # Claude Opus 5.6, with the five-minute cache.
 READ = 0.2 / 1e6
 OUTPUT = 20 / 1e6
+PAUSE = timedelta(hours=2)
 
 
 @dataclass(frozen=True)
@@ -77,7 +84,7 @@ def play(parts, with_offhand):
         ledger = home / ".local/state/offhand/usage.jsonl"
         if with_offhand:
             offhand("setup", "--client", "claude", env=env, cwd=project, check=True)
-            allow(env, run=True)
+            allow(env, "compact_when_idle = true", run=True, conversations=True, check=day_script.CHECK)
         write({ledger: ""})
         played = []
         for part in parts:
@@ -85,7 +92,8 @@ def play(parts, with_offhand):
             played.append(play_part(part, with_offhand, api, env, ledger, resume=bool(played)))
         git("add", ".", cwd=project)
         whole = savings(env)
-        nets = [net_of(part.rows, env, ledger) for part in played]
+        rows = iter(ledger.read_text().splitlines())  # As the pause has left them.
+        nets = [net_of(list(islice(rows, len(part.rows))), env, ledger) for part in played]
         return Day(played, git("diff", "--cached", cwd=project), whole, nets)
 
 
@@ -95,15 +103,43 @@ def play_part(part, with_offhand, api, env, ledger, resume):
     api.turns = []
     api.account = []
     earlier_rows = len(ledger.read_text().splitlines())
-    command = ["claude", "-p", f"Next: {part.name}", "--allowedTools", "Edit,Write,Bash,mcp__offhand__implement"]
+    if part.pause:
+        pause(api, env, ledger, with_offhand)
+    prompt = f"{'/off ' if part.off and with_offhand else ''}Next: {part.name}"
+    command = ["claude", "-p", prompt, "--allowedTools", "Edit,Write,Bash,mcp__offhand__implement"]
     done = run([*command, "--continue"] if resume else command, env, Path(env["PWD"]), timeout=600)
     assert len(api.turns) == len(script), done.stdout + done.stderr
     if with_offhand and part.verdict:
-        told = json.dumps([message for message in api.turns[1].body["messages"] if message["role"] == "user"][-1])
+        told = done.stdout if part.off else last_input(api.turns[1])
         assert part.verdict in told, f"{part.name}: {told}"
     usd = sum(used.written * WRITE + used.cached * READ + used.output * OUTPUT for used in api.account)
     main = [used.input for used, turn in zip(api.account, api.turns, strict=True) if turn.tools == api.turns[0].tools]
     return Played(usd, main, ledger.read_text().splitlines()[earlier_rows:])
+
+
+def last_input(request):
+    return json.dumps([message for message in request.body["messages"] if message["role"] == "user"][-1])
+
+
+def pause(api, env, ledger, with_offhand):
+    """Move all that has happened into the past. With offhand, open the conversation, so that the idle timer runs."""
+
+    def earlier_stamp(found):
+        return f'"timestamp":"{(datetime.fromisoformat(found[1]) - PAUSE).isoformat()}"'
+
+    for transcript in Path(env["HOME"]).glob(".claude/projects/**/*.jsonl"):
+        transcript.write_text(re.sub(r'"timestamp":"([^"]+)"', earlier_stamp, transcript.read_text()))
+    ledger.write_text("".join(f"{earlier(row)}\n" for row in ledger.read_text().splitlines()))
+    api.empty_cache()
+    if with_offhand:
+        with chdir(env["PWD"]), Screen(env, "--continue") as screen:
+            screen.wait_for("Compacted", seconds=120)
+            time.sleep(2)  # The client writes its transcript a moment after the screen.
+
+
+def earlier(row):
+    fields = json.loads(row)
+    return json.dumps(fields | {"ts": fields["ts"] - PAUSE.total_seconds()})
 
 
 def savings(env):
@@ -119,11 +155,13 @@ def net_of(rows, env, ledger):
 def measured_savings(alone, ours):
     """Each part answers for what it leaves in the conversation. So the parts sum to the difference of the two bills."""
     later_requests = sum(len(part.sizes) for part in alone.parts)
+    size = 0
     gap = 0  # How much longer the conversation has become alone.
     for own, handed in zip(alone.parts, ours.parts, strict=True):
         later_requests -= len(own.sizes)
         inherited = gap * len(own.sizes) * READ
-        widening = own.sizes[-1] - handed.sizes[-1] - gap
+        size = handed.sizes[-1] if handed.sizes else size  # /off makes no request.
+        widening = own.sizes[-1] - size - gap
         gap += widening
         yield own.usd - inherited + widening * later_requests * READ - handed.usd - handed.spent
 

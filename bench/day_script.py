@@ -24,7 +24,9 @@ class Part:
     alone: list
     with_offhand: list
     cheap: list = field(default_factory=list)  # The cheap model's replies.
-    verdict: str = ""  # What the agent must have been told.
+    verdict: str = ""  # What the agent, or after /off the person, must have been told.
+    off: bool = False  # With offhand, the person gives the task to /off.
+    pause: bool = False  # The conversation lies idle first, and its cache runs out.
 
 
 def function(name, rate=0):
@@ -72,6 +74,7 @@ TESTS_END = "\nif __name__ == '__main__':\n"
 PROSE = "".join(
     f"When the {a} changes, the {b} and the {c} are settled again.\n" for a, b, c in itertools.permutations(_WORDS, 3)
 )
+SUMMARY = PROSE[:12_000]  # About 2,000 words, the most that a note is asked for.
 FILES = {
     **{f"docs/part{number}.md": PROSE[:41_000] for number in range(3)},
     **{f"shop/small{number}.py": module(12) for number in range(3)},  # 3,400 characters.
@@ -165,7 +168,7 @@ def explore_subagent(wander):
     asked = Call("Agent", arguments | {"run_in_background": False})
     alone = [asked, *agent(steps), Say(findings(paths, 45)), DONE]
     cheap = worker(steps, findings(paths, 28), wander)
-    return Part("An Explore subagent, 10 turns", alone, [asked, DONE], cheap, "In place of Explore")
+    return Part("An Explore subagent, 10 turns", alone, [asked, DONE], cheap, "in place of Explore")
 
 
 def fix_loop(wander):
@@ -215,6 +218,21 @@ def small_chore():
     return Part("A small chore", alone, [asked, DONE], [text], "OK")
 
 
+def long_pause():
+    """After the note, the agent takes three turns to read 12,000 tokens again."""
+    reread = [Call("Read", {"file_path": f"docs/part{number}.md", "limit": 125}) for number in range(3)]
+    return Part("A pause of two hours", [DONE], [*reread, DONE], [SUMMARY], pause=True)
+
+
+def small_task(wander):
+    """/off first has a note written of the conversation, for its worker."""
+    functions = names(3)[1:]
+    fixes = [fix("duty", name, 7) for name in functions]
+    steps = [read("shop/duty.py"), add_tests("duty", functions, 7), RUN_CHECK, *fixes, RUN_CHECK]
+    cheap = [SUMMARY, *worker(steps, "DONE: added the duty.", wander)]
+    return Part("A small task, 6 turns; /off", [*agent(steps), DONE], [], cheap, "OK, landed", off=True)
+
+
 def day(wander=False):
-    handed_over = [part(wander) for part in (exploring, explore_subagent, fix_loop, follow_up, failed_job)]
-    return [opening(), *handed_over, small_chore()]
+    morning = [part(wander) for part in (exploring, explore_subagent, fix_loop, follow_up)]
+    return [opening(), *morning, long_pause(), failed_job(wander), small_task(wander), small_chore()]

@@ -47,10 +47,10 @@ def new_user(provider):
         yield env | {"PYTHONPYCACHEPREFIX": str(CACHE / "bytecode")}
 
 
-def allow(env, settings="", run=False):
+def allow(env, settings="", **granted):
     """Give the throw-away user's consent to their working folder, and write their config.toml."""
     with patch.dict(os.environ, env, clear=True):
-        consent.record(Path(env["PWD"]), consent.Grant(hosted=True, run=run))
+        consent.record(Path(env["PWD"]), consent.Grant(hosted=True, **granted))
         configure(settings)
 
 

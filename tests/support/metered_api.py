@@ -35,6 +35,9 @@ class MeteredAPI(VendorAPI):
         self.account = []
         self._cached = {}
 
+    def empty_cache(self):
+        self._cached.clear()
+
     def usage(self, request, reply):
         body = request.body
         tools = [tool for tool in body.get("tools", []) if not tool.get("defer_loading")]
