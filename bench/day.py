@@ -132,7 +132,8 @@ def pause(api, env, ledger, with_offhand):
     ledger.write_text("".join(f"{earlier(row)}\n" for row in ledger.read_text().splitlines()))
     api.empty_cache()
     if with_offhand:
-        with chdir(env["PWD"]), Screen(env, "--continue") as screen:
+        (main,) = Path(env["HOME"]).glob(".claude/projects/*/*.jsonl")
+        with chdir(env["PWD"]), Screen(env, "--resume", main.stem) as screen:
             screen.wait_for("Compacted", seconds=120)
             time.sleep(2)  # The client writes its transcript a moment after the screen.
 

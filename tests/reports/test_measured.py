@@ -91,7 +91,15 @@ def test_the_tool_list_reminders_and_polls_are_charged():
     assert figures(transcript, "upkeep")["overhead_usd"] == usd(900 * (5 + 4 * 0.2) + 50 * 5 + 91_100 * 0.2 + 170)
 
 
-@pytest.mark.parametrize(("answer", "gains"), [("hook error: offhand: In a.py", True), ("In a.py", False)])
+@pytest.mark.parametrize(
+    ("answer", "gains"),
+    [
+        ("hook error: offhand: In a.py", True),
+        ("[Subagent hand-back]".ljust(510) + "\n  offhand: In a.py", True),
+        ("In a.py", False),
+    ],
+    ids=["the hook of 0.2.0", "the mod", "Explore itself"],
+)
 def test_an_explore_is_credited_only_if_offhand_answered_it(answer, gains):
     transcript = Transcript().reminder().use("Agent", answer, subagent_type="Explore")
     write_ledger(row(ts=transcript.called, kind="research", turns=10, read_tok=30_000))

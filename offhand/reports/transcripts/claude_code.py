@@ -42,6 +42,7 @@ _SHELLS = ("Bash", "PowerShell")
 _IMAGE_SIZE = 4000  # Characters that cost about as much as a screenshot.
 _DELIVERY_SECONDS = 10  # At most, from the end of the mod's work to its row.
 _HOOK_PREAMBLE = 80  # Room for what the client puts around a hook's text.
+_REPORT_PREAMBLE = 700  # And before a subagent's report.
 # Explore runs on the main model in this version. Earlier ones that were seen ran it on the cheapest.
 _EXPLORE_ON_MAIN_MODEL = (2, 1, 358)
 _CHEAPEST = "claude-haiku-4-5"
@@ -273,4 +274,4 @@ def _add_result(step: ToolUse, blocks: list[_ContentBlock], row: _ClaudeRow) -> 
     if step.action is Action.OFFHAND:
         step.files += file_names(" ".join(block.text for block in blocks))
     elif step.action is Action.EXPLORE:
-        step.by_offhand = any(HOOK_PREFIX in block.text[:_HOOK_PREAMBLE] for block in blocks)
+        step.by_offhand = any(HOOK_PREFIX in block.text[:_REPORT_PREAMBLE] for block in blocks)
