@@ -90,6 +90,11 @@ class Server:
                 sys.exit(f"{tool} did not do its work: {text[:500]}")
         return text
 
+    def processor_seconds(self):
+        """Linux only. The time of its children is not counted."""
+        fields = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
     def peak_mb(self):
         # Linux only. The portable ru_maxrss starts at the size of the parent, which would hide the growth.
         status = Path(f"/proc/{self.process.pid}/status").read_text()

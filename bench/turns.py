@@ -26,7 +26,7 @@ WINDOWS = (1_000_000, 32_768, 16_384)
 
 
 def script(project):
-    """Return the calls, one to a turn. Of each ten, four read, two search, two edit, and two run a command or the check."""
+    """Return the calls, one to a turn. Of ten, four read, two search, two edit, and two run a command."""
     sources = [path for path in sorted(project.rglob("*.py")) if 6000 < path.stat().st_size < 60_000]
     sources = [path for path in sources if "tests" not in path.relative_to(project).parts]
     calls = []
@@ -51,7 +51,7 @@ def script(project):
 
 
 def job(folder, window):
-    """Return the calls, the requests, and the seconds from each reply until the next request."""
+    """Return the count of files, the calls, the requests, and at each the clock and the server's processor time."""
     with Provider(models=[{"id": "one", "max_input_tokens": window}]) as provider, new_user(provider) as env:
         project = Path(env["PWD"])
         shutil.copytree(source_package(DJANGO) / folder, project, dirs_exist_ok=True)
@@ -62,7 +62,7 @@ def job(folder, window):
         clock = []
 
         def model(_):
-            clock.append(time.perf_counter())
+            clock.append((time.perf_counter(), server.processor_seconds()))
             return next(replies)
 
         provider.play(model)
@@ -73,7 +73,7 @@ def job(folder, window):
         assert len(provider.requests) == TURNS + 1
         assert not any(request.last.startswith("Error") for request in provider.requests)
         files = sum(path.is_file() and ".git" not in path.parts for path in project.rglob("*"))
-        return files, calls, provider.requests, [after - before for before, after in pairwise(clock)]
+        return files, calls, provider.requests, clock
 
 
 def repeated_share(requests):
@@ -85,19 +85,24 @@ def repeated_share(requests):
 def main():
     for tree, folder in TREES.items():
         for window in WINDOWS:
-            files, calls, requests, seconds = job(folder, window)
+            files, calls, requests, clock = job(folder, window)
             print(f"{tree}, {files:,} files; a window of {window:,}; load {os.getloadavg()[0]:.1f}")
             drops = sum(
                 after.body["messages"][: len(before.body["messages"])] != before.body["messages"]
                 for before, after in pairwise(requests)
             )
             show("  bytes that repeat no prefix", f"{drops} drops", 1 - repeated_share(requests), 0.15, "{:.1%}")
+            own = (clock[-1][1] - clock[0][1]) / TURNS
+            show("  a turn's own processor time", "without git and commands", own * 1e3, 30, "{:.1f} ms")
             by_tool = defaultdict(list)
-            for (tool, _), taken in zip(calls, seconds, strict=True):
-                by_tool[tool].append(taken * 1e3)
-            median = f"median {statistics.median(seconds) * 1e3:.1f} ms"
-            show("  a turn, on average", median, statistics.mean(seconds) * 1e3, 30, "{:.1f} ms")
-            print("  " + ", ".join(f"{tool} {statistics.mean(times):.0f}" for tool, times in by_tool.items()))
+            for (tool, _), (before, after) in zip(calls, pairwise(clock), strict=True):
+                by_tool[tool].append((after[0] - before[0]) * 1e3)
+            others = [taken for tool, times in by_tool.items() if tool not in ("run", "check") for taken in times]
+            show("  a turn without a command", "by the clock, with git grep", statistics.mean(others), 30, "{:.1f} ms")
+            print(
+                "  by the clock, in ms: "
+                + ", ".join(f"{tool} {statistics.mean(ms):.0f}" for tool, ms in by_tool.items())
+            )
 
 
 if __name__ == "__main__":

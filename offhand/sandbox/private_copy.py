@@ -6,6 +6,7 @@ It has a .git only while a command runs, and nothing in that leads back to the u
 import asyncio
 import os
 import stat
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
@@ -73,7 +74,7 @@ class Copy:
         self._folders = {""}
         self._applied: Changes = {}
         self.ever_changed: set[str] = set()
-        # What `touched` found, for the reset that follows it. A command or a worker's changes outdate it.
+        # The last survey, for the reset that follows it. A command or a worker's changes outdate it.
         self._surveyed: tuple[set[str], set[str]] | None = None
 
     async def fill(self) -> None:
@@ -187,23 +188,37 @@ class Copy:
         differing = set()
         missing = set(self.names)
         folders = [""]
+        self.root.chmod(0o755)
         for folder in folders:
-            os.chmod(f"{self.root}/{folder}", 0o755)  # A command may have locked it.
             with os.scandir(f"{self.root}/{folder}") as entries:
                 for entry in entries:
                     name = f"{folder}/{entry.name}" if folder else entry.name
-                    if entry.is_dir(follow_symlinks=False) and not is_link(entry.path):
+                    info = os.lstat(entry.path)
+                    if stat.S_ISDIR(info.st_mode) and not (sys.platform == "win32" and is_link(entry.path)):
                         folders.append(name)
+                        if stat.S_IMODE(info.st_mode) != 0o755:  # A command may have locked it.
+                            os.chmod(entry.path, 0o755)
                         continue
                     missing.discard(name)
-                    if self.names.get(name) != _stamp(os.lstat(entry.path)):
+                    if self.names.get(name) != _stamp(info):
                         differing.add(name)
         return differing | missing, set(folders)
 
-    async def changes(self) -> Changes:
-        """Return all that differs from the first copy, less what the user's own ignore rules cover."""
-        self._surveyed = None
-        differing, _ = self._survey()
+    def note_written(self, name: str) -> None:
+        """Add a file that one of offhand's own tools has written to the last survey."""
+        if self._surveyed:
+            differing, folders = self._surveyed
+            differing.add(name)
+            folders.update(folder.as_posix() for folder in Path(name).parents[:-1])
+
+    async def changes(self, all_noted: bool = False) -> Changes:
+        """Return all that differs from the first copy, less what the user's own ignore rules cover.
+
+        `all_noted` is the caller's word that only commands write there without `note_written`. That saves a survey.
+        """
+        survey = self._surveyed if all_noted and self._surveyed else self._survey()
+        self._surveyed = survey if all_noted else None
+        differing, _ = survey
         touched = {name for name in differing if not self._is_scratch(name)}
         ignored = await ignored_among(self.project.root, sorted(touched - self.selection.unignored - self.named))
         self.left_out |= ignored

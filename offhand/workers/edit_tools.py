@@ -97,7 +97,7 @@ class EditTools(ReadTools):
     async def look(self) -> str:
         """Take note of what commands have made, moved or removed. Return a word on anything that cannot land."""
         try:
-            self._changes = await self.copy.changes()
+            self._changes = await self.copy.changes(all_noted=True)
         except Rejected as rejection:
             return f"\n[Remove them, since {rejection}]"
         names = {*self._first_names, *self._changes}
@@ -169,6 +169,7 @@ class EditTools(ReadTools):
         self._changes[name] = self.copy.content_now(name)
         if not os.path.isabs(name):
             self.names.add(name)
+            self.copy.note_written(name)
         faults = checks.syntax(name, None if before is NEW_FILE else before.text, revealed)
         return f"Written, but check it: {faults[0].text}" if faults else result
 

@@ -276,3 +276,10 @@ def test_a_change_after_the_workers_run_of_the_check_is_checked_again(provider, 
 def test_a_leftover_cannot_make_the_workers_run_of_the_check_pass(provider, shop):
     [_, result] = told(provider, run("touch _version.py"), ("check", {}), check="test -f _version.py")
     assert result == "exit 1"
+
+
+def test_the_workers_run_of_the_check_has_what_tools_and_commands_wrote_in_turn(provider, shop):
+    calls = run("touch one"), create("a/b/two", ""), create("_version.py", ""), ("check", {}), create("a/c/three", "")
+    check = "find one a _version.py -type f 2>/dev/null | sort | xargs"
+    results = told(provider, *calls, ("check", {}), check=f"echo $({check})")
+    assert (results[3], results[5]) == ("exit 0\na/b/two one", "exit 0\na/b/two a/c/three one")

@@ -65,7 +65,7 @@ class Prover:
 
     async def try_out(self) -> CheckRun:
         """Run the check afresh on the copy's work so far. If no more is changed, that run is the one that decides."""
-        state = await self.copy.changes()
+        state = await self.copy.changes(all_noted=True)
         changes = {change.path.as_posix(): change.after for change in self.copy.between(self.start, state)}
         self._runs.pop((frozenset(changes.items()),), None)
         return await self._run(changes)
