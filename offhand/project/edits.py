@@ -88,8 +88,8 @@ def replace_once(text: str, old: str, new: str) -> str:
     if exact_matches == 1:
         return text.replace(old, new)
     if exact_matches:
-        starts = list(accumulate((part + old).count("\n") for part in text.split(old)[:-1]))
-        starts = [start - old.count("\n") for start in starts]
+        ends = accumulate((before + old).count("\n") for before in text.split(old)[:-1])
+        starts = [end - old.count("\n") for end in ends]
     raise NoSingleMatch([start + 1 for start in starts])
 
 

@@ -16,7 +16,7 @@ from offhand.workers.worker import Assignment, Outcome, has_ending
 
 _SURROUNDINGS = """Make several tool calls in a turn where you can.
 Commands run in a sandbox. It has no network, so nothing can be installed, and none of the user's home, variables, \
-services or secret files. The check alone may have been granted some: run it with the check tool.
+services or secret files.
 Installed dependencies are there, read-only. To read or search one, name its path.
 git in a command knows only the starting state. The git tool has the history.
 Every file that you leave in the project is part of your change, so keep scratch files in {tmp}."""
@@ -36,9 +36,10 @@ class BuiltinWorker:
     async def change(self, call: Call, assignment: Assignment) -> Outcome:
         """Run the tool loop on an assignment, going on from the last attempt if that was this worker's own."""
         settings = call.settings
-        prompt = assignment.faults if assignment.continues else await self._begin(call, assignment)
-        if assignment.continues:
-            await self._editor.look()
+        if not assignment.continues:
+            self._editor = EditTools(assignment)
+        await self._editor.look()
+        prompt = assignment.faults if assignment.continues else self._begin(call, assignment)
         notes = self._loop.toolbox.notes
         earlier = len(notes)
         try:
@@ -51,10 +52,9 @@ class BuiltinWorker:
             raise TimedOut(f"{self.name} was not done in {settings.worker_timeout:g} s (`worker_timeout`).")
         return Outcome(result.text, self._unfinished(result, settings.worker_turns))
 
-    async def _begin(self, call: Call, assignment: Assignment) -> str:
+    def _begin(self, call: Call, assignment: Assignment) -> str:
         """Start a conversation, and return its first prompt."""
-        editor = self._editor = EditTools(assignment)
-        await editor.look()
+        editor = self._editor
         capacity = self.model.capacity
         surroundings = _SURROUNDINGS.format(tmp=assignment.sandbox.tmp_inside)
         system = "\n\n".join([assignment.rules, surroundings, editor.orientation(capacity, assignment.files)])

@@ -31,7 +31,7 @@ class Dialogue:
         """If it is beyond this size, drop old results, and then the oldest calls. All but tool turns stay."""
         if self.size <= capacity:
             return
-        room = capacity - _size([self.system, *self.turns[0]])
+        room = max(capacity - _size([self.system, *self.turns[0]]), capacity // 4)
         kept: list[list[Message]] = []
         used = 0
         for asked, *results in reversed(self.turns):

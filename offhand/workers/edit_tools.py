@@ -4,7 +4,7 @@ import math
 import os
 import shlex
 from collections.abc import Hashable
-from itertools import count
+from itertools import count, takewhile
 from pathlib import Path
 
 from offhand.core import paths
@@ -33,10 +33,8 @@ class EditTools(ReadTools):
         super().__init__(self.copy.project, self.copy.root, (), masks=self.copy.masks)
         self.top = self.sandbox.top
         self._tmp = self.sandbox.tmp().as_posix()
-        self._users_prefix = f"{self.project.root.as_posix()}/"
         self._outputs = count(1)
         self._changes: Changes = {}
-        self._first_names = sorted(self.copy.selection.unignored.intersection(self.copy.names))
         self._refused: set[str] = set()  # The files whose last edit failed.
 
     def tools(self) -> list[ToolFunction]:
@@ -79,7 +77,9 @@ class EditTools(ReadTools):
         return self._worded(ran) + await self.look()
 
     async def check(self) -> str:
-        """Run the task's check as it will be run at the end, on your changes less any file that git ignores."""
+        """Run the task's check as it will be run at the end: with any services and variables that it was granted,
+        and without your changes to files that git ignores.
+        """
         ran, failures = await self.assignment.run_check()
         return self._worded(ran, failures) + await self.look()
 
@@ -87,7 +87,7 @@ class EditTools(ReadTools):
         """Run git diff or status for your own changes, or log, show or blame for the project's history."""
         words = words_of(args)
         if words[:1] in (["diff"], ["status"]):
-            commits = set(await self.history.commits_among(words[1:]))
+            commits = set(await self.history.commits_among(takewhile("--".__ne__, words[1:])))
             if commits <= {"HEAD"}:
                 return await self.run(shlex.join(["git", *words]))
             if len(commits) == 1 and ".." not in commits.pop():  # That would show the user's own files.
@@ -100,8 +100,8 @@ class EditTools(ReadTools):
             self._changes = await self.copy.changes(all_noted=True)
         except Rejected as rejection:
             return f"\n[Remove them, since {rejection}]"
-        names = {*self._first_names, *self._changes}
-        self.names = {name for name in names if self._changes.get(name, True)}
+        names = self.copy.selection.unignored.intersection(self.copy.names).union(self._changes)
+        self.names = {name for name in names if self._changes.get(name, True)}  # None stands for a deletion.
         return ""
 
     def state(self) -> Hashable:
@@ -110,11 +110,10 @@ class EditTools(ReadTools):
 
     def given_up(self) -> list[str]:
         """Return the files whose edit was refused, and which are still unchanged."""
-        unchanged = (name for name in self._refused if self.copy.content_now(name) == self.copy.original(name))
-        return sorted(unchanged)
+        return sorted(name for name in self._refused if self.copy.content_now(name) == self.copy.original(name))
 
     def name_of(self, path: str, write: bool = False) -> str:
-        given = Path(path)
+        given = Path(path.replace("\0", "?"))
         tmp = next(filter(given.is_relative_to, (Path(self._tmp), self.sandbox.tmp_inside)), None)
         if tmp and not any(map(given.is_relative_to, (self.project.root, self.top))):
             real = paths.real(self._tmp / given.relative_to(tmp))
@@ -136,14 +135,14 @@ class EditTools(ReadTools):
     def show(self, name: str) -> str:
         if name.startswith(self._tmp):
             return self.sandbox.tmp_inside.as_posix() + name.removeprefix(self._tmp)
-        return super().show(name.removeprefix(self._users_prefix))
+        return super().show(name.removeprefix(f"{self.project.root.as_posix()}/"))
 
     def _opens_when_named(self, name: str) -> bool:
         return name.startswith(self._tmp) or self.project.may_read((self.project.root / name).as_posix())
 
     def _worded(self, ran: Ran, failures: str = "") -> str:
         """Return a run's outcome, failures and output, masked. An output that is too long is kept as a file."""
-        failures = self.copy.hide_output(failures) if failures else ""
+        failures = self.copy.hide_output(failures)
         output = self.copy.hide_output(ran.output)
         room = max(MAX_RESULT_CHARS - len(failures), 2000)
         parts = [ran.outcome]

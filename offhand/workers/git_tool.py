@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from offhand.core.errors import DelegateError
@@ -66,7 +66,7 @@ class History:
             return await self._history_of_text(request, text, revisions, names)
         return await self._with_patches(request, revisions, names)
 
-    async def commits_among(self, words: list[str]) -> list[str]:
+    async def commits_among(self, words: Iterable[str]) -> list[str]:
         return [word for word in words if not word.startswith("-") and await self._is_revision(word)]
 
     async def _history_of_lines(self, request: GitRequest, revisions: list[str]) -> str:

@@ -9,6 +9,7 @@ import yaml
 from support.litellm import CACHE, real_proxy
 from support.product import REPOSITORY, call, call_with, connect, eventually, ledger_rows, write
 from support.provider import Raw, refuse, say, use
+from support.shop import FIX, FIXED, implement
 from support.vendors import Vendors
 
 from offhand.core import config
@@ -246,30 +247,25 @@ def test_a_tool_loop_runs_through_the_proxy_with_its_reasoning_sent_back(upstrea
 
 
 def second_turn(seller_name, upstream, monkeypatch, *script):
-    """What the provider is sent after a first turn with one tool call."""
+    """What the provider is sent in a job, after a first turn with one tool call."""
     only_key_of(next(seller for seller in PROVIDERS if seller.name == seller_name), monkeypatch)
-    write({"cart.py": "def total(prices):\n    return sum(prices)\n"})
-    upstream.play(*script, "cart.py:1 `def total`")
-    call("research", question="Where?")
+    assert implement(upstream, *script, "DONE", check=FIXED).startswith("OK, landed")
     return upstream.requests[-1].body
 
 
-SEARCH = ("search", {"pattern": "total"})
-
-
-def test_cerebras_gets_back_only_the_fields_that_it_takes(upstream, project, monkeypatch):
-    asked = second_turn("Cerebras", upstream, monkeypatch, use(SEARCH, reasoning="musing"))["messages"][2]
+def test_cerebras_gets_back_only_the_fields_that_it_takes(upstream, shop, monkeypatch):
+    asked = second_turn("Cerebras", upstream, monkeypatch, use(FIX, reasoning="musing"))["messages"][2]
     assert asked.keys() - {"content"} == {"role", "tool_calls", "reasoning"}
 
 
-def test_openrouter_gets_its_reasoning_details_back_in_their_own_field(upstream, project, monkeypatch):
+def test_openrouter_gets_its_reasoning_details_back_in_their_own_field(upstream, shop, monkeypatch):
     details = [{"type": "reasoning.encrypted", "data": "c2lnbmVk", "index": 0}]
-    turn = use(SEARCH, reasoning="musing", reasoning_details=details)
+    turn = use(FIX, reasoning="musing", reasoning_details=details)
     assert second_turn("OpenRouter", upstream, monkeypatch, turn)["messages"][2]["reasoning_details"] == details
 
 
-def test_anthropic_is_asked_to_cache_a_tool_loop(upstream, project, monkeypatch):
-    assert second_turn("Anthropic", upstream, monkeypatch, use(SEARCH))["cache_control"] == {"type": "ephemeral"}
+def test_anthropic_is_asked_to_cache_a_tool_loop(upstream, shop, monkeypatch):
+    assert second_turn("Anthropic", upstream, monkeypatch, use(FIX))["cache_control"] == {"type": "ephemeral"}
 
 
 def test_anthropic_is_not_asked_to_cache_a_single_request(upstream):
@@ -278,8 +274,8 @@ def test_anthropic_is_not_asked_to_cache_a_single_request(upstream):
 
 
 @pytest.mark.parametrize("error", [refuse(500), lambda request: None, say("", reasoning_content="musing")])
-def test_a_passing_error_behind_the_proxy_loses_no_turn(upstream, project, monkeypatch, error):
-    assert second_turn("DeepSeek", upstream, monkeypatch, use(SEARCH), error) == upstream.requests[1].body
+def test_a_passing_error_behind_the_proxy_loses_no_turn(upstream, shop, monkeypatch, error):
+    assert second_turn("DeepSeek", upstream, monkeypatch, use(FIX), error) == upstream.requests[1].body
     assert len(upstream.requests) == 3
 
 

@@ -301,3 +301,11 @@ def test_the_worker_is_told_of_its_surroundings(provider, words):
 
 def test_the_worker_is_told_how_the_check_failed_before(provider):
     assert "check fails (exit 1):\n2:    return sum" in first_request(provider, check="! grep -n 1: cart.py")
+
+
+def test_a_task_that_fills_most_of_the_window_leaves_room_for_the_latest_result(provider):
+    provider.models = [{"id": "one", "max_input_tokens": 16384}]
+    write({"long.txt": "a line\n" * 300})
+    provider.play(use(read("long.txt")), use(FIX), "DONE")
+    call("implement", task="Fix total(). " + "Mind this. " * 3300, check=FIXED)
+    assert provider.requests[1].last.endswith("300: a line")
