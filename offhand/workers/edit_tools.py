@@ -22,6 +22,8 @@ from offhand.workers.read_tools import MAX_RESULT_CHARS, ReadTools
 from offhand.workers.toolbox import ToolFunction
 from offhand.workers.worker import Assignment
 
+BRIEF_CHARS = 2000  # Of the output of a check that passed, or whose failures are shown by name.
+
 
 class EditTools(ReadTools):
     """The name of a dependency's file, or of a temporary one, is its full path, since neither lies in the copy."""
@@ -74,14 +76,15 @@ class EditTools(ReadTools):
             return await self.check()
         seconds = timeout / 1000 if timeout >= 1000 else timeout  # Some harnesses count in milliseconds.
         ran = await self.sandbox.run(command, seconds=seconds if seconds > 0 else math.inf)
-        return self._worded(ran) + await self.look()
+        return self._worded(ran, MAX_RESULT_CHARS) + await self.look()
 
     async def check(self) -> str:
         """Run the task's check as it will be run at the end: with any services and variables that it was granted,
         and without your changes to files that git ignores.
         """
         ran, failures = await self.assignment.run_check()
-        return self._worded(ran, failures) + await self.look()
+        room = BRIEF_CHARS if ran.code == 0 else max(MAX_RESULT_CHARS - len(failures), BRIEF_CHARS)
+        return self._worded(ran, room, failures) + await self.look()
 
     async def git(self, args: str) -> str:
         """Run git diff or status for your own changes, or log, show or blame for the project's history."""
@@ -140,17 +143,15 @@ class EditTools(ReadTools):
     def _opens_when_named(self, name: str) -> bool:
         return name.startswith(self._tmp) or self.project.may_read((self.project.root / name).as_posix())
 
-    def _worded(self, ran: Ran, failures: str = "") -> str:
+    def _worded(self, ran: Ran, room: int, failures: str = "") -> str:
         """Return a run's outcome, failures and output, masked. An output that is too long is kept as a file."""
-        failures = self.copy.hide_output(failures)
         output = self.copy.hide_output(ran.output)
-        room = max(MAX_RESULT_CHARS - len(failures), 2000)
         parts = [ran.outcome]
         if len(output) > room:
             name = self.name_of(f"{self._tmp}/output-{next(self._outputs)}.txt")
             replace_file(Path(name), ran.output.encode())
             parts.append(f"[The output is shortened. For all of it, read_file or search {self.show(name)}]")
-        return "\n".join(filter(None, [*parts, failures, excerpt(output, room)]))
+        return "\n".join(filter(None, [*parts, self.copy.hide_output(failures), excerpt(output, room)]))
 
     def _open(self, path: str) -> tuple[str, TextFile]:
         name = self.name_of(path, write=True)

@@ -87,6 +87,8 @@ class ReadTools:
     async def read_file(self, path: str, start: int = 1, end: int = 0, limit: int = 0) -> str:
         """Read numbered lines of a file: from start to end, or `limit` of them."""
         name = self.name_of(path)
+        if (self.root / name).is_dir():
+            return await self.list_files(path)
         lines = self.lines(name)
         self.opened.add(name)
         start = max(start, 1)

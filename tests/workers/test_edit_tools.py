@@ -283,3 +283,7 @@ def test_the_workers_run_of_the_check_has_what_tools_and_commands_wrote_in_turn(
     check = "find one a _version.py -type f 2>/dev/null | sort | xargs"
     results = told(provider, *calls, ("check", {}), check=f"echo $({check})")
     assert (results[3], results[5]) == ("exit 0\na/b/two one", "exit 0\na/b/two a/c/three one")
+
+
+def test_a_check_that_passes_takes_little_of_the_window(provider, shop):
+    assert len(told(provider, ("check", {}), check="seq 2000")[0]) < 2500

@@ -184,3 +184,7 @@ def test_research_gets_the_projects_notes(provider):
     write({"CLAUDE.md": "Totals are in cents."})
     research(provider, "Not found")
     assert "Totals are in cents." in provider.requests[0].text
+
+
+def test_reading_a_folder_lists_it(provider):
+    assert use_tools(provider, ("read_file", {"path": "src"})) == ["src/big.py\nsrc/cart.py"]
