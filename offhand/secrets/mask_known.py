@@ -21,7 +21,9 @@ class KnownValues:
             self._by_word[max(_WORD.findall(value), key=len, default="")].append(value)
 
     def spans(self, text: str) -> Iterator[Span]:
-        for word in _WORD.finditer(text) if self._by_word else ():
+        if not self._by_word or self._by_word.keys().isdisjoint(_WORD.findall(text)):  # Most texts, and far quicker.
+            return
+        for word in _WORD.finditer(text):
             for value in self._by_word.get(word[0], ()):
                 start = word.start() - value.index(word[0])
                 if start >= 0 and text.startswith(value, start):

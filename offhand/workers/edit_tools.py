@@ -103,8 +103,8 @@ class EditTools(ReadTools):
             self._changes = await self.copy.changes(all_noted=True)
         except Rejected as rejection:
             return f"\n[Remove them, since {rejection}]"
-        names = self.copy.selection.unignored.intersection(self.copy.names).union(self._changes)
-        self.names = {name for name in names if self._changes.get(name, True)}  # None stands for a deletion.
+        self.names = self.copy.selection.unignored.intersection(self.copy.names).difference(self._changes)
+        self.names.update(name for name, content in self._changes.items() if content)
         return ""
 
     def state(self) -> Hashable:
