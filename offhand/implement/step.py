@@ -138,8 +138,7 @@ class StepRun:
             job.question = brief(question, 600)
             raise Blocked(f"{worker.name} asks: {job.question}")
         if not self.copy.between(self.start, self.state):
-            may_answer = self.call.kind == ledger.OFF and not findings and not job.plan
-            if may_answer and said and not undone:
+            if assignment.may_answer and said and not undone:
                 raise NothingChanged(self.copy.masks.reveal_given(said))
             worker.fail_unchanged(said)
         return await self._judge()
@@ -168,6 +167,7 @@ class StepRun:
             background="\n\n".join(filter(None, background)),
             faults=briefing.faults(findings, continues or self.state != self.resumed, self.copy),
             continues=continues,
+            may_answer=self.call.kind == ledger.OFF and not findings and not self.job.plan,
             files=self.prover.inspector.named,
             sandbox=self.context.sandbox,
             check=step.check,

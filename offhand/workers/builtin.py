@@ -42,8 +42,12 @@ class BuiltinWorker:
         prompt = assignment.faults if assignment.continues else self._begin(call, assignment)
         notes = self._loop.toolbox.notes
         earlier = len(notes)
+
+        def is_end(text: str) -> bool:
+            return has_ending(text) or (assignment.may_answer and self._editor.is_answer(text))
+
         try:
-            result = await self._loop.work(prompt, settings.worker_turns, settings.worker_timeout, has_ending)
+            result = await self._loop.work(prompt, settings.worker_turns, settings.worker_timeout, is_end)
         finally:
             assignment.notes.extend(notes[earlier:])
         if result.limit is Limit.COST:

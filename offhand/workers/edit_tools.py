@@ -111,6 +111,10 @@ class EditTools(ReadTools):
         """Return a value that changes whenever the work does."""
         return hash(frozenset(self._changes.items()))
 
+    def is_answer(self, text: str) -> bool:
+        """Return whether a reply cites a file while none is changed, which tells an answer from a pause."""
+        return not self._changes and any(f"{self.show(name)}:" in text for name in self.names)
+
     def given_up(self) -> list[str]:
         """Return the files whose edit was refused, and which are still unchanged."""
         return sorted(name for name in self._refused if self.copy.content_now(name) == self.copy.original(name))

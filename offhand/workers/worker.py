@@ -20,6 +20,7 @@ class Assignment:
     background: str  # How the check fared, and what earlier workers left. The most telling comes first.
     faults: str  # Why the last attempt was rejected, if there was one.
     continues: bool  # Whether that attempt was this worker's own, and is still in the copy.
+    may_answer: bool  # Whether the task may be a question, which needs no change.
     files: Sequence[str]  # The caller's `files`, below the project's root.
     sandbox: Sandbox
     check: str

@@ -114,9 +114,21 @@ def test_an_answer_in_place_of_a_change_is_the_reply_with_its_source(provider):
     assert len(provider.requests) == 1
 
 
-def test_an_answer_is_not_lost_when_the_worker_is_asked_to_say_that_it_is_done(provider):
-    provider.play("It is in cart.py:1 `def total(`.", "DONE: see above.")
+def test_an_answer_that_cites_a_file_needs_no_ending(provider):
+    provider.play("It is in cart.py:1 `def total(`.")
     assert "def total(prices):" in off("Where is the total?")
+    assert len(provider.requests) == 1
+
+
+def test_an_answer_is_not_lost_when_the_worker_is_asked_to_say_that_it_is_done(provider):
+    provider.play("It is in line 1 of cart.py, `def total(`.", "DONE: see above.")
+    assert "line 1 of cart.py" in off("Where is the total?")
+
+
+def test_a_pause_is_not_taken_for_an_answer(provider):
+    provider.play("Let me look.", use(FIX), "I changed cart.py:2. Now the tests.", "DONE")
+    assert "OK, landed" in off(TASK)
+    assert len(provider.requests) == 4
 
 
 def test_a_worker_that_gives_up_without_a_change_gets_no_ok(provider):

@@ -31,7 +31,7 @@ def test_a_check_can_use_git(provider, either_way):
 def test_a_worker_sees_its_own_changes_and_not_the_users(provider, either_way):
     write({"tests/test_cart.py": "# uncommitted\n", "new.txt": "untracked", "node_modules/dep/index.js": ""})
     implement(provider, worker(FIX, run("git status --porcelain; git diff --numstat")), check=FIXED)
-    assert tool_results(provider)[1] == "exit 0\nM cart.py\n1\t1\tcart.py"
+    assert tool_results(provider)[1] == "exit 0\n M cart.py\n1\t1\tcart.py"
 
 
 def test_it_has_one_commit_under_the_users_names():
@@ -108,7 +108,7 @@ def test_a_workers_commits_last_for_its_attempt_and_reach_no_deciding_run(either
 
 def test_a_worker_that_deletes_the_repository_gets_another(provider):
     implement(provider, worker(run("rm -r .git"), FIX, run("git status --short")), check=FIXED)
-    assert tool_results(provider)[2] == "exit 0\nM cart.py"
+    assert tool_results(provider)[2] == "exit 0\n M cart.py"
 
 
 def test_work_that_the_worker_has_committed_lands_uncommitted(provider):
