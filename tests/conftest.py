@@ -11,6 +11,7 @@ from support.product import git
 from support.programs import unavailable  # Its import notes the real environment, before any test changes that.
 from support.provider import Provider
 from support.research import write_sources
+from support.service import listening
 from support.sharing import keep_in_one_process
 from support.shop import open_shop
 from support.workers import Runner
@@ -79,3 +80,11 @@ def sources(project):
 @pytest.fixture
 def runner():
     return Runner()
+
+
+@pytest.fixture
+def service(project):
+    """A service on the loopback, with the module `store` in the project for tests to reach it."""
+    with listening() as server:
+        (project / "store.py").write_text(server.client)
+        yield server

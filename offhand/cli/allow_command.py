@@ -25,7 +25,7 @@ def add_commands(add_command: AddCommand) -> None:
     option("--check", default="", metavar="CMD", help="the project's usual check, for a job that names none")
     option("--port", type=_port, action="append", dest="ports", metavar="N", help="a local port that checks may reach")
     option("--env", type=_variable, action="append", metavar="NAME", help="a variable that checks get")
-    option("--show", type=_path, action="append", metavar="PATH", help="a file or folder that checks may read")
+    option("--show", type=_paths, action="extend", metavar="PATH", help="a file or folder that checks may read")
     option("--conversations", action="store_true", help="the agent's conversation, masked, may go to the models")
     option("--list", action="store_true", help="show each project's grants")
     option("--revoke", action="store_true", help="take back what the other options name, or else everything")
@@ -45,8 +45,10 @@ def _variable(text: str) -> str:
     return text
 
 
-def _path(text: str) -> str:
-    return os.path.abspath(os.path.expanduser(text))
+def _paths(text: str) -> list[str]:
+    """Return a path as it is spelled and where it leads, so that a link which is changed later opens nothing."""
+    path = os.path.expanduser(text)
+    return [os.path.abspath(path), os.path.realpath(path)]
 
 
 def allow(args: argparse.Namespace) -> int:
@@ -86,13 +88,17 @@ def _grant(root: Path, start: Path, asked: Grant) -> None:
     consent.record(root, grant)
     new_tools = "`research` and `implement`" if asked.run else "`research`"
     print(f"Allowed. Restart your agent for it to see {new_tools}.")
+    if asked.run:
+        print(f"To see whether your tests work in the sandbox, run: offhand check{'' if grant.check else ' CMD'}")
 
 
 def _require_grantable(root: Path, asked: Grant) -> None:
     from offhand.sandbox.isolation import Isolation
+    from offhand.sandbox.loopback import FIRST_PORT
 
-    if ANY_PORT in asked.ports and Isolation.chosen(config.load()) is Isolation.BUBBLEWRAP:
-        raise DelegateError("`--port any` is for macOS. Here a check has its own loopback, so name each port.")
+    for port in asked.ports:
+        if (isinstance(port, str) or port < FIRST_PORT) and Isolation.chosen(config.load()) is Isolation.BUBBLEWRAP:
+            raise DelegateError(f"Here a check has its own loopback. Name each port to relay, from {FIRST_PORT} up.")
     for name in asked.show:
         path = Path(name).resolve()
         if not path.is_file() and not path.is_dir():

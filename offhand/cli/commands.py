@@ -16,6 +16,7 @@ from offhand.project import landing
 # Each command with its module in this folder, in the order of `--help`. A new command needs one row here.
 DAILY = {
     "allow": "allow_command",
+    "check": "check_command",
     "implement": "job_commands",
     "research": "research_command",
     "delegate": "delegate_command",

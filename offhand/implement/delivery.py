@@ -56,7 +56,7 @@ async def _check_again(
         await copy.fill()
         state = await merged_whole(changes, copy.original)
         copy.reset(state)
-        run = await run_check(Sandbox(call.settings, copy, [check]), check)
+        run = await run_check(Sandbox(call.settings, copy, [check], with_ports=True), check)
         if run.code != 0:
             job.draft_findings.append(Finding(f"merged with edits made meanwhile, the check fails: {run.fault}"))
             raise Conflict(f"The project changed in the meantime, and merged the check fails: {run.fault}")

@@ -19,6 +19,7 @@ from offhand.implement.job import Awaiting, Job
 from offhand.implement.plans.plan import Step
 from offhand.implement.proof.deletions import deletions
 from offhand.implement.proof.inspection import holds_a_mask
+from offhand.implement.proof.prover import STILL_FAILS
 from offhand.implement.proved import note_proof
 from offhand.implement.step import NOT_CHECKED, RunContext, StepRun
 from offhand.implement.verdict import conclude
@@ -67,7 +68,11 @@ class _Run:
         self.job.verdict = None
         stop: DelegateError | OSError | None = DelegateError("offhand met an error of its own.")
         try:
-            await (self._accept() if self.call.request.accept else self._carry_out())
+            if preflight.holds_ports(self.job.folder):
+                self.call.activity = "waiting for its turn"
+                self.job.save()  # Meanwhile it can be listed and stopped.
+            async with preflight.ports_turn(self.job.folder):
+                await (self._accept() if self.call.request.accept else self._carry_out())
             stop = None
         except asyncio.CancelledError:
             stop = Stopped("before it was done.")
@@ -97,7 +102,7 @@ class _Run:
                 call.activity = "copying the project"
                 await copy.fill()
                 job.fingerprint = copy.selection.fingerprint
-                sandbox = Sandbox(call.settings, copy, checks)
+                sandbox = Sandbox(call.settings, copy, checks, with_ports=True)
                 await self._steps(RunContext(call, job, copy, sandbox, workers, reviewers, self.events))
         except NothingChanged as reply:
             self.answer = await checked_answer(call, str(reply), [job.learnt])
@@ -122,7 +127,8 @@ class _Run:
         job.draft_findings += deletions(job.draft)  # After a fault, nothing has looked for them.
         step = job.steps[0] if job.draft else job.last_step
         # A patch that is known to fail lands as it is, and says so.
-        check = step.check if step and not weighing(Weight.FAULT, job.draft_findings) else ""
+        is_known_to_fail = weighing(Weight.FAULT, job.draft_findings) or STILL_FAILS in job.draft_findings
+        check = step.check if step and not is_known_to_fail else ""
         self.landed = await land_checked(self.call, job, project, changes, check)
         for finding in job.draft_findings:
             if finding.weight is Weight.NOTE:
@@ -158,6 +164,10 @@ class _Run:
             run = StepRun(context, step, state, draft, background)
             try:
                 await run.until_accepted(review_first)
+            except DelegateError as error:
+                for hint in run.prover.hints():
+                    error.add_note(hint)
+                raise
             finally:
                 if run.kept != run.resumed:
                     job.draft = copy.between(state, run.kept)

@@ -2,9 +2,11 @@
 
 import os
 import shlex
+from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 
+from offhand.core import running
 from offhand.core.config import Settings
 from offhand.core.errors import DelegateError, NeedsConsent
 from offhand.core.request import validate_task
@@ -39,6 +41,16 @@ def usual_check(folder: Path) -> str:
     if grant.check and way.parts:
         return f"cd {shlex.quote(way.as_posix())} && {grant.check}"
     return grant.check
+
+
+def holds_ports(folder: Path) -> bool:
+    _, grant = consent.for_running(folder)
+    return bool(grant.ports)
+
+
+def ports_turn(folder: Path) -> AbstractAsyncContextManager[None]:
+    """Return the lock that a project's jobs hold if it has been granted a port, as two would share a service's data."""
+    return running.turn("ports") if holds_ports(folder) else nullcontext()
 
 
 async def open_for_job(settings: Settings, job: Job) -> Project:

@@ -91,8 +91,11 @@ class StepRun:
                 raise
 
         escalate = not self.job.chain
+        is_fair = self.prover.before.code == 0  # A check that failed before may be one that nobody can pass here.
         try:
-            answered = await work_down(self.call, self.context.workers, attempt, self.job.rounds, escalate)
+            answered = await work_down(
+                self.call, self.context.workers, attempt, self.job.rounds, escalate, on_record=is_fair
+            )
         except _Avoidable as avoidable:  # There was no round left for a real fix.
             raise self._for_the_caller(avoidable.proof) from None
         worker = answered.by

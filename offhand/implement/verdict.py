@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from offhand.core import ledger
 from offhand.core.call import COMMAND_LINE, Call
-from offhand.core.errors import DelegateError, Rejected
+from offhand.core.errors import DelegateError, Rejected, Unavailable
 from offhand.core.finding import Weight, weighing
 from offhand.core.receipt import Receipt, status_of
 from offhand.core.status import Status
@@ -13,6 +13,7 @@ from offhand.core.storage import replace_file
 from offhand.core.threads import without_awaiting
 from offhand.core.wording import brief, plural, some
 from offhand.formats.diffs import describe
+from offhand.implement.check.setup_faults import BrokenSetUp
 from offhand.implement.job import Awaiting, Job
 from offhand.models.chain import NoWorker
 from offhand.project.change import Change
@@ -60,9 +61,14 @@ def _receipt(call: Call, job: Job, landed: Sequence[Change], stop: Stop | None) 
         findings += job.draft_findings
         changes = combined(landed, job.draft)
     closing = _last_words(job)
+    if not isinstance(stop, Unavailable):
+        closing += getattr(stop, "__notes__", [])
     if not landed:
         closing.append("Nothing landed.")
-    closing += _off_commands(job, landed) if call.kind == ledger.OFF else _next_steps(job, call.client == COMMAND_LINE)
+    if call.kind == ledger.OFF:
+        closing += _off_commands(job, landed)
+    else:
+        closing += _next_steps(job, stop, call.client == COMMAND_LINE)
     needs_reading = any(finding.weight is not Weight.NOTE for finding in findings)
     return Receipt(
         status,
@@ -119,7 +125,7 @@ def _with_line_counts(change: Change) -> str:
     return f"{change.path} +{len(added)} -{len(removed)}"
 
 
-def _next_steps(job: Job, at_a_terminal: bool) -> list[str]:
+def _next_steps(job: Job, stop: Stop | None, at_a_terminal: bool) -> list[str]:
     lines = []
     if job.plan and job.steps and job.attempts:
         titles = [brief(step.title, 60) for step in job.steps]
@@ -140,6 +146,8 @@ def _next_steps(job: Job, at_a_terminal: bool) -> list[str]:
         lines.append(f"To finish it later: offhand verify {job.id}")
     elif job.waits_for is Awaiting.DECISION:
         lines.append(f"If that is right, {again} and {accept}. If not, say what you want instead as task.")
+    elif job.draft and isinstance(stop, BrokenSetUp):
+        lines.append(f"Once that is mended, {again}, any new check, and “Go on” as task; {accept} lands it as it is.")
     elif job.draft:
         lines.append(f"To go on from it, {again} and a hint as task; {accept} lands it as it is.")
     elif kept:

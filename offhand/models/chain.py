@@ -64,15 +64,17 @@ async def work_down(
     rounds: int = 2,
     escalate: bool = True,
     kind: str = "",
+    on_record: bool = True,
 ) -> Answered[T]:
     """Return the first accepted work. `attempt` is given the findings against the last try.
 
     A worker has `rounds` tries. With `escalate`, one more worker, the stronger alias if it is there, then has one.
-    A worker's record is kept for each `kind` of work, which is by default told by the request.
+    A worker's record is kept for each `kind` of work, which is by default told by the request. Without
+    `on_record`, these tries are left out of it.
     """
     if not candidates:
         raise DelegateError("There is no worker to give this to. Run `offhand doctor`.")
-    queue = _WorkerQueue(call, candidates, kind or _kind_of(call.request))
+    queue = _WorkerQueue(call, candidates, kind or _kind_of(call.request), on_record)
     rejection: Rejected | None = None
     while worker := queue.next_available():
         call.activity = f"{worker.name} is working"
@@ -103,12 +105,13 @@ async def work_down(
 class _WorkerQueue(Generic[C]):
     """The workers still to try, and why the others could not work."""
 
-    def __init__(self, call: Call, candidates: Sequence[C], kind: str) -> None:
+    def __init__(self, call: Call, candidates: Sequence[C], kind: str, on_record: bool) -> None:
         self.met: dict[str, None] = {}  # In order, whether they worked or not.
         self.causes: dict[str, Unavailable] = {}
         self._call = call
         self._kind = kind
         self._remembers = call.request.tool is not Tool.EVAL  # A trial must not hold a model back from real work.
+        self._keeps_records = on_record and self._remembers
         self._cooldowns = cooldown.current()
         self._failed: set[str] = set()  # Real models and providers.
         self._on_record = set(self._cooldowns)
@@ -169,7 +172,7 @@ class _WorkerQueue(Generic[C]):
             usage.attempts += 1
             usage.rejected += rejected
         name = cooldown.record_name(worker.real, self._kind)
-        if self._remembers and (rejected or name in self._on_record):  # A clean record costs no write.
+        if self._keeps_records and (rejected or name in self._on_record):  # A clean record costs no write.
             self._on_record.add(name)
             cooldown.record_try(name, rejected)
         if self._has_resorted:  # It answered, so its rest is over.

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 from offhand.core.errors import DelegateError, NeedsConsent
 from offhand.core.names import LOCAL
 from offhand.core.storage import config_dir, read_text, replace_file
-from offhand.project.checkouts import project_of, with_worktrees
+from offhand.project.checkouts import checkout_of, project_of, with_worktrees
 
 VERSION = 2
 ANYWHERE = {"any hosted model"}
@@ -99,11 +99,10 @@ def covers(folder: Path, destinations: Collection[str] = (), run: bool = False, 
 
 
 def for_running(folder: Path) -> tuple[Path, Grant]:
-    """Return the nearest checkout around a folder in which commands may run, and its grant. Raise NeedsConsent."""
-    require(folder, (), run=True)
+    """Return the nearest checkout around a folder in which commands may run, and its grant, which may be empty."""
     found = {top: grant for root, grant in grants().items() if grant.run for top in with_worktrees(root.resolve())}
-    top = max(filter(folder.is_relative_to, found))
-    return top, found[top]
+    top = max(filter(folder.is_relative_to, found), default=checkout_of(folder))
+    return top, found.get(top, Grant())
 
 
 def require(folder: Path, destinations: Collection[str], run: bool = False) -> None:
@@ -155,7 +154,8 @@ def _opened_to_the_check(grant: Grant) -> list[str]:
     if grant.env:
         lines.append(f"A check gets these variables with their real values: {', '.join(grant.env)}.")
     if grant.show:
-        lines.append(f"A check can read these as they really are, with any secrets: {', '.join(grant.show)}.")
+        paths = ", ".join(grant.show)
+        lines.append(f"A check can read these as they really are, with any secrets, and use any socket there: {paths}.")
     if grant.env or grant.show:
         lines.append("Its output is masked by those values, but a cheap model's tests can print one in another form.")
     return lines

@@ -89,7 +89,7 @@ class Copy:
         committed = (selection.unignored | selection.replaced) & self.names.keys()
         ignored = [*selection.ignored, *selection.dependencies, *selection.cargo_targets]
         # A command may print a setting's value without its label, so the masks first learn those values.
-        learning = in_thread(lambda: self.masks.learn(self._texts_to_learn(), str(self.project.users_root)))
+        learning = in_thread(lambda: self.masks.learn(self.first_texts(), str(self.project.users_root)))
         try:
             await self.repository.make(sorted(committed), ignored)
             await learning
@@ -156,7 +156,7 @@ class Copy:
         """Return a command's output with its secrets masked."""
         return self.masks.hide_output(text)
 
-    def _texts_to_learn(self) -> Iterator[tuple[str, str]]:
+    def first_texts(self) -> Iterator[tuple[str, str]]:
         """Yield names and first texts, up to a limit: settings before the rest, and small files before large."""
         read = 0
         names = self._first.keys() - self.selection.replaced

@@ -11,13 +11,15 @@ from pathlib import Path
 
 from offhand.core import executables, process, storage
 from offhand.core.config import WORKER_MARK, Settings, config_file
+from offhand.project import consent
 from offhand.sandbox import links, seatbelt, toolchains
 from offhand.sandbox.build_caches import Layer, Layers, jest_caches
 from offhand.sandbox.excerpts import excerpt
+from offhand.sandbox.granted import PYTHON, Granted
 from offhand.sandbox.isolation import Isolation, bubblewrap_with_system
 from offhand.sandbox.private_copy import Copy
 
-_KEPT_OUTPUT_BYTES = 20_000_000  # Go and cargo name their tests there.
+KEPT_OUTPUT_BYTES = 20_000_000  # Go and cargo name their tests there.
 
 
 @dataclass(frozen=True)
@@ -41,8 +43,13 @@ class Ran:
 
 
 class Sandbox:
-    def __init__(self, settings: Settings, copy: Copy, checks: Sequence[str]) -> None:
+    def __init__(self, settings: Settings, copy: Copy, checks: Sequence[str], with_ports: bool = False) -> None:
+        """Prepare for these checks. Only a caller that holds `preflight.ports_turn` may ask for the granted ports."""
         project = copy.project
+        _, grant = consent.for_running(project.users_root)
+        self.granted = Granted(copy, grant if with_ports else grant.but(ports=()))
+        if self.granted.ports:
+            checks = [*checks, PYTHON]
         self.settings = settings
         self.copy = copy
         self.isolation = Isolation.chosen(settings)
@@ -146,15 +153,16 @@ class Sandbox:
             command += ["--ro-bind", str(source), str(self.top / name)]
         return command
 
-    def _bubblewrap(self, layer: Layer, scratch: Path) -> list[str]:
-        command = self.base_options(scratch) + self.layers.options(layer)
+    def _bubblewrap(self, layer: Layer, scratch: Path, granted: Granted) -> list[str]:
+        command = self.base_options(scratch) + granted.mounts(self.system + self.toolchains)
+        command += self.layers.options(layer)
         objects = str(self.copy.repository.shared)
         command += ["--ro-bind", objects, objects]
         if layer is Layer.DECIDING:
             command += ["--bind", str(self.reports), str(self.reports_inside)]
         return [*command, "--remount-ro", "/", "--chdir", str(self.folder)]
 
-    def _seatbelt(self, writable: list[Path]) -> list[str]:
+    def _seatbelt(self, writable: list[Path], granted: Granted) -> list[str]:
         caches = [cache.source for cache in self.layers.caches]
         profile = seatbelt.profile(
             self.system,
@@ -163,20 +171,20 @@ class Sandbox:
             readable=[*self.toolchains, *self.linked.values(), *caches, self.copy.repository.shared],
             writable=writable,
         )
-        return [self.isolation.program(), "-p", profile]
+        return [self.isolation.program(), "-p", profile + seatbelt.granted(granted.paths.values(), granted.ports)]
 
     @contextmanager
-    def _prepared(self, layer: Layer) -> Iterator[tuple[list[str], dict[str, str]]]:
+    def _prepared(self, layer: Layer, granted: Granted) -> Iterator[tuple[list[str], dict[str, str]]]:
         """Yield the command that confines a check, and the check's environment."""
         scratch = self.tmp(layer)
         if self.isolation is Isolation.BUBBLEWRAP:
-            yield self._bubblewrap(layer, scratch), self._environment(_home_inside(), Path("/tmp"))
+            yield self._bubblewrap(layer, scratch, granted), self._environment(_home_inside(), Path("/tmp"))
             return
         caches = self.layers.folders(layer)
         writable = [self.top, scratch, *caches.values()]
         if layer is Layer.DECIDING:
             writable.append(self.reports)
-        wrapper = self._seatbelt(writable) if self.isolation is Isolation.SEATBELT else []
+        wrapper = self._seatbelt(writable, granted) if self.isolation is Isolation.SEATBELT else []
         tmp = scratch if sys.platform == "win32" else self.tmp_inside
         variables = self._environment(scratch, tmp)
         variables |= links.for_python(self.copy, variables, self.linked.values(), self.in_home.values())
@@ -184,6 +192,11 @@ class Sandbox:
         if tmp != scratch:
             wanted[tmp] = scratch
         wanted |= {scratch / place: path for place, path in self.in_home.items()}
+        for place, source in granted.paths.items():
+            if place.is_relative_to(granted.root) or place.is_relative_to(Path.home()):
+                wanted[self._without_mounts(place, scratch)] = source
+        if wrapper and granted.ports:
+            variables |= seatbelt.FOR_PORTS
         for cache, folder in caches.items():
             if cache.variable:
                 variables[cache.variable] = str(folder)
@@ -210,26 +223,33 @@ class Sandbox:
         """Give the worker's commands an empty temporary folder and a clean git repository."""
         storage.remove(self._leftovers(Layer.WORKER))
 
-    async def run(self, command: str, layer: Layer = Layer.WORKER, seconds: float = math.inf) -> Ran:
+    async def run(
+        self, command: str, layer: Layer = Layer.WORKER, seconds: float = math.inf, with_grants: bool = False
+    ) -> Ran:
         """Run a shell command on the copy, with this layer of the build caches. Raise if the sandbox cannot start."""
         start_in = self.copy.root if self.isolation is Isolation.BUBBLEWRAP else self.folder
         if layer is Layer.DECIDING:
             storage.remove(self._leftovers(layer))
             if not self._has_run and not self.copy.ever_changed:
                 self.layers.open_kept()
-        with self._prepared(layer) as (wrapper, env), self.copy.opened(self._leftovers(layer) / "git"):
+        granted = self.granted if with_grants else Granted(self.copy, consent.Grant())
+        with self._prepared(layer, granted) as (wrapper, env), self.copy.opened(self._leftovers(layer) / "git"):
+            env |= {name: value.replace(str(granted.root), str(self.top)) for name, value in granted.variables.items()}
             words = [*wrapper, executables.shell(), "-c", f"exec 2>&1\n{command}"]
             seconds = min(seconds, self.settings.check_timeout)
-            done = await process.run(words, start_in, seconds, env, keep=_KEPT_OUTPUT_BYTES)
+            done = await process.run(words, start_in, seconds, env, keep=KEPT_OUTPUT_BYTES)
         if done.code and done.stderr.startswith(f"{self.isolation}:".encode()):
             if self.layers.overlays:  # They take bubblewrap 0.11, Linux 5.11, and file systems that allow them.
                 self.layers = Layers(self.copy, overlays=False)
-                return await self.run(command, layer, seconds)
+                return await self.run(command, layer, seconds, with_grants)
             raise self.isolation.refused(done.stderr.decode(errors="replace"))
         self._has_run = True
         self.layers.opened = []
-        without_colours = re.sub(r"\x1b\[[\d;]*[A-Za-z]", "", done.text)
-        return Ran(done.code, without_colours)
+        return Ran(done.code, without_colours(done.text))
+
+
+def without_colours(output: str) -> str:
+    return re.sub(r"\x1b\[[\d;]*[A-Za-z]", "", output)
 
 
 def _home_inside() -> Path:

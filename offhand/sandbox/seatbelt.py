@@ -5,12 +5,15 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
+from offhand.project.consent import ANY_PORT
+
 Paths = Iterable[Path | str]
 
 # The loader, the time zone, the choice of `sh` and of Xcode, and the devices that hold nobody's data.
 _SYSTEM = "/private/var/db/dyld /private/var/db/timezone /private/var/db/xcode_select_link /private/var/select"
 _DEVICES = "/dev/null /dev/zero /dev/random /dev/urandom /dev/fd /dev/dtracehelper /dev/ptmx"
 _PRIVATE_IN_SYSTEM = ("/System/Volumes/Data", "/Library/Keychains")
+FOR_PORTS = {"JAVA_TOOL_OPTIONS": "-Djava.net.preferIPv4Stack=true"}  # `localhost` misses its ::ffff:127.0.0.1.
 _USER_TEMP_DIR = 65537  # Numbers for confstr, from Apple's unistd.h.
 _USER_CACHE_DIR = 65538
 _COMPILER_CACHES = ("clang", "org.llvm.clang", "com.apple.DeveloperTools")
@@ -57,6 +60,18 @@ def profile(system: Paths, temporary: Paths, private: Paths, readable: Paths, wr
         f"(allow network-bind network-inbound network-outbound {own})",  # Unix sockets there, and no address.
     ]
     return "\n".join(rules)
+
+
+def granted(readable: Paths, ports: Iterable[int | str]) -> str:
+    """Return the rules that a person's grant adds to a profile."""
+    rules = ""
+    if paths := _below(readable):  # A rule without a filter would open everything.
+        rules += f"\n(allow file-read* {paths})\n(allow network-outbound {paths})"
+    for port in ports:
+        address = f'ip "localhost:{"*" if port == ANY_PORT else port}"'
+        rules += f"\n(allow network-bind network-inbound (local {address}))"
+        rules += f"\n(allow network-outbound (remote {address}))"
+    return rules
 
 
 def temporary_folders() -> list[str]:

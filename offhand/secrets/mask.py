@@ -89,7 +89,7 @@ class Masks:
         if "offhand_mask" in text.lower():
             self._literal.update(_MASK_LIKE.findall(text))
             spans += [found.span() for found in _MASK.finditer(text)]
-        return _replaced(text, spans, self._mask_of)
+        return replaced(text, spans, self._mask_of)
 
     def _mask_of(self, secret: str) -> str:
         return self._masks.setdefault(secret, f"OFFHAND_MASK_{len(self._masks) + 1}_")
@@ -135,7 +135,7 @@ def without_secrets(data: bytes, name: str) -> bytes:
     else:
         return data
     # Settings are often refused where a key is too short.
-    return _replaced(text, spans, lambda secret: STAND_IN.ljust(len(secret), "x")).encode(errors="surrogateescape")
+    return replaced(text, spans, lambda secret: STAND_IN.ljust(len(secret), "x")).encode(errors="surrogateescape")
 
 
 def _lost(mask: str) -> Finding:
@@ -154,7 +154,7 @@ def _occurrences(text: str, secret: str) -> Iterator[Span]:
         start = text.find(secret, start + len(secret))
 
 
-def _replaced(text: str, spans: Iterable[Span], replacement: Callable[[str], str]) -> str:
+def replaced(text: str, spans: Iterable[Span], replacement: Callable[[str], str]) -> str:
     merged: list[Span] = []
     for start, end in sorted(spans):
         if merged and start < merged[-1][1]:

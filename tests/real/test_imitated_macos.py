@@ -13,7 +13,7 @@ from support.clients import install_program
 from support.product import commit_all, configure, write
 from support.programs import program, unavailable
 from support.real_projects import install
-from support.shop import FIX, edit, implement, worker
+from support.shop import ADD_TEST, FIX, edit, grant, implement, worker
 from support.workshop import checked
 from uv import find_uv_bin
 
@@ -90,9 +90,17 @@ def test_a_workspace_package_is_the_copys(provider):
     assert implement(provider, worker(edit("packages/lib/index.js", "0", "1")), check=check).startswith("OK")
 
 
-def test_pytest_with_xdist_and_rerunfailures_is_named_before_any_spend(provider, project):
+def test_pytest_with_xdist_and_rerunfailures_is_told_of_port_any_before_any_spend(provider, project):
     write({".gitignore": ".venv\n"})
     install(project, find_uv_bin(), "venv", "--python", sys.executable)
     install(project, find_uv_bin(), "pip", "install", "pytest==8.4.2", "pytest-xdist", "pytest-rerunfailures==15.1")
-    assert "socket" in implement(provider, worker(FIX), check="pytest -q")
+    assert "`offhand allow --run --port any`" in implement(provider, worker(FIX), check="pytest -q")
     assert not provider.requests
+    grant(ports=["any"])
+    assert implement(provider, worker(FIX, ADD_TEST), check="pytest -q").startswith("OK, landed")
+
+
+def test_a_shown_file_is_read_and_its_neighbour_is_not(home):
+    write({"shown": "", "private": ""}, home)
+    grant(show=[f"{home}/shown"])
+    assert checked(f"cat ~/shown {home}/shown && ! cat {home}/private").code == 0

@@ -92,6 +92,14 @@ def test_the_profile_allows_no_address(rules):
     assert re.fullmatch(r'\(allow( network-\w+)+ \(subpath ".*a \\"copy\\""\)\)', network)
 
 
+@pytest.mark.parametrize(("port", "address"), [(5432, "localhost:5432"), ("any", "localhost:*")])
+def test_a_granted_port_opens_that_address_alone(port, address):
+    assert seatbelt.granted([], [port]).splitlines()[1:] == [
+        f'(allow network-bind network-inbound (local ip "{address}"))',
+        f'(allow network-outbound (remote ip "{address}"))',
+    ]
+
+
 def test_a_home_in_a_temporary_folder_is_closed_and_the_copy_in_it_is_open(rules):
     writing = [rule.split()[0] for rule in rules if "file-write*" in rule and "subpath" in rule]
     assert writing == ["(allow", "(deny", "(allow"]

@@ -24,6 +24,7 @@ NEED_POSIX = """
 """
 FROM_A_RELEASE_WITHOUT_WINDOWS = "setup/test_upgrade.py stored/"
 NEED_LINUX = """
+    implement/test_grants.py implement/test_nobodys_fault.py cli/test_check.py
     sandbox/test_isolation.py::test_the_doctor_gives_ubuntus sandbox/test_isolation.py::test_the_doctor_finds
     sandbox/test_sandbox.py::test_the_next_attempt real/test_imitated_macos.py
     sandbox/test_sandbox.py::test_a_check_does_not sandbox/test_sandbox.py::test_a_check_cannot

@@ -3,7 +3,9 @@
 import re
 import shlex
 import sys
+from pathlib import Path
 
+from offhand.project import consent
 from offhand.project.job_folders import job_dir
 from support.product import call, git, write
 from support.provider import use
@@ -76,3 +78,7 @@ def told(provider, *calls, check=FIXED, **arguments):
     """What the worker of a job is told when it makes these tool calls, and then the fix."""
     implement(provider, worker(*calls, FIX), check=check, **arguments)
     return tool_results(provider)[:-1]
+
+
+def grant(**granted):
+    consent.record(Path.cwd(), consent.Grant(hosted=True, run=True, **granted))

@@ -15,12 +15,12 @@ from support.product import write
 
 
 @contextmanager
-def sandbox_for(check):
+def sandbox_for(check, with_ports=False):
     settings = config.load()
     project = asyncio.run(open_project(settings, Path.cwd(), run=True))
     with private_copy(project, "00000000") as copy:
         asyncio.run(copy.fill())
-        yield Sandbox(settings, copy, [check])
+        yield Sandbox(settings, copy, [check], with_ports)
 
 
 def checked(check):

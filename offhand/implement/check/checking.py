@@ -6,11 +6,12 @@ import re
 import shlex
 import shutil
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
+from offhand.core import executables, process
 from offhand.core.config import MAX_INPUT_BYTES
 from offhand.core.storage import remove
 from offhand.core.wording import brief, plural, some
@@ -18,9 +19,9 @@ from offhand.implement.check import results
 from offhand.implement.check.pipes import with_true_status
 from offhand.implement.check.results import TestResult, TestStatus
 from offhand.project.change import Changes
-from offhand.sandbox.build_caches import Layer
 from offhand.sandbox.excerpts import excerpt
-from offhand.sandbox.sandbox import Ran, Sandbox
+from offhand.sandbox.loopback import Traffic, run_granted
+from offhand.sandbox.sandbox import KEPT_OUTPUT_BYTES, Ran, Sandbox, without_colours
 
 REPORTERS = Path(__file__).with_name("reporters")
 _READERS: dict[str, Callable[[bytes], list[TestResult]]] = {
@@ -41,6 +42,7 @@ class CheckRun(Ran):
     tests: list[TestResult] | None = None  # None where they cannot be known.
     touched: set[str] = field(default_factory=set)  # The files that it added, changed or removed.
     rewritten: Changes = field(default_factory=dict)  # Those of them that are the project's own, as it left them.
+    traffic: Traffic = field(default_factory=Traffic)
 
     @property
     def knows_tests(self) -> bool:
@@ -82,9 +84,18 @@ class CheckRun(Ran):
             shown = list(filter(_DIAGNOSTIC.search, lines[:-1]))[:4] or lines[-4:-1]
             return f"{self.outcome}: {' '.join(brief(line, 150) for line in shown + lines[-1:])}"
         names = [brief(name, 90) for name in self.names(TestStatus.FAILED)]
-        details = [line.strip() for test in self.failures for line in test.detail.splitlines()]
-        cause = next(filter(_CAUSE.search, details), "")
+        cause = next(filter(None, map(cause_of, self.failures)), "")
         return f"{plural(len(names), 'test')} failed: {some(names)}. {brief(cause, 160)}".strip()
+
+    @property
+    def gist(self) -> str:
+        """Its fault without times and other numbers, by which to tell whether two runs failed alike."""
+        return "".join(character for character in self.fault if not character.isdigit())
+
+    def fails_only_as(self, earlier: "CheckRun") -> bool:
+        """Whether it ran to its end, and all the tests that it failed had failed in the earlier run too."""
+        new_failures = self.names(TestStatus.FAILED) - earlier.names(TestStatus.FAILED)
+        return bool(self.code and self.failures and not new_failures)
 
     @property
     def account(self) -> str:
@@ -98,37 +109,68 @@ class CheckRun(Ran):
         return "\n\n".join(parts)
 
 
-async def run_check(sandbox: Sandbox, check: str, only: Sequence[str] = ()) -> CheckRun:
-    """Run a check, and return its true status and its tests. A runner may leave out the test files not in `only`."""
-    remove(sandbox.reports)
-    shutil.copytree(REPORTERS, sandbox.reports, ignore=shutil.ignore_patterns("__pycache__"))
-    ran = await sandbox.run(_asking_for_names(sandbox, check, only), Layer.DECIDING)
-    touched = sandbox.copy.touched()
-    tests = _results(sandbox, ran.output, touched)
-    run = CheckRun(ran.code, _NOISE.sub("", ran.output), tests, touched, sandbox.copy.rewritten(touched))
+def cause_of(test: TestResult) -> str:
+    return next(filter(_CAUSE.search, test.detail.splitlines()), "").strip()
+
+
+async def run_check(sandbox: Sandbox, check: str, only: Sequence[str] = (), decoys: Iterable[int] = ()) -> CheckRun:
+    """Run a check with the project's grants, and return its true status and its tests.
+
+    A runner may leave out the test files not in `only`. On the ports in `decoys`, connections are only counted.
+    """
+    copy = sandbox.copy
+    _place_reporters(sandbox.reports)
+    script = _asking_for_names(check, copy.folder, sandbox.reports_inside.as_posix(), only)
+    ran, traffic = await run_granted(sandbox, script, decoys)
+    touched = copy.touched()
+    run = _with_tests(ran, sandbox.reports, [copy.root / name for name in sorted(touched) if name.endswith(".xml")])
+    hide = sandbox.granted.hide
+    tests = run.tests and [TestResult(hide(test.name), test.status, hide(test.detail)) for test in run.tests]
+    return CheckRun(run.code, hide(run.output), tests, touched, copy.rewritten(touched), traffic)
+
+
+async def run_as_the_user(check: str, folder: Path, reports: Path, seconds: float) -> CheckRun:
+    """Run a check with no sandbox, in the user's own folder and environment. Only a person may ask for this."""
+    _place_reporters(reports)
+    script = _asking_for_names(check, folder, reports.as_posix(), ())
+    command = [executables.shell(), "-c", f"exec 2>&1\n{script}"]
+    variables = dict(os.environ)
+    variables.pop("PYTEST_CURRENT_TEST", None)  # The reporters would take the whole check for one test's doing.
+    done = await process.run(command, folder, seconds, variables, keep=KEPT_OUTPUT_BYTES)
+    return _with_tests(Ran(done.code, without_colours(done.text)), reports, ())
+
+
+def _place_reporters(reports: Path) -> None:
+    remove(reports)
+    shutil.copytree(REPORTERS, reports, ignore=shutil.ignore_patterns("__pycache__"))
+
+
+def _with_tests(ran: Ran, reports: Path, left_behind: Sequence[Path]) -> CheckRun:
+    """Return a run with its tests. It has failed if one of them has, whatever its exit code."""
+    run = CheckRun(ran.code, _NOISE.sub("", ran.output), _results(reports, ran.output, left_behind))
     last_lines = "\n".join(run.output.splitlines()[-8:])
     if run.code == 0 and (run.failures or (run.tests is None and _FAILED.search(last_lines))):
         return replace(run, code=1)  # As after `pytest; echo done`.
     return run
 
 
-def _asking_for_names(sandbox: Sandbox, check: str, only: Sequence[str]) -> str:
-    folder = sandbox.reports_inside.as_posix()
+def _asking_for_names(check: str, working_folder: Path, folder: str, only: Sequence[str]) -> str:
+    """Return a script that runs the check, and has its runners write reports into `folder`."""
     pytest = [f"--junitxml={folder}/pytest-$OFFHAND_PID.xml"] if "no:junitxml" not in check else []
     files = [PurePosixPath(name).name for name in only]
     if files and all(re.fullmatch(r"\w+\.py", name) for name in files):
         pytest += ["-k", " or ".join(files)]
     node = [f'--require "{folder}/preload.cjs"']
-    package = sandbox.copy.folder / "package.json"
+    package = working_folder / "package.json"
     scripts = check + (package.read_text(errors="replace") if package.is_file() else "")
     # Node refuses to start when the reporters and their destinations do not pair up.
     if re.search(r" --test(?![\w-])", scripts) and "--test-reporter" not in scripts:
         node += ["--test-reporter=spec", "--test-reporter-destination=stdout"]
         node += [f'--test-reporter="{folder}/node.cjs"', "--test-reporter-destination=stderr"]
     settings = [
-        f'PYTHONPATH={shlex.quote(folder)}"{os.pathsep}$PYTHONPATH"',
-        f"PYTEST_ADDOPTS={shlex.quote(shlex.join(pytest))}",
-        f"NODE_OPTIONS={shlex.quote(' '.join(node))}",
+        f'PYTHONPATH={shlex.quote(folder)}"${{PYTHONPATH:+{os.pathsep}$PYTHONPATH}}"',
+        f'PYTEST_ADDOPTS="$PYTEST_ADDOPTS "{shlex.quote(shlex.join(pytest))}',
+        f'NODE_OPTIONS="$NODE_OPTIONS "{shlex.quote(" ".join(node))}',
         f"OFFHAND_TEST_FILES={shlex.quote(json.dumps(files))}",
         'GOFLAGS="$GOFLAGS -test.v=true"',
     ]
@@ -139,13 +181,12 @@ def _asking_for_names(sandbox: Sandbox, check: str, only: Sequence[str]) -> str:
     return f"export {' '.join(settings)}\n{with_true_status(check)}"
 
 
-def _results(sandbox: Sandbox, output: str, touched: set[str]) -> list[TestResult] | None:
-    asked_for = [path for path in sorted(sandbox.reports.iterdir()) if path.name != "pytest-nested.xml"]
+def _results(folder: Path, output: str, left_behind: Sequence[Path]) -> list[TestResult] | None:
+    asked_for = [path for path in sorted(folder.iterdir()) if path.name != "pytest-nested.xml"]
     cargo = results.from_cargo(output)
     reports = [results.from_go(output), cargo, *map(_read, asked_for)]
     if not any(reports):  # Otherwise they would be counted twice.
-        left_behind = sorted(name for name in touched if name.endswith(".xml"))
-        reports += [_read(sandbox.copy.root / name) for name in left_behind]
+        reports += map(_read, left_behind)
     known = [report for report in reports if report is not None]
     if known == [cargo] and len(_PASSED.findall(output)) > output.count("test result: "):
         return None  # Another runner, such as nextest, has run tests that are not among these.

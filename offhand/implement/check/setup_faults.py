@@ -2,14 +2,21 @@
 
 import re
 from pathlib import PurePosixPath
+from typing import NamedTuple
 
-from offhand.core.wording import brief
-from offhand.implement.check.checking import CheckRun
+from offhand.core.errors import DelegateError
+from offhand.core.wording import brief, some
+from offhand.implement.check.checking import CheckRun, cause_of
 from offhand.implement.check.results import TestStatus
 from offhand.implement.plans.plan import Step
 from offhand.sandbox.isolation import Isolation
 from offhand.sandbox.private_copy import Copy
+from offhand.sandbox.sandbox import Sandbox
 
+NO_SERVICE = (
+    "The check tried to reach a service on this machine, which the sandbox refused. Start it inside the check, or have "
+    "a person run `offhand allow --run --port N` while yours is up; `offhand check` finds N."
+)
 _NO_PROGRAM = "Name a program that is on the PATH of offhand's server, or give its full path."
 _NO_DEPENDENCY = "Install the project's dependencies, or name the environment's program by its full path."
 _NO_NETWORK = (
@@ -40,11 +47,37 @@ _MANIFESTS = ("pyproject.toml", "requirements", "setup.cfg", "Pipfile", "package
 _MISSING_MODULE = re.compile(r"No module named '?([\w.]+)|Cannot find (?:module|package) '([\w@][^']*)'")
 
 
+class BrokenSetUp(DelegateError):
+    """The check cannot pass in the sandbox, whatever a worker does."""
+
+
+class SecretFiles(NamedTuple):
+    """Those that a check does not get as they really are."""
+
+    left_out: list[str]
+    replaced: list[str]
+
+    @staticmethod
+    async def of(sandbox: Sandbox) -> "SecretFiles":
+        not_shown = sandbox.granted.not_shown
+        return SecretFiles(not_shown(await sandbox.copy.withheld()), not_shown(sorted(sandbox.copy.selection.replaced)))
+
+    @property
+    def advice(self) -> str:
+        names = [*self.left_out, *(f"{name} (it has stand-ins)" for name in self.replaced)]
+        if not names:
+            return ""
+        return f"The copy lacks these secret files: {some(names, 8)}. `offhand allow --run --show PATH` shows one."
+
+
 def loopback_fault(run: CheckRun, isolation: Isolation) -> str | None:
     """Return the cause and the fix if macOS's sandbox refused a socket."""
     # Bubblewrap gives a check a loopback of its own. macOS could only open the user's, with every server on it.
     if isolation is Isolation.SEATBELT and _SOCKET_REFUSED.search(run.output):
-        return "it opens a socket, and macOS's sandbox has no loopback. Leave those tests out of the check."
+        return (
+            "it opens a socket, and macOS's sandbox has no loopback of its own. A person can open theirs with "
+            "`offhand allow --run --port any`, or only one service's with `--port N`."
+        )
     return None
 
 
@@ -67,14 +100,28 @@ def certain_fault(run: CheckRun, step: Step, copy: Copy, withheld: list[str]) ->
 
 def lasting_fault(before: CheckRun, after: CheckRun, withheld: list[str]) -> str | None:
     """Return what the check lacked before the work and still lacks after an attempt, with the fix."""
+    if _lacks_a_service(before) and _lacks_a_service(after) and _fail_alike(before, after):
+        return f"it fails as it did before the work: {after.fault}"
     failed_before = before.names(TestStatus.FAILED)
     for test in after.failures:
         if test.name in failed_before and (need := _need(test.detail, withheld)):
-            return f"{brief(test.name, 120)} needs {need}. Leave it out of the check."
+            return f"{brief(test.name, 120)} needs {need}."
     for module in _missing_modules(after):
         if module in _missing_modules(before):
             return f"there is no module `{module}`, and the worker wrote none. {_NO_DEPENDENCY}"
     return None
+
+
+def _lacks_a_service(run: CheckRun) -> bool:
+    # A run that waits for a server of its own is refused too, until that is up.
+    return run.code != 0 and run.traffic.refused > 0 and run.traffic.to_itself <= 0
+
+
+def _fail_alike(before: CheckRun, after: CheckRun) -> bool:
+    """Whether a test, or else the whole check, fails for the same cause in both runs."""
+    # The end of a cause may hold an object's address.
+    earlier, later = ({(test.name, cause_of(test)[:60]) for test in run.failures} for run in (before, after))
+    return bool(earlier & later) if later else before.gist == after.gist
 
 
 def _is_manifest(name: str) -> bool:
@@ -90,13 +137,13 @@ def _cannot_start(output: str, withheld: list[str]) -> str | None:
         if line := next(filter(re.compile(pattern).search, output.splitlines()), None):
             return f"{brief(line, 160)}. {fix}"
     need = _need(output, withheld)
-    return need and f"it needs {need}. Leave out the part that reads it."
+    return need and f"it needs {need}."
 
 
 def _need(failure: str, withheld: list[str]) -> str | None:
     """Return what a failure shows to be lacking in the sandbox."""
     if re.search(_OFFLINE, failure):
-        return "the network"
+        return "the network. Leave it out of the check"
     not_found = "\n".join(re.findall(r"(?im)^.*(?:no such file|ENOENT|not found).*", failure))
     for name in withheld:
         if re.search(rf"(?<![\w.]){re.escape(PurePosixPath(name).name)}(?![\w.])", not_found):

@@ -20,7 +20,7 @@ class Proof(NamedTuple):
 
 
 class Evidence:
-    """Weighs the runs of one change: `before` on the project as it was, and `after`, which passed, with the change."""
+    """Weighs the runs of one change: `before` on the project as it was, and `after`, with no new failure."""
 
     def __init__(self, before: CheckRun, after: CheckRun, suite: SuiteChanges, code: Sequence[Edit]) -> None:
         self.before = before
@@ -47,7 +47,7 @@ class Evidence:
             return
         failed = Counter(set(before.names(TestStatus.FAILED)))  # A test may fail once for each of its subtests.
         ran = before.names(TestStatus.PASSED) | failed
-        missing = ran - self.passed
+        missing = ran - self.passed - after.names(TestStatus.FAILED)
         skipped = after.names(TestStatus.SKIPPED) - before.names(TestStatus.SKIPPED)
         if now_skipped := missing & skipped:
             yield Finding(f"tests that ran before are now skipped: {_listed(now_skipped)}")
@@ -114,17 +114,22 @@ class Evidence:
             return self._unproved("without the fix the check cannot start, which proves nothing")
         if not self.after.knows_tests:
             return self._proved(", and fails without the fix")
-        proving = [name for name in without.names(TestStatus.FAILED) if name in self.passed]
-        silent = self._silent_tests(excused=proving)
-        if not proving and (without.failures or not without.count or not narrowed):
-            # Without the fix they do not compile, or cannot be imported.
-            still_passing = without.names(TestStatus.PASSED)
-            proving = [name for name in self.fresh if name not in still_passing]
+        proving = self.proving(without, narrowed)
+        silent = self._silent_tests(excused=list(without.names(TestStatus.FAILED) & self.passed))
         if proving and (without.failures or without is not self.before):  # Otherwise a build or a linter failed.
             return self._proved(f"; fails without the fix: {_listed(proving)}", silent)
         if self.before.code != 0:
             return self._proved(", and fails without the fix", silent)
         return self._unproved("no test that ran fails without the fix")
+
+    def proving(self, without: CheckRun, narrowed: bool) -> list[str]:
+        """Return the tests that pass with the fix, and not in the run without it."""
+        failing = list(without.names(TestStatus.FAILED) & self.passed)
+        if failing or (narrowed and without.count and not without.failures):
+            return failing
+        # Without the fix they do not compile, or cannot be imported.
+        still_passing = without.names(TestStatus.PASSED)
+        return [name for name in self.fresh if name not in still_passing]
 
     def _silent_tests(self, excused: Sequence[str] = ()) -> list[Finding]:
         """Return a doubt for new tests with no assertion. One that is seen to fail, as on a crash, is excused."""
@@ -139,6 +144,8 @@ class Evidence:
 
     def _passes(self) -> str:
         tests = plural(self.after.count, "test")
+        if self.after.failures:
+            return f"passes {self.passed.total():,} of {tests}"
         if self.after.skipped:
             return f"passes ({tests}, {self.after.skipped:,} more skipped)"
         return f"passes ({tests})" if self.after.count else "passes"

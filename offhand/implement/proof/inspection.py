@@ -1,5 +1,6 @@
 """What can be said of a change's files by reading them: their scope, their syntax, and any way round the check."""
 
+import difflib
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -60,12 +61,19 @@ class Inspector:
         if holds_a_mask(change):
             return [Finding(f"{name} holds a mask in place of a secret")]
         if not self._in_scope(name) and not is_test(name) and not self.changes_the_check(edit):
-            return [Finding(f"{name} is outside the files that may change ({some(self.step.files)})")]
-        if not edit.after or is_fixture(name):  # A fixture may be broken on purpose.
-            return []
-        old = edit.before if change.before else None
-        findings = checks.elisions(name, old, edit.after) or checks.syntax(name, old, edit.after)
-        return [replace(finding, text=f"{name}: {finding.text}") for finding in findings]
+            return [self._out_of_scope(edit), *_damage(change)]
+        return _damage(change)
+
+    def _out_of_scope(self, edit: Edit) -> Finding:
+        """Return a fault, or a question if `files` names what is not there, and so may be mistyped."""
+        text = f"{edit.name} is outside the files that may change ({some(self.step.files)})"
+        paths = [entry for entry in self.named if set("*?{").isdisjoint(entry)]
+        absent = [entry for entry in paths if not (self.copy.root / entry).exists() and not self.copy.original(entry)]
+        if not absent:
+            return Finding(text)
+        is_a_slip = difflib.get_close_matches(edit.name, absent)
+        advice = "" if is_a_slip else "Make the change in those files, or end by saying why that cannot be done."
+        return question(f"{text}, and there is no {some(absent)}", lines_of([edit]), advice)
 
     def _in_scope(self, name: str) -> bool:
         if not self.named or name in self.named or self._globs.match(name):
@@ -107,6 +115,16 @@ class Inspector:
                 yield doubt(text, lines_of([edit]))
             else:
                 yield question(text, lines_of([edit]), advice="" if before.code == 0 else MEND_THE_CAUSE)
+
+
+def _damage(change: Change) -> list[Finding]:
+    """Return the findings on a file that does not parse, or has a remark in place of code."""
+    edit = change.edit
+    if not edit.after or is_fixture(edit.name):  # A fixture may be broken on purpose.
+        return []
+    old = edit.before if change.before else None
+    findings = checks.elisions(edit.name, old, edit.after) or checks.syntax(edit.name, old, edit.after)
+    return [replace(finding, text=f"{edit.name}: {finding.text}") for finding in findings]
 
 
 def _ways_round(edits: Sequence[Edit], before: CheckRun) -> Iterator[Finding]:

@@ -3,15 +3,25 @@
 import os
 import re
 from collections.abc import Sequence
+from typing import NoReturn
 
 from offhand.core.errors import DelegateError, Rejected
-from offhand.core.finding import Finding, Weight, doubt, weighing
+from offhand.core.finding import Finding, Weight, doubt, note, question, weighing
 from offhand.core.status import Status
-from offhand.core.wording import brief, some
+from offhand.core.wording import brief, plural, some
 from offhand.formats.diffs import lines_of
 from offhand.implement.check.checking import CheckRun, run_check
-from offhand.implement.check.setup_faults import certain_fault, lasting_fault, loopback_fault
-from offhand.implement.check.withheld import skipped_for_withheld
+from offhand.implement.check.mistyped import missing_test
+from offhand.implement.check.results import TestStatus
+from offhand.implement.check.setup_faults import (
+    NO_SERVICE,
+    BrokenSetUp,
+    SecretFiles,
+    certain_fault,
+    lasting_fault,
+    loopback_fault,
+)
+from offhand.implement.check.skips import doubtful_skips
 from offhand.implement.plans.plan import REFACTOR, Step
 from offhand.implement.proof.evidence import Evidence, Proof, passed_as_they_were
 from offhand.implement.proof.expectations import SuiteChanges, compare_tests, set_apart_own
@@ -24,6 +34,7 @@ from offhand.sandbox.private_copy import Copy
 from offhand.sandbox.sandbox import Sandbox
 
 _SELECTABLE = re.compile(r"(.*/)?(\w+\.py|[\w.-]+\.[cm]?[jt]sx?)")  # Files that pytest, jest and vitest can pick.
+STILL_FAILS = doubt("the check did not pass")  # Unlike the question beside it, `accept` does not settle this.
 
 
 class CheckTimedOut(Rejected):
@@ -43,17 +54,21 @@ class Prover:
         self.quoted_check = f"`{brief(step.check, 80)}`"
         self.before = CheckRun(0, "")
         self.after = self.before  # The run on the latest attempt.
+        self.secret_files = SecretFiles([], [])
+        self._has_failed = False  # Whether the check has rejected an attempt.
         self._runs: dict[object, CheckRun] = {}
 
     async def begin(self) -> None:
         """Run the check before any spend. A set-up that is broken is no worker's fault."""
-        self.before = await self._run({})
+        self.copy.named = set(self.inspector.named)
+        self.before = self.after = await self._run({})
         byproducts = self.before.touched - self.copy.selection.unignored - self.start.keys()
         self.copy.byproducts |= byproducts
-        self.copy.named = set(self.inspector.named)
+        if self.before.code != 0:
+            self.secret_files = await SecretFiles.of(self.sandbox)
         if self.before.code:
             self._require_none(loopback_fault(self.before, self.sandbox.isolation))
-            self._require_none(certain_fault(self.before, self.step, self.copy, await self.copy.withheld()))
+            self._require_none(certain_fault(self.before, self.step, self.copy, self.secret_files.left_out))
         if self.before.code != 0 and self.step.kind == REFACTOR:
             raise DelegateError(
                 f"A refactoring needs a check that passes first, and {self.quoted_check} does not: {self.before.fault}"
@@ -61,7 +76,23 @@ class Prover:
 
     def _require_none(self, setup_fault: str | None) -> None:
         if setup_fault:
-            raise DelegateError(f"The set-up is broken: {self.quoted_check} cannot work in the sandbox: {setup_fault}")
+            raise BrokenSetUp(f"The set-up is broken: {self.quoted_check} cannot work in the sandbox: {setup_fault}")
+
+    def hints(self) -> list[str]:
+        """Return what, other than the work, may be why the latest run of the check failed."""
+        if self.after.code == 0:
+            return []
+        hints = [finding.text for finding in self._unset_variables()]
+        if self.before.code != 0:
+            hints += ["The check failed before too. If it passes for you, `offhand check` shows why it does not here."]
+            hints += filter(None, [self.secret_files.advice])
+        if self.after.traffic.refused:
+            hints.append(NO_SERVICE)
+        return hints
+
+    def _unset_variables(self) -> list[Finding]:
+        unset = self.sandbox.granted.unset
+        return [note(f"granted, but not set where offhand runs: {some(unset)}")] if unset else []
 
     async def try_out(self) -> CheckRun:
         """Run the check afresh on the copy's work so far. If no more is changed, that run is the one that decides."""
@@ -78,10 +109,8 @@ class Prover:
             findings += self._old_tests(changes).changed(suite.changed)
             return state, Proof("no check was given", [*findings, doubt("only reviewers judged it")])
         self.after = await self._run({change.path.as_posix(): change.after for change in changes})
-        if self.after.code != 0:
-            self._require_none(lasting_fault(self.before, self.after, await self.copy.withheld()))
-            error = CheckTimedOut if self.after.code is None else Rejected
-            raise error([Finding(f"{self.quoted_check} fails: {self.after.fault}", detail=self.after.account)])
+        if self.after.code != 0 and not await self._is_proved_all_the_same(changes, suite):
+            self._reject_the_run(state)
         final = self._with_check_output(state)
         if self.copy.between(state, final):
             changes = self.copy.between(self.start, final)
@@ -91,9 +120,31 @@ class Prover:
         if generated := [change.edit for change in changes if change.path.as_posix() in self.after.rewritten]:
             names = some([edit.name for edit in generated])
             findings.append(doubt(f"the check itself wrote {names}", lines_of(generated)))
-        findings += await skipped_for_withheld(self.after, self.copy, final)
+        if self.after.code != 0:
+            red = list(self.after.names(TestStatus.FAILED))
+            text = f"{plural(len(red), 'test')} failed before too, so the check still fails: {brief(some(red))}"
+            findings = [question(text), STILL_FAILS, *findings]
+        findings += await doubtful_skips(self.after, self.sandbox, final)
+        findings += self._unset_variables()
         proof = await self._weigh_runs(changes, suite, findings)
         return final, Proof(f"{self.quoted_check} {proof.statement}", proof.findings)
+
+    async def _is_proved_all_the_same(self, changes: Sequence[Change], suite: SuiteChanges) -> bool:
+        """Whether only tests that failed before fail with the change, and a test of its own fails without it."""
+        tests, code = self._split(changes)
+        if not tests or not code or not self.after.fails_only_as(self.before):
+            return False
+        proving = Evidence(self.before, self.after, suite, []).proving(await self._run(tests), narrowed=False)
+        return bool(set(proving) - self.before.names(TestStatus.FAILED).keys())
+
+    def _reject_the_run(self, state: Changes) -> NoReturn:
+        """Raise for a failed run of the check: Rejected, unless another attempt could do no better."""
+        self._require_none(lasting_fault(self.before, self.after, self.secret_files.left_out))
+        files = {*self.copy.names, *state}
+        self._require_none(missing_test(self.step.check, self.before, self.after, files, self._has_failed))
+        self._has_failed = True
+        error = CheckTimedOut if self.after.code is None else Rejected
+        raise error([Finding(f"{self.quoted_check} fails: {self.after.fault}", detail=self.after.account)])
 
     def _with_check_output(self, state: Changes) -> Changes:
         """Return the state with what the check wrote into the project's files, less what it wrote before the work."""
@@ -149,6 +200,8 @@ class Prover:
         if key not in self._runs:
             self.copy.reset(self.start | changes)
             self._runs[key] = await run_check(self.sandbox, self.step.check or "true", only)
+            if self.sandbox.granted.variables or self.sandbox.granted.paths:
+                self.copy.reset(self.start | changes)  # A log that it wrote may hold them, for the worker to read.
         return self._runs[key]
 
     async def _what_proves(self, changes: Sequence[Change], evidence: Evidence) -> Proof:
@@ -175,7 +228,7 @@ class Prover:
         only = _selection(files, suite) if self.before.tests else []
         run = await self._run(self._with_old_tests(changes), only)
         only_coverage_fails = only and run.knows_tests and not run.failures  # As it does for part of a suite.
-        if run.code == 0 or only_coverage_fails:
+        if run.code == 0 or only_coverage_fails or run.fails_only_as(self.after):
             reworded = [difference for difference in suite.changed if passed_as_they_were(difference, run)]
             untried = [difference for difference in suite.changed if difference not in reworded]
             return [*old.changed(untried), *old.shown("a test was reworded, and passes as it was too", reworded)]
