@@ -122,7 +122,7 @@ def test_an_answer_that_cites_a_file_needs_no_ending(provider):
 
 def test_an_answer_is_not_lost_when_the_worker_is_asked_to_say_that_it_is_done(provider):
     provider.play("It is in line 1 of cart.py, `def total(`.", "DONE: see above.")
-    assert "line 1 of cart.py" in off("Where is the total?")
+    assert "def total(prices):" in off("Where is the total?")
 
 
 def test_a_pause_is_not_taken_for_an_answer(provider):
