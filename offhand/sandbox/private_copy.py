@@ -302,5 +302,5 @@ class Copy:
 
 @contextmanager
 def private_copy(project: Project, job: str) -> Iterator[Copy]:
-    with running.owned(f"copy-{job}") as home, open(home / "originals", "w+b", buffering=1 << 20) as originals:
+    with running.owned(f"copy-{job}") as home, open(home / "originals", "w+b", buffering=1 << 15) as originals:
         yield Copy(project, home.resolve(), originals)
