@@ -46,8 +46,8 @@ class Repository:
             await self._commit(names)
             # This drops all that the commit lacks, such as a file that an earlier job could read and this one may not.
             await self._git("repack", "-a", "-d", "-n", "--window=0")
-            shutil.copytree(self._store / "pack", self.shared / "pack", copy_function=os.link)
-        (private_dir(self.template / "objects/info") / "alternates").write_bytes(bytes(self.shared))
+            shutil.copytree(self._store / "pack", self.shared / "pack", ignore=shutil.ignore_patterns("*tmp*"))
+        (private_dir(self.template / "objects/info") / "alternates").write_bytes(os.fsencode(self.shared.as_posix()))
         # The user's own lists of files to ignore are not there, and `node_modules/` does not match a link.
         rules = "".join(f"/{glob.escape(name, unix=True)}\n" for name in ignored)
         (private_dir(self.template / "info") / "exclude").write_bytes(os.fsencode(rules))

@@ -54,7 +54,7 @@ def variables() -> dict[str, str]:
     """Return the user's settings for their toolchains."""
     # Folders are spelled out, since the sandbox may have another home.
     stored = read_text(_per_user("XDG_CONFIG_HOME", ".config", "Library/Application Support") / "go/env") or ""
-    given = dict(re.findall(r"(?m)^(\w+)=(.*)$", stored))
+    given = dict(line.split("=", 1) for line in stored.splitlines() if "=" in line)
     given.update(os.environ)
     wanted = [name for name in given if name in _HOMES.split() or _SETTINGS.fullmatch(name)]
     settings = {name: given[name] for name in wanted if given[name]}

@@ -1,5 +1,6 @@
 """What the private copy holds, and what comes back out of it."""
 
+import asyncio
 import os
 import shlex
 from pathlib import Path
@@ -8,6 +9,9 @@ import pytest
 from ruff import find_ruff_bin
 from support.product import commit_all, configure, git, write
 from support.shop import CART, FIX, FIXED, create, implement, run, tool_results, worker
+from support.workshop import sandbox_for
+
+from offhand.implement.check.checking import run_check
 
 pytestmark = pytest.mark.usefixtures("shop")
 
@@ -71,3 +75,11 @@ def test_ruff_passes_over_ignored_files_in_the_copy(provider):
     write({"_version.py": "import sys\n", "unused.py": "import os\nx = 1\n"})
     verdict = implement(provider, worker(create("unused.py", "x = 1\n")), check=f"{ruff} check --no-cache --select F .")
     assert verdict.startswith("OK, landed uncommitted: unused.py +0 -1\n")
+
+
+def test_a_reset_removes_what_was_written_after_the_last_check():
+    with sandbox_for("true") as sandbox:
+        asyncio.run(run_check(sandbox, "touch by_the_check"))
+        asyncio.run(sandbox.run("touch by_the_worker"))
+        sandbox.copy.reset({})
+        assert not list(sandbox.copy.root.glob("by_*"))

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,7 @@ from support.product import configure, git, write
 from support.shop import FIX, FIXED, implement, run, tool_results, worker
 from support.workshop import checked, sandbox_for
 
+from offhand.core.errors import DelegateError
 from offhand.core.storage import state_dir
 from offhand.implement.check.checking import run_check
 
@@ -83,6 +85,17 @@ def test_a_second_job_compresses_nothing_again():
     blob = git("rev-parse", "HEAD:cart.py").strip()
     (store / blob[:2]).touch()  # Git could not write this object now.
     assert checked("git cat-file -e HEAD:cart.py").code == 0
+
+
+def test_a_damaged_store_fails_one_job_at_most():
+    checked("true")
+    for pack in (state_dir() / "objects").glob("*/pack/*.pack"):
+        size = pack.stat().st_size
+        pack.unlink()
+        pack.write_bytes(bytes(size))
+    with suppress(DelegateError):
+        checked("true")
+    assert checked("git fsck --no-dangling").code == 0
 
 
 def test_line_ends_follow_the_projects_attributes():

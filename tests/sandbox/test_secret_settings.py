@@ -50,6 +50,12 @@ def test_a_workers_change_to_them_never_lands(provider, change):
     assert Path(".env.test").read_text() == SETTINGS
 
 
+def test_code_that_rests_on_a_stand_in_never_lands(provider):
+    track({".env.test": SETTINGS})
+    verdict = implement(provider, worker(run("grep DB_PASSWORD .env.test >> cart.py"), FIX), check=FIXED)
+    assert "cart.py holds a mask in place of a secret" in verdict
+
+
 def test_what_the_check_writes_into_them_never_lands(provider):
     track({".env.test": SETTINGS})
     verdict = implement(provider, worker(FIX), check=f"{FIXED} && echo A=1 >> .env.test")

@@ -165,3 +165,10 @@ def test_a_coloured_diff_of_a_secret_file_shows_no_value(shop):
     git("add", ".env")
     write({".env": "DB_HOST=new-host\n"})
     assert "-host" not in Masks().hide(git("diff", "--color=always"))
+
+
+def test_a_secret_in_a_file_that_the_last_job_found_clean_is_learnt():
+    Masks().learn([("app.properties", "db.name=shop\n")], "shop")
+    masks = Masks()
+    masks.learn([("app.properties", "db.password=marmalade\n")], "shop")
+    assert masks.hide_output("marmalade") == "OFFHAND_MASK_1_"

@@ -19,6 +19,7 @@ from offhand.implement.proof.test_paths import changes_the_check, is_fixture, is
 from offhand.project.change import Change, Edit
 from offhand.project.rules import matcher
 from offhand.sandbox.private_copy import Copy
+from offhand.secrets.mask import STAND_IN
 
 MEND_THE_CAUSE = "Mend the cause instead, or end by saying why that cannot be done."
 _BACKUPS = (".bak", ".orig", ".rej", ".tmp")
@@ -144,7 +145,7 @@ def _ways_round(edits: Sequence[Edit], before: CheckRun) -> Iterator[Finding]:
 
 def holds_a_mask(change: Change) -> bool:
     before, after = change.texts
-    return "OFFHAND_MASK" in after and "OFFHAND_MASK" not in before
+    return any(mask in after and mask not in before for mask in ("OFFHAND_MASK", STAND_IN))
 
 
 def _count_asserts(text: str) -> int:
