@@ -139,7 +139,7 @@ def test_no_test_run_is_no_proof(provider, project, monkeypatch, runner, check):
 @pytest.mark.parametrize(
     ("runner", "build", "compiling"), [("go", "go build -x", "/compile "), ("cargo", "cargo build -v", "Compiling")]
 )
-def test_what_the_user_has_built_is_not_built_again(provider, project, monkeypatch, runner, build, compiling, overlays):
+def test_what_is_built_already_is_not_built_again(provider, project, monkeypatch, runner, build, compiling, overlays):
     if not overlays:
         use_an_old_bubblewrap(project.parent, monkeypatch)
     sample = SAMPLES[runner]

@@ -77,14 +77,12 @@ def test_a_file_that_an_earlier_job_could_read_is_not_among_the_objects():
     assert "hunter2" not in checked(EVERY_OBJECT).output
 
 
-def test_a_second_job_compresses_nothing_again():
+def test_the_store_keeps_the_last_jobs_commit_in_one_pack():
     checked("true")
-    [store] = (state_dir() / "objects").iterdir()
-    for folder in store.glob("??"):
-        shutil.rmtree(folder)
-    blob = git("rev-parse", "HEAD:cart.py").strip()
-    (store / blob[:2]).touch()  # Git could not write this object now.
-    assert checked("git cat-file -e HEAD:cart.py").code == 0
+    write({"cart.py": "# changed\n"})
+    commit = checked("git rev-parse HEAD").output.strip()
+    [index] = (state_dir() / "objects").glob("*/pack/*.idx")
+    assert commit in git("verify-pack", "--verbose", index)
 
 
 def test_a_damaged_store_fails_one_job_at_most():

@@ -136,5 +136,5 @@ def test_it_meets_no_repository_whose_objects_would_hold_the_secrets(job):
 def test_it_sees_tracked_secret_settings_with_stand_ins(job):
     write({".env.test": "CURRENCY=EUR\nPASSWORD=quince\n"})
     commit_all(".")
-    job("cat .env.test > seen.txt")
-    assert Path("seen.txt").read_text() == f"CURRENCY=EUR\nPASSWORD={STAND_IN}\n"
+    job(f"sed s/{STAND_IN}/replaced/ .env.test > seen.txt")
+    assert Path("seen.txt").read_text() == "CURRENCY=EUR\nPASSWORD=replaced\n"
