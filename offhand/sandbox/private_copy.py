@@ -32,6 +32,7 @@ from offhand.secrets.mask_files import is_named
 
 Stamp = tuple[int, int, int, int]
 LEARNT_BYTES = 10_000_000  # Looking for secrets takes about a fifth of a second for each MB.
+COARSEST_CLOCK = 2  # The seconds by which a file system's times may move at once.
 MAX_COPY_BYTES = 2_000_000_000
 
 
@@ -72,6 +73,7 @@ class Copy:
         self._first: dict[str, _Original] = {}
         self._links: dict[str, str] = {}
         self._folders = {""}
+        self._listings: dict[str, tuple[Stamp, list[str]]] = {}
         self._applied: Changes = {}
         self.ever_changed: set[str] = set()
         # The last survey, for the reset that follows it. A command or a worker's changes outdate it.
@@ -187,22 +189,31 @@ class Copy:
         """Return the names that are no longer as offhand left them, and the folders that are there."""
         differing = set()
         missing = set(self.names)
-        folders = [""]
-        self.root.chmod(0o755)
-        for folder in folders:
-            with os.scandir(f"{self.root}/{folder}") as entries:
-                for entry in entries:
-                    name = f"{folder}/{entry.name}" if folder else entry.name
-                    info = os.lstat(entry.path)
-                    if stat.S_ISDIR(info.st_mode) and not (sys.platform == "win32" and is_link(entry.path)):
-                        folders.append(name)
-                        if stat.S_IMODE(info.st_mode) != 0o755:  # A command may have locked it.
-                            os.chmod(entry.path, 0o755)
-                        continue
-                    missing.discard(name)
-                    if self.names.get(name) != _stamp(info):
-                        differing.add(name)
-        return differing | missing, set(folders)
+        folders = set()
+        root = str(self.root)
+        found = [""]
+        for name in found:
+            path = f"{root}/{name}"
+            info = os.lstat(path)
+            if stat.S_ISDIR(info.st_mode) and not (sys.platform == "win32" and is_link(path)):
+                folders.add(name)
+                found += self._names_in(name, info)
+                continue
+            missing.discard(name)
+            if self.names.get(name) != _stamp(info):
+                differing.add(name)
+        return differing | missing, folders
+
+    def _names_in(self, folder: str, info: os.stat_result) -> list[str]:
+        """Return the names in a folder, which is listed again only if it has changed."""
+        stamp, names = self._listings.get(folder, (None, []))
+        if stamp != _stamp(info):
+            if stat.S_IMODE(info.st_mode) != 0o755:  # A command may have locked it.
+                os.chmod(f"{self.root}/{folder}", 0o755)
+            names = [f"{folder}/{entry}".removeprefix("/") for entry in os.listdir(f"{self.root}/{folder}")]
+            if time.time() - max(info.st_ctime, info.st_mtime) > COARSEST_CLOCK:  # Or a next change might not show.
+                self._listings[folder] = _stamp(info), names
+        return names
 
     def note_written(self, name: str) -> None:
         """Add a file that one of offhand's own tools has written to the last survey."""

@@ -83,3 +83,11 @@ def test_a_reset_removes_what_was_written_after_the_last_check():
         asyncio.run(sandbox.run("touch by_the_worker"))
         sandbox.copy.reset({})
         assert not list(sandbox.copy.root.glob("by_*"))
+
+
+def test_a_change_in_a_folder_that_was_listed_before_is_found(provider, monkeypatch):
+    monkeypatch.setattr("offhand.sandbox.private_copy.COARSEST_CLOCK", 0.02)
+    write({"lib/deep/old.txt": "a\n", "doc/kept.txt": "a\n"})
+    changing = "cp -p lib/deep/old.txt lib/deep/new.txt; touch -r doc lib/deep; echo b >> doc/kept.txt"
+    verdict = implement(provider, worker(run("sleep 0.05"), run(changing), FIX), check=FIXED)
+    assert "doc/kept.txt +1 -0, lib/deep/new.txt +1 -0" in verdict
