@@ -33,6 +33,7 @@ class KnownValues:
 def telling_values(secrets: Collection[str], shown: str) -> KnownValues:
     """Return the secrets and their distinctive parts, less plain words that stand in `shown`, such as `postgres`."""
     plain = {secret for secret in secrets if len(secret) >= SHORTEST and not is_distinctive(secret)}
-    plain -= {shown[start:end] for start, end in KnownValues(plain).spans(shown)}
+    words = "\n".join(set(shown.split()))  # A fraction of the text.
+    plain -= {words[start:end] for start, end in KnownValues(plain).spans(words)}
     parts = {part for secret in secrets for part in (secret, *_FIELD.findall(secret))}
     return KnownValues(plain.union(filter(is_distinctive, parts)))
