@@ -29,7 +29,7 @@ def task(step: Step) -> str:
     parts = [f"The task: {step.task}"]
     if step.check:
         parts.append(f"It is done when this command passes: {step.check}")
-    if step.files:
+    if step.files and "." not in step.files:
         parts.append(f"Only these may change, besides tests: {', '.join(step.files)}")
     return "\n\n".join(parts)
 
