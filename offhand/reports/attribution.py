@@ -11,6 +11,7 @@ from offhand.reports.prices import WRITE_FACTOR, Prices
 from offhand.reports.replay import CLIENT_COMPACTS_AT
 from offhand.reports.transcripts.conversation import OFFHANDS, Action, ToolUse
 
+SMALL_WINDOW_COMPACTS_AT = 167_000  # Tokens, of a window of 200,000.
 EXPLORE_PROMPT_TOKENS = 10_000  # Claude Code 2.1.358 starts the subagent with 28 kB.
 _LOGGED = (*OFFHANDS, Action.EXPLORE)
 _CACHE_SECONDS = 300
@@ -114,8 +115,10 @@ def _note(step: ToolUse, request: Priced, later: Sequence[Priced], token_chars: 
         call.dropped_usd = dropped * first.fresh_price
     else:  # The cache would have held even what was kept.
         call.dropped_usd = dropped * first.read_price - first.miss_usd
+    # The credit ends where the client would have compacted. Only a large context shows that the window is large.
+    ceiling = CLIENT_COMPACTS_AT if request.size > SMALL_WINDOW_COMPACTS_AT else SMALL_WINDOW_COMPACTS_AT
     for other in rest:
-        if other.turn.compacted or other.size + dropped > CLIENT_COMPACTS_AT:
+        if other.turn.compacted or other.size + dropped > ceiling:
             break
         call.dropped_usd += dropped * other.held_price
     return call
