@@ -222,7 +222,7 @@ class ReadTools:
                 files[name] = self._lines_if_readable(name)
             for line in files[name][number - 1 : number]:
                 if not _MASK.search(line) or _matches_beside_masks(pattern, line):
-                    yield f"{self.show(name)}:{number}: {line.strip()[:160]}"
+                    yield f"{self.show(name)}:{number}: {_within_limit(line.strip(), 160)}"
 
     def _lines_if_readable(self, name: str) -> list[str]:
         try:
@@ -267,8 +267,8 @@ def _matches_beside_masks(pattern: str, line: str) -> bool:
     return any(text.lower() in visible for text in plain_texts if not re.search(r"[*+?{^$]", text))
 
 
-def _within_limit(line: str) -> str:
-    return line if len(line) <= MAX_LINE_CHARS else f"{line[:MAX_LINE_CHARS]} [line cut]"
+def _within_limit(line: str, most: int = MAX_LINE_CHARS) -> str:
+    return line if len(line) <= most else f"{line[:most]} [line cut]"
 
 
 def _up_to(depth: int, parts: list[str]) -> str:

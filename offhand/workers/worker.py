@@ -56,7 +56,11 @@ def has_ending(said: str) -> bool:
 
 def text_after(word: str, said: str) -> str:
     """Return what follows UNDONE or BLOCKED, or nothing if a worker did not use the word, or only to say "none"."""
-    for ending in _ENDING.finditer(said):
+    endings = list(_ENDING.finditer(said))
+    is_done = any(ending[1].upper() == "DONE" for ending in endings)
+    for ending in endings:
+        if is_done and not ending[1].isupper() and ":" not in ending[0]:
+            continue  # It is a sentence of the summary, such as "Blocked users now get a 403."
         text = said[ending.end() :].strip() or "it did not say what"
         first_line = text.partition("\n")[0].strip(" .*()-").lower()
         if ending[1].upper() == word and first_line not in ("no", "none", "nothing", "n/a"):

@@ -189,3 +189,8 @@ def test_added_overloads_delete_nothing(provider):
     stub = "@overload\ndef count(prices: {}) -> int: ...\n"
     stubs = f"from typing import overload\n{stub.format('list')}{stub.format('set')}def count(prices: object"
     assert "deleted" not in implement(provider, worker(FIX, edit("cart.py", "def count(prices", stubs)), check=FIXED)
+
+
+def test_a_summary_that_starts_a_line_with_blocked_is_no_question(provider):
+    ending = "Blocked users now pay too.\nDONE: every price counts."
+    assert implement(provider, use(FIX), ending, check=FIXED).startswith("OK, landed")
