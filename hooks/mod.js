@@ -3,37 +3,48 @@
 
 const INSTALLED_COMMAND = null; // Setup writes the command into its copy of this file. The plugin works it out.
 const CLIENTS_KEYS = { ANTHROPIC_API_KEY: "", ANTHROPIC_AUTH_TOKEN: "", CLAUDE_CODE_OAUTH_TOKEN: "" };
-const TOOLS_WITH_PATHS = /^mcp__(plugin_offhand_)?offhand__(delegate|research|implement)$/;
+// By name, since a pattern would have the client stop here for every other tool too.
+const TOOLS_WITH_PATHS = [
+  "mcp__offhand__delegate",
+  "mcp__offhand__research",
+  "mcp__offhand__implement",
+  "mcp__plugin_offhand_offhand__delegate",
+  "mcp__plugin_offhand_offhand__research",
+  "mcp__plugin_offhand_offhand__implement",
+];
 const NOTE = /^offhand: this note stands for the conversation/;
 
-let startReply;
+let wanted = {}; // What the project's grant and the settings ask for.
 let movedWindow = false;
 let timer;
 let activity = 0; // Counts turns and compactions, so that a late reply is known to be stale.
 let prepared; // The note that the timer has ready.
 
 export function register(on) {
-  on("session.start", start);
-  on("classic.SessionStart", resumed);
-  on("session.compact", compact);
-  on("session.end", noteActivity);
-  on("turn.start", noteActivity);
-  on("turn.complete", turnEnded);
-  on("ui.render", { component: "UserMessage", props: { text: NOTE, isExpanded: false } }, foldNote);
   on("command.run", { command: "off" }, off);
   on("classic.StopFailure", refused);
   on("tool.run", { tool: "Agent", subagent_type: "Explore" }, explore);
   on("tool.call", { tool: TOOLS_WITH_PATHS }, addCheckout);
-}
-
-async function start($, e, next) {
-  await $.command.register({
-    name: "off",
-    description: "Hand a task to offhand's cheap models, with no quota used",
-    argumentHint: "[TASK]",
+  on("session.compact", compact);
+  on("session.start", async ($, e, next) => {
+    await $.command.register({
+      name: "off",
+      description: "Hand a task to offhand's cheap models, with no quota used",
+      argumentHint: "[TASK]",
+    });
+    // Without the session's facts, since asking about the server would make the first prompt wait for it.
+    wanted = await send($, { event: "start", cwd: e.cwd }).catch(() => ({}));
+    // These run in every turn, so they are there only where they are needed.
+    if (wanted.notes) on("ui.render", { component: "UserMessage", props: { text: NOTE, isExpanded: false } }, foldNote);
+    if (wanted.sooner) {
+      on("classic.SessionStart", resumed);
+      on("turn.start", noteActivity);
+      on("turn.complete", turnEnded);
+      on("session.end", noteActivity);
+      lowerWindow($).catch(ignore);
+    }
+    return next(e);
   });
-  lowerWindow($).catch(ignore);
-  return next(e);
 }
 
 async function off($, e, next) {
@@ -124,14 +135,7 @@ async function askForNote($, trigger, instructions) {
   return ask($, "compact", { trigger, instructions, context, messages, moved_window: movedWindow });
 }
 
-// It is asked without the session's facts, since asking about the server makes the first prompt wait for it.
-async function compactsSooner($) {
-  startReply ??= $.session.root().then((cwd) => send($, { event: "start", cwd }));
-  return (await startReply).compactsSooner;
-}
-
 async function lowerWindow($) {
-  if (!(await compactsSooner($))) return;
   const { context } = await $.session.usage({ breakdown: "summary" });
   const { window } = await ask($, "threshold", { window: context.breakdown.rawMaxTokens });
   if (window) {
@@ -151,12 +155,11 @@ function resumed($, e, next) {
 }
 
 function watch($, known = {}) {
-  setTimer($, known).catch(ignore); // Not awaited, so that nothing waits for it.
+  if (wanted.sooner) setTimer($, known).catch(ignore); // Not awaited, so that nothing waits for it.
 }
 
 async function setTimer($, known) {
   const mine = stopTimer();
-  if (!(await compactsSooner($))) return;
   const { context, promptCache } = await $.session.usage();
   const { seconds } = await ask($, "measure", { tokens: context.tokens, expires: promptCache?.expiresAt, ...known });
   if (seconds === undefined || mine !== activity) return;

@@ -17,7 +17,7 @@ CLIENTS_RESERVE = 33_000  # Claude Code compacts this many tokens before the end
 
 def start(event: Event) -> Reply:
     settings = config.load()
-    return {"compactsSooner": bool(settings.compact_when_idle or settings.compact_at_tokens)}
+    return {"notes": True, "sooner": bool(settings.compact_when_idle or settings.compact_at_tokens)}
 
 
 def threshold(event: Event) -> Reply:

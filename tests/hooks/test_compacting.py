@@ -73,7 +73,7 @@ def test_the_grant_is_enough_where_the_client_has_no_rule():
 
 
 def test_by_default_nothing_compacts_sooner():
-    assert mod_reply(event(event="start")) == {"compactsSooner": False}
+    assert mod_reply(event(event="start")) == {"notes": True, "sooner": False}
     assert mod_reply(mod_event("threshold", window=1_000_000)) == {}
 
 
