@@ -78,7 +78,7 @@ def hooks():
     def explore(workload):
         asked = {"description": "Find it", "prompt": workload.arguments["question"]}
         with user_with(workload) as env:
-            facts = {"server": {"isConnected": True}, "verdicts": {"research": {"decision": "allow"}}}
+            facts = {"server": {"isConnected": True}, "verdicts": {"research": {"decision": "allow"}}, "verdict": {}}
             return hook_cost(env, "mod", workload.expect, event="explore", tool_input=asked, **facts)
 
     yield growth("Hook: Explore answered, 400 files", scaled(explore, workloads.research))

@@ -1,7 +1,8 @@
 // offhand's mod for Claude Code. It passes events to offhand/hooks/mod.py, and does what the replies say.
 // Without a reply, Claude Code does what it would have done.
 
-const INSTALLED_COMMAND = null; // Setup writes the command into its copy of this file. The plugin works it out.
+// Setup writes the command into its copy of this file. The plugin works it out.
+const INSTALLED_COMMAND = null;
 const CLIENTS_KEYS = { ANTHROPIC_API_KEY: "", ANTHROPIC_AUTH_TOKEN: "", CLAUDE_CODE_OAUTH_TOKEN: "" };
 // By name, since a pattern would have the client stop here for every other tool too.
 const TOOLS_WITH_PATHS = [
@@ -23,7 +24,7 @@ let prepared; // The note that the timer has ready.
 export function register(on) {
   on("command.run", { command: "off" }, off);
   on("classic.StopFailure", refused);
-  on("tool.run", { tool: "Agent", subagent_type: "Explore" }, explore);
+  on("tool.call", { tool: "Agent", subagent_type: "Explore" }, explore);
   on("tool.call", { tool: TOOLS_WITH_PATHS }, addCheckout);
   on("session.compact", compact);
   on("session.start", async ($, e, next) => {
@@ -60,7 +61,7 @@ async function off($, e, next) {
     return { text: reply.text ?? "FAIL offhand gave no reply. Run `offhand doctor`.", exitCode: reply.exitCode ?? 1 };
   } catch (error) {
     if (next.signal.aborted) return { text: whenInterrupted, exitCode: 130 };
-    return { text: `FAIL ${error.message}. Run \`offhand doctor\`.`, exitCode: 1 };
+    return { text: `FAIL Run \`offhand doctor\`. ${error.message}`, exitCode: 1 };
   } finally {
     $.ui.status(undefined);
     watch($);
@@ -78,7 +79,8 @@ async function refused($, e, next) {
 
 async function explore($, e, next) {
   const started = Date.now();
-  const { text, line } = await ask($, "explore", { cwd: await $.session.cwd(), tool_input: e });
+  const verdict = await $.tool.check({ tool: "Agent", input: e }); // This hook runs before the client's own check.
+  const { text, line } = await ask($, "explore", { cwd: await $.session.cwd(), tool_input: e, verdict });
   if (!text) return next(e);
   $.ui.log(line);
   const usage = {

@@ -10,7 +10,7 @@ from offhand.core.request import Request, Tool
 from offhand.core.status import Status
 from offhand.hooks import compaction
 from offhand.hooks.event import Event
-from offhand.hooks.mod_calls import Reply, run_for_mod
+from offhand.hooks.mod_calls import Reply, is_ruled_out, run_for_mod
 
 CLIENTS_RESERVE = 33_000  # Claude Code compacts this many tokens before the end of its window.
 
@@ -24,7 +24,7 @@ def threshold(event: Event) -> Reply:
     """Return the window that makes the client compact at `compact_at_tokens`, which it can do in mid-turn too."""
     window = config.load().compact_at_tokens + CLIENTS_RESERVE
     is_lower = CLIENTS_RESERVE < window < event.fields["window"]
-    return {"window": window} if is_lower and not _is_held_back(event) else None
+    return {"window": window} if is_lower and not is_ruled_out(event.fields["verdicts"]["research"]) else None
 
 
 def measure(event: Event) -> Reply:
@@ -37,7 +37,7 @@ def measure(event: Event) -> Reply:
 
 def compact(event: Event) -> Reply:
     fields = event.fields
-    if _is_held_back(event):
+    if is_ruled_out(fields["verdicts"]["research"]):
         return None
     if fields["trigger"] == "precompute":
         return {"skip": "offhand writes a note when one is needed"}
@@ -58,9 +58,3 @@ def compact(event: Event) -> Reply:
     after = fixed + tokens(receipt.answer)
     line = f"{sizes['totalTokens'] / 1000:.0f}k → {after / 1000:.0f}k tokens, no quota used"
     return {"note": receipt.answer, "line": line}
-
-
-def _is_held_back(event: Event) -> bool:
-    """Return whether a rule of the person's keeps even offhand's reading from running unasked."""
-    verdict = event.fields["verdicts"]["research"]
-    return "rule" in verdict and verdict["decision"] != "allow"

@@ -12,7 +12,7 @@ from offhand.core.request import Request, Tool
 from offhand.core.status import Status
 from offhand.hooks.event import Event
 from offhand.hooks.memory import is_first_time
-from offhand.hooks.mod_calls import Reply, run_for_mod
+from offhand.hooks.mod_calls import Reply, is_ruled_out, run_for_mod
 from offhand.project.checkouts import checkout_of
 from offhand.research.research import research
 
@@ -31,8 +31,9 @@ def explore(event: Event) -> Reply:
     question = asked["prompt"]
     folder = Path(event.folder)
     settings = config.load()
-    runs_unasked = event.fields["verdicts"]["research"].get("decision") == "allow"
-    if not settings.answer_explore or not runs_unasked or _points_elsewhere(question, folder):
+    if event.fields["verdicts"]["research"].get("decision") != "allow" or is_ruled_out(event.fields["verdict"]):
+        return None
+    if not settings.answer_explore or _points_elsewhere(question, folder):
         return None
     # An agent that asks again seldom keeps every word, but it keeps one of the two.
     is_new_question = is_first_time(f"{event.session} question {question}")

@@ -1,4 +1,4 @@
-"""Run a call for the mod, which can interrupt it and is told its progress."""
+"""What the mod's calls share: the client's permission for them, their progress, and their interruption."""
 
 import asyncio
 import json
@@ -11,6 +11,11 @@ from offhand.core.progress import ticking
 from offhand.core.receipt import Receipt
 
 Reply = dict[str, Any] | None
+
+
+def is_ruled_out(verdict: dict[str, str]) -> bool:
+    """Return whether the client's verdict on a tool comes from a person's `ask` or `deny` rule."""
+    return "rule" in verdict and verdict["decision"] != "allow"
 
 
 def run_for_mod(call: Call, work: Awaitable[Receipt], heading: str = "") -> Receipt:

@@ -19,7 +19,7 @@ QUESTION = "Where is the total calculated?"
 
 def agent_call(facts=None, **arguments):
     asked = {"subagent_type": "Explore", "description": "Find the total", "prompt": QUESTION} | arguments
-    return mod_event("explore", tool_input=asked, **facts or {})
+    return mod_event("explore", tool_input=asked, verdict={}, **facts or {})
 
 
 def explore(facts=None, **arguments):

@@ -111,7 +111,7 @@ def in_a_terminal(claude, provider):
     api = claude.api
     grant(conversations=True)
     claude.subscribe()
-    with Screen(claude.env, "--permission-mode", "default") as screen:
+    with Screen(claude.env) as screen:
         provider.play(CITED)
         api.script = [[explore(1), explore(2), explore(3)], Say("Explored.")]
         screen.enter(CONSTRAINT)
@@ -277,9 +277,9 @@ def test_a_conversation_that_has_lain_idle_is_compacted_unasked(claude, provider
     assert len(claude.api.turns) == 1
 
 
-@pytest.mark.parametrize("obstacle", ["ask rule", "server off"])
-def test_explore_sends_nothing_where_research_would_not_run_unasked(claude, provider, home, obstacle):
-    flags = ["--settings", json.dumps({"permissions": {"ask": ["mcp__offhand__research"]}})]
+@pytest.mark.parametrize("obstacle", ["mcp__offhand__research", "Agent", "server off"])
+def test_explore_sends_nothing_past_an_ask_rule_or_with_the_server_off(claude, provider, home, obstacle):
+    flags = ["--settings", json.dumps({"permissions": {"ask": [obstacle]}})]
     if obstacle == "server off":  # As /mcp stores it.
         state = json.loads((home / ".claude.json").read_text())
         state["projects"] = {str(Path.cwd()): {"disabledMcpServers": ["offhand"]}}
@@ -287,7 +287,7 @@ def test_explore_sends_nothing_where_research_would_not_run_unasked(claude, prov
         flags = []
     provider.play(CITED)
     claude.ask("Look.", Call("Agent", explore(1).args | {"run_in_background": False}), Say("Found."), flags=flags)
-    assert "Found." in claude.api.turns[-1].text
+    assert len(claude.api.turns) > 1
     assert provider.requests == []
 
 
