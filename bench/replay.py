@@ -33,7 +33,7 @@ from offhand.formats.grammars import grammar_of
 from offhand.implement.evaluation.commits import read_commit
 from offhand.project.change import data_of
 from offhand.sandbox import toolchains
-from offhand.workers.loop import CALLS_PER_TURN
+from offhand.workers.toolbox import CALLS_PER_TURN
 
 DEPENDENCIES = ("node_modules", ".venv")
 

@@ -71,7 +71,8 @@ class EditTools(ReadTools):
         return self._save(name, file, content)
 
     async def run(self, command: str, timeout: int = 0) -> str:
-        """Run a bash command in the working folder. Each starts afresh, and nothing keeps running. timeout: seconds."""
+        """Run a bash command in the working folder. Each starts afresh, and nothing keeps running. Long output is
+        cut, so read files with read_file. `git apply` takes a patch. timeout: seconds."""
         if self.assignment.check and command.split() == self.assignment.check.split():
             return await self.check()
         seconds = timeout / 1000 if timeout >= 1000 else timeout  # Some harnesses count in milliseconds.
