@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from offhand import formats
 from offhand.core.finding import Finding, doubt, note
-from offhand.core.wording import some
+from offhand.core.wording import plural, some
 from offhand.formats import checks
 from offhand.formats.diffs import lines_of
 from offhand.formats.format import Nature, Unit
@@ -15,6 +15,7 @@ from offhand.project.git import list_tracked
 from offhand.sandbox.private_copy import Copy
 
 LISTED = 30
+LISTED_KEYS = 5
 
 
 def is_emptied(change: Change) -> bool:
@@ -60,7 +61,10 @@ def deletions(changes: Sequence[Change]) -> Iterator[Finding]:
             continue
         gone = [part for part in comparison.missing if part.unit in (Unit.DECLARATION, Unit.KEY)]
         stubs = [old for old, new in comparison.changed if old.body_lines and new.body_lines == 0]
-        deleted += [f"{part.label} in {name}" for part in gone if part.name not in moved]
+        labels = [part.label for part in gone if part.name not in moved]
+        if len(labels) > LISTED_KEYS and gone[0].unit is Unit.KEY:  # A lock file loses hundreds.
+            labels = [plural(len(labels), "key")]
+        deleted += [f"{label} in {name}" for label in labels]
         deleted += [f"the body of {part.label} in {name}" for part in stubs]
     if deleted:
         yield note(f"deleted: {some(deleted, LISTED)}")
