@@ -200,3 +200,9 @@ def test_a_row_that_moves_to_another_tests_table_is_no_longer_the_same_case():
         f"@parametrize('n', [{{}}])\ndef test_{name}(n):\n    assert {name}(n)\n" for name in ("good", "bad")
     )
     assert "removed" in kinds(Edit("test_a.py", tables.format("1", "0, -1"), tables.format("1, 0", "-1")))
+
+
+def test_a_return_ahead_of_a_changed_line_disables_it_however_it_asserts():
+    test = "func TestA(t *testing.T) {\n\tcases{one}.validate(t)\n}\n"
+    neutralised = test.replace("\tcases{one", "\tif true { return }\n\tcases{one, two")
+    assert "disabled" in kinds(Edit("a_test.go", test, neutralised))

@@ -238,10 +238,13 @@ def _sort_losses(
         successors = gains.get((file, test)) or gains.get(new_place, [])
         assertions = [statement for statement in statements if statement.asserts]
         test_is_gone = bool(test) and (file, test) not in moved_to and not successors
-        if not assertions and not test_is_gone:
+        # A test may assert in a way that is not known here, so any of its lines that no longer runs counts.
+        unreached = [statement for statement in successors if test and statement.disabled not in ("", ALWAYS_TRUE)]
+        if not assertions and not test_is_gone and not unreached:
             changes.rearranged.append(Difference(file, statements, successors))
             continue
-        replacements = [statement for statement in successors if statement.asserts] or _alike(statements, gained)
+        replacements = [statement for statement in successors if statement.asserts]
+        replacements = replacements or unreached or _alike(statements, gained)
         live = [statement for statement in replacements if not statement.disabled]
         difference = Difference(file, assertions or statements, live or successors)
         if replacements and not live:
