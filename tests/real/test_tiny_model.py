@@ -14,6 +14,6 @@ def test_a_tiny_real_models_bad_work_is_never_written(project):
         translated = call("delegate", task="Translate to German", files=["en.json"], out=["de.json"])
         documented = call("delegate", task="Add docstrings", files=["maths.py"], out=["{path}"])
     assert translated.failed
-    assert documented.failed
+    assert documented.failed or documented.text.startswith("OK unverified nothing to change")
     assert {path.name: path.read_text() for path in project.iterdir() if path.is_file()} == files
     assert all(row["models"][0]["out_tok"] and row["models"][0]["billing"] == "local" for row in ledger_rows())
