@@ -13,7 +13,7 @@ from offhand.secrets.mask import Masks
 _SYSTEM = "/usr /bin /sbin /lib* /opt /nix/store /snap /System /Library /Applications/Xcode*.app /home/linuxbrew"
 # Only these parts of /etc, where a machine keeps passwords too.
 _ETC = """alternatives ld.so.* passwd group hosts host.conf hostname nsswitch.conf localtime timezone mime.types magic*
-    protocols services networks shells terminfo locale.alias os-release lsb-release debian_version ssl/certs
+    resolv.conf protocols services networks shells terminfo locale.alias os-release lsb-release debian_version ssl/certs
     ssl/openssl.cnf ca-certificates pki/tls/certs pki/ca-trust crypto-policies fonts java* maven python3* perl php R
     mono dotnet texmf ghostscript ImageMagick-* libreoffice xml sgml chromium chromium.d firefox firefox-esr"""
 # What version managers, package managers and test tools have fetched. Never a folder that holds their credentials too.
