@@ -132,10 +132,12 @@ class Selection:
         if path.is_dir() and _is_installed(path):
             self.dependencies.add(name)
             return []
+        is_folder = path.is_dir() and not path.is_symlink()
+        if is_folder and any(path.glob("*/pyvenv.cfg")):  # An environment, and whatever lies beside it.
+            return [file for part in path.iterdir() for file in self._small(f"{name}/{part.name}")]
         found = []
         size = 0
         allowance = ALLOWANCE if _is_from_tsc(path) or _is_from_yarn(path) else 1
-        is_folder = path.is_dir() and not path.is_symlink()
         for file in path.rglob("*") if is_folder else [path]:
             inner = file.relative_to(self.project.root).as_posix()
             if not os.path.isfile(file) or _LEFTOVER.search(inner) or not self.project.may_read(file.as_posix()):

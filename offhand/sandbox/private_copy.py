@@ -115,11 +115,10 @@ class Copy:
             if self._originals.tell() + info.st_size > MAX_COPY_BYTES:
                 raise DelegateError(f"The project is over the limit of {MAX_COPY_BYTES // 10**9} GB for a copy.")
             with open(source, "rb", buffering=0) as file:
-                data = file.read()
-            if name in self.selection.replaced and b"\0" in data:
-                return  # Its secrets would not be found, as in UTF-16.
-            if name not in self.selection.unignored:
-                data = without_secrets(data, name)
+                real = file.read()
+            data = real if name in self.selection.unignored else without_secrets(real, name)
+            if (name in self.selection.replaced or data != real) and b"\0" in real:
+                return  # Secrets are not found in UTF-16, and stand-ins would corrupt a file such as bytecode.
             content = Content(data, plain_mode(info.st_mode))
             self._first[name] = _Original(self._originals.tell(), len(data), content.mode, info.st_mtime_ns)
             self._originals.write(data)

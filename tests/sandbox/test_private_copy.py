@@ -2,14 +2,16 @@
 
 import asyncio
 import os
+import py_compile
 import shlex
+import sys
 from pathlib import Path
 
 import pytest
 from ruff import find_ruff_bin
 from support.product import commit_all, configure, git, write
 from support.shop import CART, FIX, FIXED, create, implement, run, tool_results, worker
-from support.workshop import sandbox_for
+from support.workshop import checked, sandbox_for
 
 from offhand.implement.check.checking import run_check
 
@@ -91,3 +93,9 @@ def test_a_change_in_a_folder_that_was_listed_before_is_found(provider, monkeypa
     changing = "cp -p lib/deep/old.txt lib/deep/new.txt; touch -r doc lib/deep; echo b >> doc/kept.txt"
     verdict = implement(provider, worker(run("sleep 0.05"), run(changing), FIX), check=FIXED)
     assert "doc/kept.txt +1 -0, lib/deep/new.txt +1 -0" in verdict
+
+
+def test_the_bytecode_of_settings_with_a_secret_is_not_corrupted():
+    write({".gitignore": "__pycache__/\n", "settings.py": 'URL = "postgres://shop:Zq8vLm3Xw@db/shop"\nPORT = 5432\n'})
+    py_compile.compile("settings.py")
+    assert checked(f"{shlex.quote(sys.executable)} -c 'import settings; print(settings.PORT)'").output == "5432\n"

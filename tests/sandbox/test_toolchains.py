@@ -107,3 +107,14 @@ def test_a_folder_that_the_user_has_moved_is_found(tmp_path, monkeypatch, variab
     write({"file": "fetched"}, tmp_path / "moved" / below)
     monkeypatch.setenv(variable, str(tmp_path / "moved"))
     assert checked(f"cat {place}/file").output == "fetched"
+
+
+def test_an_environment_inside_an_ignored_folder(project):
+    install(project / "local/py3/bin/tool", "../data")
+    write({".gitignore": "local/\n", "local/py3/pyvenv.cfg": "", "local/py3/large": "x" * 2_000_000})
+    assert checked("local/py3/bin/tool").output == "works"
+
+
+@pytest.mark.skipif(not os.path.exists("/etc/resolv.conf"), reason="this machine has none")
+def test_a_resolver_can_load_its_settings():
+    assert checked("cd /etc && cat resolv.conf").code == 0
