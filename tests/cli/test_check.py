@@ -72,3 +72,21 @@ def test_a_difference_comes_with_both_outputs_and_the_secret_files(project):
     assert "--- outside: exit 0\r\nA=1" in screen
     assert "--- inside: exit 1\r\ncat: .env" in screen
     assert "secret files: .env, .env.test (it has stand-ins)" in screen
+
+
+def test_the_port_is_found_where_a_test_passes_without_its_service(service):
+    test = """import contextlib, store
+
+def test_store():
+    with contextlib.suppress(OSError):
+        store.ask()
+"""
+    write({"tests/test_store.py": test})
+    code, screen = check(PYTEST)
+    assert code == 0
+    assert f"offhand allow --run --port {service.port}\r\n" in screen
+
+
+def test_a_difference_names_the_ignored_folder_that_was_too_large_to_copy():
+    write({".gitignore": "static/\nsmall/\n", "static/bundle.js": "x" * 2_000_000, "small/a.js": "x"})
+    assert "The copy lacks these, which git ignores: static. " in check("test -d static")[1]

@@ -17,6 +17,7 @@ NO_SERVICE = (
     "The check tried to reach a service on this machine, which the sandbox refused. Start it inside the check, or have "
     "a person run `offhand allow --run --port N` while yours is up; `offhand check` finds N."
 )
+HOW_TO_SHOW = "`offhand allow --run --show PATH` shows one, or all that a folder holds."
 _NO_PROGRAM = "Name a program that is on the PATH of offhand's server, or give its full path."
 _NO_DEPENDENCY = "Install the project's dependencies, or name the environment's program by its full path."
 _NO_NETWORK = (
@@ -67,7 +68,7 @@ class SecretFiles(NamedTuple):
         names = [*self.left_out, *(f"{name} (it has stand-ins)" for name in self.replaced)]
         if not names:
             return ""
-        return f"The copy lacks these secret files: {some(names, 8)}. `offhand allow --run --show PATH` shows one."
+        return f"The copy lacks these secret files: {some(names, 8)}. {HOW_TO_SHOW}"
 
 
 def loopback_fault(run: CheckRun, isolation: Isolation) -> str | None:
