@@ -3,6 +3,7 @@
 The agent and the cheap models are scripted. The API bills by what the client sends.
 """
 
+import argparse
 import json
 import os
 import re
@@ -188,11 +189,18 @@ def compare_days(parts, alone, ours):
     show("parts with the wrong sign", "", wrong_signs, 0, "{}")
 
 
-if __name__ == "__main__":
-    alone = play(day_script.day(), with_offhand=False)
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--parts", type=int, help="play only so many of the day's first parts")
+    count = parser.parse_args().parts
+    alone = play(day_script.day()[:count], with_offhand=False)
     sizes = [size for part in alone.parts for size in part.sizes]
     print(f"Alone: {len(sizes)} requests in the conversation, of {statistics.median(sizes):,.0f} tokens at the median.")
     for title, wander in (("The worker takes the agent's steps", False), ("The worker takes each look twice", True)):
         print(f"\n{title}")
-        parts = day_script.day(wander)
+        parts = day_script.day(wander)[:count]
         compare_days(parts, alone, play(parts, with_offhand=True))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,20 +1,20 @@
-"""What masking does to real projects: the lines that it masks, and its speed.
+"""The masks both ways: how many made-up secrets get past them, and how many lines of real projects they touch.
 
-    python bench/masking.py FOLDER... [--list]
+    python bench/masking.py [FOLDER...] [--list] [--seed N]
 
 Every masked line is counted, the rightly masked ones too, so the rate is an upper bound on wrong masks.
 """
 
 import argparse
-import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parents[1]))
+import rig  # noqa: F401  It puts the package on the path.
+import secret_places
 
 from offhand.secrets.mask import Masks
-from offhand.secrets.mask_files import Kind, kind_of
+from offhand.secrets.mask_files import FileKind, kind_of
 
 
 def texts(folder: Path) -> Iterator[tuple[str, str]]:
@@ -34,7 +34,7 @@ def measure(folder: Path, listed: bool) -> None:
     size = 0
     seconds = 0.0
     for name, text in texts(folder):
-        if kind_of(name, text) is Kind.SECRET:
+        if kind_of(name, text) is FileKind.SECRET:
             refused += 1
             if listed:
                 print(f"{name}: never read")
@@ -58,9 +58,11 @@ def measure(folder: Path, listed: bool) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folders", nargs="+", type=Path)
+    parser.add_argument("folders", nargs="*", type=Path)
     parser.add_argument("--list", action="store_true", help="print each masked line, to judge it")
+    parser.add_argument("--seed", type=int, default=1, help="for the made-up secrets")
     args = parser.parse_args()
+    secret_places.report(args.seed)
     for folder in args.folders:
         measure(folder, args.list)
 

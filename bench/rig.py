@@ -11,6 +11,7 @@ import tempfile
 import time
 from contextlib import contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 from unittest.mock import patch
 
 REPOSITORY = Path(__file__).resolve().parent.parent
@@ -22,6 +23,11 @@ from support.programs import CACHE  # noqa: E402
 from offhand.project import consent  # noqa: E402
 
 PEER = "cheaplane==0.2.1"
+OPTIONS = SimpleNamespace(tiny=False, transcripts=None)  # speed.py sets them.
+
+
+def sized(full, tiny):
+    return tiny if OPTIONS.tiny else full
 
 
 def peer():
@@ -110,17 +116,12 @@ def timed(work, *arguments, **options):
 
 def in_turns(rounds, *sides):
     """A row of figures for each round. The sides take turns, so that other load falls on all. One round warms up."""
-    return [[side() for side in sides] for _ in range(rounds + 1)][1:]
+    rows = [[side() for side in sides] for _ in range(sized(rounds + 1, 1))]
+    return rows[-rounds:]
 
 
 def medians(rows):
     return [statistics.median(column) for column in zip(*rows, strict=True)]
-
-
-def compare(name, pairs, other, limit):
-    """Show the median of each round's own ratio, which holds still while a shared machine's speed drifts."""
-    ours, theirs, ratio = medians([(ours * 1e3, theirs * 1e3, ours / theirs) for ours, theirs in pairs])
-    show(name, f"{ours:,.1f} ms; {other} {theirs:,.1f} ms", ratio, limit)
 
 
 def show(name, detail, figure, limit=None, form="{:.2f}x"):

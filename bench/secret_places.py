@@ -1,18 +1,8 @@
-"""Made-up secrets in many places, and how many of them get past the masks.
+"""For masking.py: made-up secrets in many places. Each set was written without a look at how the rules do on it."""
 
-    python bench/secret_places.py [--seed N]
-
-Each set was written without a look at how the rules do on it. docs/benchmarks.md says what they did at first.
-"""
-
-import argparse
 import base64
 import random
 import string
-import sys
-from pathlib import Path
-
-sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from offhand.secrets.mask import Masks
 
@@ -199,10 +189,8 @@ SECOND_SET = [
 ]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seed", type=int, default=1)
-    random.seed(parser.parse_args().seed)
+def report(seed):
+    random.seed(seed)
     for places in (FIRST_SET, SECOND_SET):
         sent = 0
         for name, text, make in places:
@@ -212,7 +200,3 @@ def main() -> None:
                 sent += 1
                 print(f"sent: {name}: {hidden!r}")
         print(f"{len(places) - sent} of {len(places)} masked")
-
-
-if __name__ == "__main__":
-    main()

@@ -1,4 +1,4 @@
-"""Replies that a small real model gave (bench/real_model.py), shortened."""
+"""Replies that a small real model gave (SmolLM2-1.7B-Instruct), shortened."""
 
 import json
 from pathlib import Path

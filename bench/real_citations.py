@@ -1,12 +1,7 @@
-"""The check on answers, both ways, over real files: true citations must pass, and damaged ones must be caught.
+"""For real_files.py: cite lines of real files in each form that models write, truly and then falsely."""
 
-An answer is made for each of many lines of the repository that you name, in each of the forms that models write.
-"""
-
-import argparse
 import random
 import re
-import subprocess
 from collections import Counter
 from pathlib import Path
 
@@ -46,11 +41,8 @@ def is_right(answer, evidence, place):
     return passed, bool(places) and true
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("repository", type=Path)
-    root = parser.parse_args().repository
-    names = subprocess.check_output(["git", "ls-files", "-z"], cwd=root, text=True).split("\0")[:-1]
+def report(root, verbose):
+    names = sorted(path.relative_to(root).as_posix() for path in root.rglob("*") if path.is_file())
     sources = [name for name in names if re.search(r"\.(py|[jt]sx?|go|rs|java|rb|c|php|md|ya?ml)$", name)]
     chance = random.Random(0)
     evidence = SourceMaterial(names, lambda name: (root / name).read_text(errors="replace").split("\n"), [])
@@ -72,9 +64,7 @@ def main():
                 passed, repaired = is_right(form.format(**false_place), evidence, false_place)
                 tried[damage] += 1
                 wrong[damage] += passed and not repaired
+                if verbose and passed and not repaired:
+                    print(f"PASSED {damage}: {form.format(**false_place)}")
     for kind, count in tried.items():
         print(f"{kind:<22}{count - wrong[kind]:>6} of {count} {'passed' if kind == 'sound' else 'caught or repaired'}")
-
-
-if __name__ == "__main__":
-    main()

@@ -1,19 +1,26 @@
-"""What one job costs through each interface that users call: MCP, the command line and the hooks."""
+"""What one job costs through each interface that users call: MCP, the command line, the hooks and the mod."""
 
 import json
+import os
 import re
 import subprocess
 import sys
-from contextlib import contextmanager
+import time
+from contextlib import chdir, contextmanager
 from pathlib import Path
 from typing import NamedTuple
+from unittest.mock import patch
 from uuid import uuid4
 
 from rig import REPOSITORY, Server, allow, new_user, timed
 
 # isort: split
+from support.hooks import mod_event
 from support.product import SERVER, commit_all, write
 from support.provider import Provider
+from support.terminal import on_a_terminal
+
+from timings.workloads import CHECK
 
 OFFHAND = [sys.executable, "-m", "offhand"]
 # A process starts at its parent's peak memory, so a small one has to start it and ask.
@@ -37,7 +44,10 @@ def user_with(workload):
         if workload.files:
             write(workload.files, env["PWD"])
             commit_all(env["PWD"])
-        allow(env, "max_call_usd = 100", run=True)
+        if workload.next_commit:
+            write(workload.next_commit, env["PWD"])
+            commit_all(env["PWD"], "Make the answer 42")
+        allow(env, "max_call_usd = 100", run=True, conversations=True, check=CHECK)
         yield env | {"PYTHONPATH": str(REPOSITORY)}
 
 
@@ -68,6 +78,21 @@ def command_cost(env, words, expect):
 def through_command(workload):
     with user_with(workload) as env:
         return command_cost(env, workload.words, workload.expect)
+
+
+def through_a_terminal(workload):
+    """For a command that asks first. Its memory is not measured."""
+    with user_with(workload) as env, patch.dict(os.environ, env, clear=True), chdir(env["PWD"]):
+        started = time.perf_counter()
+        _, screen = on_a_terminal(workload.words, {"[y/N]": "y"})
+        assert re.search(workload.expect, screen), screen
+        return Cost(time.perf_counter() - started, 0)
+
+
+def through_the_mod(workload):
+    with user_with(workload) as env:
+        event = mod_event(workload.tool, cwd=env["PWD"], **workload.arguments)
+        return hook_cost(env, "mod", workload.expect, **event)
 
 
 def undoing(workload):

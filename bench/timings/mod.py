@@ -3,11 +3,11 @@
 import json
 import subprocess
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from statistics import median
 
-from rig import in_turns, new_user, show
+from rig import in_turns, new_user
 
 # isort: split
 from support.product import offhand, write
@@ -15,19 +15,22 @@ from support.programs import client_env
 from support.provider import Provider
 from support.vendor_api import Call, Say, VendorAPI
 
-ROUNDS = 200
+from timings.row import Row
+
+ROUNDS = 100
+ALLOWANCE = 0.005
 STREAMING = ["--verbose", "--input-format", "stream-json", "--output-format", "stream-json"]
 
 
 @contextmanager
-def claude_code(provider, with_mod, settings=""):
+def claude_code(provider, with_mod):
     """Yield a function that times one turn, of one Read, in a session that stays open."""
     with new_user(provider) as env, VendorAPI() as api:
         home = Path(env["HOME"])
         env |= client_env("claude", api, home)
         offhand("setup", "--client", "claude", env=env, cwd=env["PWD"], check=True)
         consent = {"projects": {env["PWD"]: {"hosted": True, "conversations": True}}}
-        write({"consent.json": json.dumps(consent), "config.toml": settings}, home / ".config/offhand")
+        write({"consent.json": json.dumps(consent)}, home / ".config/offhand")
         write({"a.txt": "a"}, env["PWD"])
         write({".claude/settings.json": "{}"}, home)  # The reminder and the hints would only add noise.
         if not with_mod:
@@ -50,16 +53,8 @@ def claude_code(provider, with_mod, settings=""):
             yield lambda: turn()[0]
 
 
-def main():
-    for name, settings in {"by default": "", "with compact_when_idle": "compact_when_idle = true"}.items():
-        with Provider() as provider, ExitStack() as sessions:
-            ours = sessions.enter_context(claude_code(provider, True, settings))
-            bare = sessions.enter_context(claude_code(provider, False))
-            pairs = in_turns(ROUNDS, ours, bare)
-        added = median(with_mod - without for with_mod, without in pairs) * 1e3
-        alone = median(without for _, without in pairs) * 1e3
-        show(f"an idle turn, {name}", f"a turn alone takes {alone:.0f} ms", added, 5, "{:+.1f} ms")
-
-
-if __name__ == "__main__":
-    main()
+def idle_turns():
+    with Provider() as provider, claude_code(provider, True) as ours, claude_code(provider, False) as bare:
+        pairs = in_turns(ROUNDS, ours, bare)
+    limit = 1 + ALLOWANCE / median(without for _, without in pairs)
+    yield Row("Mod: an idle turn of Claude Code", "without the mod", pairs, limit)

@@ -3,7 +3,6 @@
 The projects are generated. The model is scripted and answers at once, so all of a job's time is offhand's.
 """
 
-import argparse
 import itertools
 import os
 import subprocess
@@ -13,7 +12,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from rig import Server, allow, compare, in_turns, medians, new_user, show, timed
+from rig import Server, allow, in_turns, new_user, sized, timed
 
 # isort: split
 from support.product import SERVER, commit_all, write
@@ -21,6 +20,9 @@ from support.programs import program
 from support.provider import Provider
 from support.shop import create, edit, job_in, worker
 
+from timings.row import Row
+
+ROUNDS = 5
 MODULES = 30
 FUNCTIONS = 20
 WITHOUT_A_REPOSITORY = """
@@ -128,7 +130,7 @@ def user_of(files, server=SERVER):
             yield env, job
 
 
-def against_the_check(name, language, rounds):
+def against_the_check(name, language):
     """Each job runs the check three times. Outside it runs once, on the same change, with the user's warm caches."""
     with user_of(language.project()) as (env, job):
         if "package.json" in language.files:
@@ -137,14 +139,20 @@ def against_the_check(name, language, rounds):
         outside(check=True)
         modules = itertools.count()
         pairs = in_turns(
-            rounds, lambda: job(language.fix(next(modules)), language.check), lambda: timed(outside, check=True)
+            ROUNDS, lambda: job(language.fix(next(modules)), language.check), lambda: timed(outside, check=True)
         )
-    ours, check, share = medians([(ours, check, ours / (3 * check + 1)) for ours, check in pairs])
-    show(f"{name}: job to 3 x check + 1 s", f"{ours:.2f} s; the check {check:.2f} s", share, 1)
+    allowed = [(ours, 3 * check + 1) for ours, check in pairs]
+    return Row(f"MCP: a job in {name}", "3 × its check + 1 s", allowed, 1)
 
 
-def in_a_large_tree(count, rounds):
+def against_their_checks():
+    for name in sized(LANGUAGES, ["Python"]):
+        yield against_the_check(name, LANGUAGES[name])
+
+
+def in_a_large_tree():
     """The check takes no time, so the repository's share is as large as it can be."""
+    count = sized(50_000, 20)
     lines = "".join(f"def f{f}(price):\n    return price * {f} + NUMBER\n\n\n" for f in range(40))
     files = {f"src/p{n // 500}/q{n // 20}/m{n}.py": f"NUMBER = {n}\n{lines}" for n in range(count)}
 
@@ -157,21 +165,4 @@ def in_a_large_tree(count, rounds):
         jobs = [
             partial(next_job, stack.enter_context(user_of(files, server))[1], itertools.count()) for server in servers
         ]
-        compare(f"A job in {count:,} files", in_turns(rounds, *jobs), "without git", 1.2)
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", nargs="+", choices=[*LANGUAGES, "tree"], default=[*LANGUAGES, "tree"])
-    parser.add_argument("--rounds", type=int, default=5, help="jobs after the first, which is not counted")
-    parser.add_argument("--files", type=int, default=50_000)
-    options = parser.parse_args()
-    for name in options.only:
-        if name == "tree":
-            in_a_large_tree(options.files, options.rounds)
-        else:
-            against_the_check(name, LANGUAGES[name], options.rounds)
-
-
-if __name__ == "__main__":
-    main()
+        yield Row(f"MCP: a job in {count:,} files", "without the copy's git", in_turns(3, *jobs), 1.2)

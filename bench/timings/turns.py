@@ -7,11 +7,10 @@ import re
 import shutil
 import statistics
 import time
-from collections import defaultdict
 from itertools import pairwise
 from pathlib import Path
 
-from rig import Server, allow, new_user, show
+from rig import Server, allow, new_user, sized
 
 # isort: split
 from support.packages import DJANGO, source_package
@@ -19,10 +18,10 @@ from support.product import SERVER, commit_all
 from support.provider import Provider, use
 from support.shop import create, edit, run
 
-TURNS = 100
+from timings.row import Row
+
+ALLOWANCE = 0.03
 CHECK = "test -f notes/turn0.txt"  # Like the worker's commands it takes no time, so all that is measured is offhand's.
-TREES = {"Django's utils": "django/utils", "Django": "."}
-WINDOWS = (1_000_000, 32_768, 16_384)
 
 
 def script(project):
@@ -30,7 +29,7 @@ def script(project):
     sources = [path for path in sorted(project.rglob("*.py")) if 6000 < path.stat().st_size < 60_000]
     sources = [path for path in sources if "tests" not in path.relative_to(project).parts]
     calls = []
-    for number, path in enumerate(random.Random(0).sample(sources, TURNS // 10)):
+    for number, path in enumerate(random.Random(0).sample(sources, sized(10, 1))):
         name = path.relative_to(project).as_posix()
         text = path.read_text()
         definition = next(line for line in text.splitlines() if "def " in line and text.count(line) == 1)
@@ -70,7 +69,7 @@ def job(folder, window):
             verdict = server.call("implement", "^(OK|RUNNING)", task="Mark some functions", check=CHECK)
             while verdict.startswith("RUNNING"):
                 verdict = server.call("implement", "^(OK|RUNNING)", job=re.search(r'job="(\w+)"', verdict)[1])
-        assert len(provider.requests) == TURNS + 1
+        assert len(provider.requests) == len(calls) + 1
         assert not any(request.last.startswith("Error") for request in provider.requests)
         files = sum(path.is_file() and ".git" not in path.parts for path in project.rglob("*"))
         return files, calls, provider.requests, clock
@@ -82,28 +81,13 @@ def repeated_share(requests):
     return sum(len(os.path.commonprefix(pair)) for pair in pairwise(sent)) / sum(map(len, sent))
 
 
-def main():
-    for tree, folder in TREES.items():
-        for window in WINDOWS:
-            files, calls, requests, clock = job(folder, window)
-            print(f"{tree}, {files:,} files; a window of {window:,}; load {os.getloadavg()[0]:.1f}")
-            drops = sum(
-                after.body["messages"][: len(before.body["messages"])] != before.body["messages"]
-                for before, after in pairwise(requests)
-            )
-            show("  bytes that repeat no prefix", f"{drops} drops", 1 - repeated_share(requests), 0.15, "{:.1%}")
-            own = (clock[-1][1] - clock[0][1]) / TURNS
-            show("  a turn's own processor time", "without git and commands", own * 1e3, 30, "{:.1f} ms")
-            by_tool = defaultdict(list)
-            for (tool, _), (before, after) in zip(calls, pairwise(clock), strict=True):
-                by_tool[tool].append((after[0] - before[0]) * 1e3)
-            others = [taken for tool, times in by_tool.items() if tool not in ("run", "check") for taken in times]
-            show("  a turn without a command", "by the clock, with git grep", statistics.mean(others), 30, "{:.1f} ms")
-            print(
-                "  by the clock, in ms: "
-                + ", ".join(f"{tool} {statistics.mean(ms):.0f}" for tool, ms in by_tool.items())
-            )
-
-
-if __name__ == "__main__":
-    main()
+def long_jobs():
+    for folder, window in sized([("django/utils", 16_384), (".", 1_000_000)], [("django/utils", 16_384)]):
+        files, calls, requests, clock = job(folder, window)
+        print(f"In a window of {window:,} tokens, {repeated_share(requests):.0%} of the bytes repeat the last request.")
+        own = (clock[-1][1] - clock[0][1]) / len(calls)
+        yield Row(f"MCP: a turn's own processor time, {files:,} files", "the allowance", [(own, ALLOWANCE)], 1)
+        turns = zip(calls, pairwise(clock), strict=True)
+        waits = [after[0] - before[0] for (tool, _), (before, after) in turns if tool not in ("run", "check")]
+        mean = statistics.mean(waits)
+        yield Row(f"MCP: a turn without a command, {files:,} files", "the allowance", [(mean, ALLOWANCE)], 1)

@@ -1,0 +1,1 @@
+"""The parts of speed.py. Each yields rows of its table."""
