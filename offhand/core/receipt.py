@@ -1,4 +1,4 @@
-"""What any tool returns. This is the one place that words it, and that turns it into an exit code."""
+"""What any tool returns: its layout as text, and its exit code. A job's own sentences are in implement/verdict.py."""
 
 from collections import Counter
 from collections.abc import Sequence

@@ -54,7 +54,7 @@ def _receipt(call: Call, job: Job, landed: Sequence[Change], stop: Stop | None) 
         findings += job.findings
     if landed and stop:
         details.append(f"{status} {cause}")
-        if status is not Status.BLOCKED:
+        if status is not Status.BLOCKED:  # A plan may land its first steps, and still have a question.
             status = Status.PARTIAL
     if job.waits_for is Awaiting.DECISION:
         details.append(f"proof: {job.draft_proof}")
@@ -126,6 +126,7 @@ def _with_line_counts(change: Change) -> str:
 
 
 def _next_steps(job: Job, stop: Stop | None, at_a_terminal: bool) -> list[str]:
+    """Return the receipt's closing advice. A BLOCKED job awaits a decision, or an answer to the worker's question."""
     lines = []
     if job.plan and job.steps and job.attempts:
         titles = [brief(step.title, 60) for step in job.steps]
@@ -156,6 +157,7 @@ def _next_steps(job: Job, stop: Stop | None, at_a_terminal: bool) -> list[str]:
 
 
 def _off_commands(job: Job, landed: Sequence[Change]) -> list[str]:
+    """Return the closing advice of `/off`, in place of `_next_steps`."""
     lines = [f"To {'answer' if job.waits_for is Awaiting.ANSWER else 'follow up'}: `/off {job.id} TEXT`"]
     if job.done or job.draft:
         lines.append(f"To land the kept patch as it is: `/off accept {job.id}`. To read it: `offhand diff {job.id}`")

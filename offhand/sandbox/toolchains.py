@@ -17,12 +17,13 @@ _ETC = """alternatives ld.so.* passwd group hosts host.conf hostname nsswitch.co
     ssl/openssl.cnf ca-certificates pki/tls/certs pki/ca-trust crypto-policies fonts java* maven python3* perl php R
     mono dotnet texmf ghostscript ImageMagick-* libreoffice xml sgml chromium chromium.d firefox firefox-esr"""
 # What version managers, package managers and test tools have fetched. Never a folder that holds their credentials too.
+# These are shown read-only. A cache that a build writes to belongs in build_caches.py.
 _IN_HOME = """.pyenv .nvm .rustup .asdf .tool-versions .volta .rbenv .rvm .sdkman .m2/repository .m2/wrapper
     .gradle/jdks .nuget/packages .gem/ruby .gem/specs .yarn/berry/cache .local/lib .local/pipx Library/Python
     Library/pnpm"""
 _IN_DATA = "uv/python uv/tools mise pipx fnm pnpm virtualenvs hatch/env pypoetry/venv gem/ruby"
 _IN_CACHE = "node/corepack pypoetry/virtualenvs ms-playwright puppeteer Cypress selenium pre-commit"
-# Variables that say where a toolchain is, or what a tool has fetched.
+# Variables that say where a toolchain is, or what a tool has fetched. The whole folder is shown, so the same holds.
 _HOMES = """RUSTUP_HOME ASDF_DATA_DIR ASDF_DIR MISE_DATA_DIR PYENV_ROOT NVM_DIR VOLTA_HOME GOROOT JAVA_HOME DOTNET_ROOT
     COREPACK_HOME YARN_CACHE_FOLDER PLAYWRIGHT_BROWSERS_PATH PUPPETEER_CACHE_DIR CYPRESS_CACHE_FOLDER PRE_COMMIT_HOME
     POETRY_VIRTUALENVS_PATH WORKON_HOME NUGET_PACKAGES"""

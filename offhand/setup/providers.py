@@ -1,4 +1,8 @@
-"""Where models come from, as rows of data, and the LiteLLM configuration that serves them as the five aliases."""
+"""Where models come from, as rows of data, and the LiteLLM configuration that serves them as the five aliases.
+
+A new provider is a row here, and one in models/vendors.py for how its thinking is turned off. tests/real/test_proxy.py
+sends each through the real LiteLLM, and fails for a model that LiteLLM does not know or calls deprecated.
+"""
 
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
@@ -22,7 +26,7 @@ class Route:
 @dataclass(frozen=True)
 class Provider:
     name: str
-    prefix: str  # Of the variables that LiteLLM knows it by.
+    prefix: str  # LiteLLM's name for it, as before the slash of a model, in capitals. Its variables start so too.
     routes: dict[str, Route]  # By alias. The first also stands in for aliases that no provider with a key has.
     other_key: str = ""  # What the provider's own documentation calls the key.
     may_be_premium: bool = False  # The main agent may run on this key.
@@ -38,7 +42,7 @@ class Provider:
 
 
 # An alias goes to the first provider that has both a key and a route for it.
-_SHARING = (
+_PREFERRED = (
     Provider(
         "DeepSeek",
         "DEEPSEEK",
@@ -67,7 +71,7 @@ _SHARING = (
 # For Z.ai, LiteLLM drops its own setting unless it is allowed by name, and then makes three attempts.
 _ONE_ATTEMPT = {"max_retries": 0, "allowed_openai_params": ["max_retries"]}
 # The first of these with a key serves every alias, and only if none of those above has one.
-_WHOLE = (
+_FALLBACKS = (
     Provider("Z.ai", "ZAI", {"flash": Route("zai/glm-5.3-flash")}, params=_ONE_ATTEMPT),
     Provider("MiniMax", "MINIMAX", {"flash": Route("minimax/MiniMax-M3")}),
     Provider("Mistral", "MISTRAL", {"flash": Route("mistral/mistral-small-latest")}),
@@ -82,7 +86,7 @@ _WHOLE = (
         may_be_premium=True,
     ),
 )
-PROVIDERS = (*_SHARING, *_WHOLE)
+PROVIDERS = (*_PREFERRED, *_FALLBACKS)
 LOCAL_SERVERS = (
     "http://127.0.0.1:11434",  # Ollama
     "http://127.0.0.1:1234",  # LM Studio
@@ -105,7 +109,7 @@ def provider_of(model: str) -> Provider:
 
 def in_use(keys: Mapping[str, str], among: Sequence[Provider] = PROVIDERS) -> list[Provider]:
     with_key = [provider for provider in among if keys.get(provider.key)]
-    return [provider for provider in with_key if provider in _SHARING] or with_key[:1]
+    return [provider for provider in with_key if provider in _PREFERRED] or with_key[:1]
 
 
 def hosted_deployments(keys: Mapping[str, str], among: Sequence[Provider] = PROVIDERS) -> list[Deployment]:

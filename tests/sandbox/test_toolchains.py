@@ -95,7 +95,8 @@ def test_what_tools_have_fetched_is_in_the_home_and_their_credentials_are_not(ho
     write({"build.gradle": ""})
     write({f"{folder}/file": "fetched" for folder in [*FETCHED, ".gradle/wrapper/dists", "Library/Python"]}, home)
     write(dict.fromkeys(BESIDE_THEM, "hunter2"), home)
-    found = checked("cd; grep -Rhs -e fetched -e hunter2 .[cgmy]* Library").output
+    tops = {path.partition("/")[0] for path in [*FETCHED, *BESIDE_THEM, "Library"]}
+    found = checked(f"cd; grep -Rhs -e fetched -e hunter2 {' '.join(tops)}").output
     assert found == "fetched\n" * (len(FETCHED) + 2)
 
 
