@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+import json
 import os
 import re
 from collections.abc import Iterable
@@ -16,7 +17,7 @@ from offhand.secrets.mask_files import is_secret_file, is_secret_settings
 # An ignored file, or an ignored folder in all, is copied up to these sizes, since a build may need it.
 SMALL_BYTES = 1_000_000
 SMALL_COUNT = 100
-# Times as much for Yarn's map of the dependencies, and for the output of tsc, which it would not make again.
+# Times as much for Yarn's map of the dependencies, and for built packages, which a check takes as they are.
 ALLOWANCE = 50
 _LEFTOVER = re.compile(
     r"(^|/)(__pycache__|\.\w+_cache|\.(git|tox|nox|venv|coverage|DS_Store)|node_modules)(/|$)|\.pyc$"
@@ -40,10 +41,15 @@ def _is_from_yarn(path: Path) -> bool:
     return path.name.startswith(".pnp.") or ".yarn" in path.parts[-2:]
 
 
-def _is_from_tsc(path: Path) -> bool:
-    if path.name in ("dist", "build", "lib", "out"):
-        return any(path.glob("*.tsbuildinfo")) or any(path.parent.glob("*.tsbuildinfo"))
-    return path.suffix == ".tsbuildinfo"
+def _is_built_package(path: Path) -> bool:
+    """Return whether a path is the output of tsc, or a folder that holds a package's entry points."""
+    if path.name not in ("dist", "build", "lib", "out"):
+        return path.suffix == ".tsbuildinfo"
+    with suppress(OSError, ValueError, AttributeError):
+        package = json.loads((path.parent / "package.json").read_bytes())
+        if f"{path.name}/" in json.dumps([package.get("main"), package.get("exports")]):
+            return True
+    return any(path.glob("*.tsbuildinfo")) or any(path.parent.glob("*.tsbuildinfo"))
 
 
 def fingerprint(root: Path, listed: Iterable[str]) -> str:
@@ -137,7 +143,7 @@ class Selection:
             return [file for part in path.iterdir() for file in self._small(f"{name}/{part.name}")]
         found = []
         size = 0
-        allowance = ALLOWANCE if _is_from_tsc(path) or _is_from_yarn(path) else 1
+        allowance = ALLOWANCE if _is_built_package(path) or _is_from_yarn(path) else 1
         for file in path.rglob("*") if is_folder else [path]:
             inner = file.relative_to(self.project.root).as_posix()
             if not os.path.isfile(file) or _LEFTOVER.search(inner) or not self.project.may_read(file.as_posix()):

@@ -99,3 +99,9 @@ def test_the_bytecode_of_settings_with_a_secret_is_not_corrupted():
     write({".gitignore": "__pycache__/\n", "settings.py": 'URL = "postgres://shop:Zq8vLm3Xw@db/shop"\nPORT = 5432\n'})
     py_compile.compile("settings.py")
     assert checked(f"{shlex.quote(sys.executable)} -c 'import settings; print(settings.PORT)'").output == "5432\n"
+
+
+def test_a_large_ignored_folder_is_copied_only_where_it_holds_a_packages_entry_point():
+    write({"ui/package.json": '{"exports": {".": "./dist/index.js"}}', "site/package.json": "{}"})
+    write({".gitignore": "dist/\n", **dict.fromkeys(("ui/dist/index.js", "site/dist/index.js"), "x" * 2_000_000)})
+    assert checked("echo */dist/*").output == "ui/dist/index.js\n"
