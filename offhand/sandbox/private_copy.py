@@ -68,6 +68,7 @@ class Copy:
         self.byproducts: set[str] = set()  # What a check writes by itself, and so is no worker's change.
         self.named: set[str] = set()  # The caller's `files`, whose changes count even where git ignores them.
         self.left_out: set[str] = set()  # Other ignored files that a worker has changed.
+        self.with_stand_ins: set[str] = set()  # Tracked secret settings, and ignored files that hold a secret.
         self.masks = Masks()  # One for the whole job, so that a mask means the same to every worker.
         self._originals = originals  # All first contents in one file, which is far quicker than a second tree.
         self._first: dict[str, _Original] = {}
@@ -117,8 +118,10 @@ class Copy:
             with open(source, "rb", buffering=0) as file:
                 real = file.read()
             data = real if name in self.selection.unignored else without_secrets(real, name)
-            if (name in self.selection.replaced or data != real) and b"\0" in real:
-                return  # Secrets are not found in UTF-16, and stand-ins would corrupt a file such as bytecode.
+            if name in self.selection.replaced or data != real:
+                if b"\0" in real:
+                    return  # Secrets are not found in UTF-16, and stand-ins would corrupt a file such as bytecode.
+                self.with_stand_ins.add(name)
             content = Content(data, plain_mode(info.st_mode))
             self._first[name] = _Original(self._originals.tell(), len(data), content.mode, info.st_mtime_ns)
             self._originals.write(data)

@@ -90,3 +90,8 @@ def test_store():
 def test_a_difference_names_the_ignored_folder_that_was_too_large_to_copy():
     write({".gitignore": "static/\nsmall/\n", "static/bundle.js": "x" * 2_000_000, "small/a.js": "x"})
     assert "The copy lacks these, which git ignores: static. " in check("test -d static")[1]
+
+
+def test_a_difference_names_the_ignored_settings_that_got_stand_ins():
+    write({".gitignore": "configuration.py\n", "configuration.py": "DATABASE = {'PASSWORD': 'Zq8vLm3Xw'}\n"})
+    assert "secret files: configuration.py (it has stand-ins)" in check("grep -q Zq8vLm3Xw configuration.py")[1]

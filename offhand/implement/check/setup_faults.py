@@ -61,7 +61,7 @@ class SecretFiles(NamedTuple):
     @staticmethod
     async def of(sandbox: Sandbox) -> "SecretFiles":
         not_shown = sandbox.granted.not_shown
-        return SecretFiles(not_shown(await sandbox.copy.withheld()), not_shown(sorted(sandbox.copy.selection.replaced)))
+        return SecretFiles(not_shown(await sandbox.copy.withheld()), not_shown(sorted(sandbox.copy.with_stand_ins)))
 
     @property
     def advice(self) -> str:
