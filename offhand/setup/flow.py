@@ -23,7 +23,7 @@ Guards are two optional hooks for Claude Code. One turns back a whole read of a 
 a cheap model. The other turns back a rerun of a check that `implement` has just passed. A second try always passes."""
 _READY = """
 Ready. Each project needs one yes from you: for its files to be used, and its tests to run in a sandbox.
-In your project, run `offhand allow --run`. Then restart your agent."""
+In your project, run `offhand allow --run --check "YOUR TEST COMMAND"`. Then restart your agent."""
 
 
 def set_up(wanted: Sequence[str], guards: bool, local: str | None, model: str | None = None) -> None:

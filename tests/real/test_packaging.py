@@ -15,6 +15,8 @@ from support.litellm import INSTALLER_VARIABLES, PROVIDER_KEY, link_litellm, mod
 from support.product import commit_all, copy_repository, git
 from support.provider import Provider
 from support.sharing import shared_run
+from support.shop import FIX, FIXED, worker
+from support.terminal import on_a_terminal
 from support.vendor_api import Call, Say, VendorAPI
 from uv import find_uv_bin
 
@@ -213,3 +215,25 @@ def test_uvx_sets_up_a_server_that_outlives_its_cache(through_uvx):
 
 def test_uninstall_removes_the_server_that_uvx_set_up(through_uvx):
     assert not through_uvx.server_left
+
+
+@pytest.mark.usefixtures("shop")
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_an_install_outside_the_checkout_has_check_implement_and_off(source, clone, shell, provider, home, tmp_path):
+    package = f"git+{clone.as_uri()}"
+    if source == "wheel":
+        succeed([UV, "build", "--wheel", "--out-dir", tmp_path / "dist", clone], shell)
+        (package,) = (tmp_path / "dist").glob("*.whl")
+    command = home / ".local/bin/offhand"
+    with VendorAPI() as api:
+        agent = programs.client_env("claude", api, home)
+        env = shell | {"PATH": agent["PATH"], "DELEGATE_BASE_URL": provider.url}
+        succeed([UV, "tool", "run", "--from", package, "offhand", "setup", "--client", "claude"], env)
+        shutil.rmtree(clone)
+        assert on_a_terminal(["allow", "--run", "--check", FIXED], {"[y/N]": "y"}, command, env)[0] == 0
+        assert "They agree" in on_a_terminal(["check"], {"[y/N]": "y"}, command, env)[1]
+        provider.play(worker(FIX))
+        assert succeed([command, "implement", "Count the first price"], env).startswith("OK, landed")
+        succeed([command, "undo"], env)
+        assert "OK, landed" in succeed(["claude", "-p", "/off Count the first price"], agent)
+        assert api.turns == []

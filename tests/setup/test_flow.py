@@ -103,7 +103,7 @@ def test_without_a_terminal_setup_names_the_command_for_a_client(provider, home)
 
 
 def test_the_last_line_leads_to_one_consent(own_endpoint):
-    assert "`offhand allow --run`" in own_endpoint.setup.stdout.splitlines()[-1]
+    assert "`offhand allow --run --check " in own_endpoint.setup.stdout.splitlines()[-1]
 
 
 @shared_run

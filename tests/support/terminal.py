@@ -9,11 +9,11 @@ from contextlib import suppress
 from support.product import REPOSITORY
 
 
-def on_a_terminal(arguments, dialogue):
+def on_a_terminal(arguments, dialogue, installed=None, env=None):
     """Run offhand in a pseudo-terminal, answering each prompt as it appears. Returns its exit code and the screen."""
     master, slave = os.openpty()
-    command = [sys.executable, "-m", "offhand", *arguments]
-    env = os.environ | {"PYTHONPATH": str(REPOSITORY)}
+    command = [installed, *arguments] if installed else [sys.executable, "-m", "offhand", *arguments]
+    env = env or os.environ | {"PYTHONPATH": str(REPOSITORY)}
     screen = ""
     pending = list(dialogue.items())
     with subprocess.Popen(command, env=env, stdin=slave, stdout=slave, stderr=slave, start_new_session=True) as child:
