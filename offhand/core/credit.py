@@ -33,7 +33,7 @@ class Credit(NamedTuple):
 
 def spared(kind: str, done: Credit, reply: int) -> Credit:
     """Return the work to credit: what was done, up to what an agent usually needs for such a task."""
-    # A cheap model may wander. The limits are medians of public conversations; docs/savings.md gives them.
+    # A cheap model may wander. The limits are medians of public conversations.
     if kind == "compact":
         return Credit(min(done.written, 1), 0, min(done.written, _LONGEST_SUMMARY))
     if kind == "off":  # The agent is spared its closing reply too.

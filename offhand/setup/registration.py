@@ -88,7 +88,7 @@ def _run_add(client: ClientSpec, command: Sequence[str]) -> None:
     if done.code != 0:
         raise DelegateError(
             f"`{client.programs[0]} mcp add` failed: {brief(done.text) or 'it timed out'}\n"
-            f"Update {client.title} and run this again, or register offhand by hand: see docs/clients.md."
+            f"Update {client.title} and run this again, or register offhand by hand: see docs/setup.md."
         )
 
 

@@ -61,7 +61,7 @@ def rewritten(path: Path, text: str, content: Table, comments: bool) -> str:
     body = text.removeprefix(bom).replace(line_end, "\n")
     new = _rewrite_toml(body, content) if path.suffix == ".toml" else _rewrite_json(body, old, content)
     if parse(path, new, comments) != content:
-        raise DelegateError(f"Cannot edit {path} safely. Make the change by hand: see docs/clients.md.")
+        raise DelegateError(f"Cannot edit {path} safely. Make the change by hand: see docs/setup.md.")
     return bom + new.replace("\n", line_end)
 
 

@@ -8,18 +8,20 @@ import tomllib
 from pathlib import Path
 
 import pytest
-from support.product import REPOSITORY, call, configure, server_module, write
+from support.product import REPOSITORY, call, configure, offhand, server_module, write
+from support.shop import edit, grant, worker
 
 from offhand.cli import commands as cli
 from offhand.core import config
 from offhand.implement.plans.plan import read_plan
 
-PAGES = {path: path.read_text() for path in [*REPOSITORY.glob("*.md"), *REPOSITORY.glob("docs/*.md")]}
-MANUAL = "\n".join(PAGES.values())
+PAGES = {path: path.read_text("utf-8") for path in [*REPOSITORY.glob("*.md"), *REPOSITORY.glob("docs/*.md")]}
+MANUAL = "\n".join(text for path, text in PAGES.items() if path.name not in ("CHANGELOG.md", "SKILL.md"))
+EVERY_PAGE = "\n".join(PAGES.values())
 COMMANDS = cli.build_parser()._subparsers._group_actions[0].choices
 
 
-def blocks(language, text=MANUAL):
+def blocks(language, text=EVERY_PAGE):
     return re.findall(rf"(?ms)^```{language}\n(.*?)^```", text)
 
 
@@ -31,7 +33,7 @@ def test_every_command_shown_parses():
 
 
 def test_every_option_named_in_the_text_exists():
-    for name, rest in re.findall(r"`offhand ([a-z]+)([^`]*)`", MANUAL):
+    for name, rest in re.findall(r"`offhand ([a-z]+)([^`]*)`", EVERY_PAGE):
         assert set(re.findall(r"--[\w-]+", rest)) <= COMMANDS[name]._option_string_actions.keys()
 
 
@@ -48,12 +50,37 @@ def test_the_settings_table_has_every_setting_with_its_default_and_variable():
     assert {variable: name for name, _, variable in rows if variable} == config.VARIABLES
 
 
-def test_the_tools_table_has_every_argument():
-    rows = re.findall(r"(?m)^\| `(\w+)` \| (.*?) \| [^|]* \| (?:always|once)", PAGES[REPOSITORY / "docs/tools.md"])
+def test_the_tables_of_arguments_have_every_argument_of_each_tool():
     server = server_module()["server"]
     tools = asyncio.run(super(type(server), server).list_tools())
-    documented = {name: re.findall(r"`(\w+)`", arguments) for name, arguments in rows}
-    assert documented == {tool.name: list(tool.input_schema["properties"]) for tool in tools}
+    arguments = [list(tool.input_schema["properties"]) for tool in tools]
+    tables = re.findall(r"(?ms)^\| Argument \| Meaning \|\n(.*?)\n\n", MANUAL)
+    first_columns = ["".join(row.split("|")[1] for row in table.splitlines()) for table in tables]
+    documented = [re.findall(r"`(\w+)`", column) for column in first_columns]
+    assert sorted(documented) == sorted(filter(None, arguments))
+
+
+def test_the_manual_can_be_read_in_one_sitting():
+    assert len(MANUAL.split()) <= 12_000
+
+
+def test_the_readmes_receipt_is_what_implement_prints(shop, provider):
+    command, *shown = blocks("console", PAGES[REPOSITORY / "README.md"])[0].splitlines()
+    write({"cart.py": "def total(prices, discount=0):\n    return sum(prices)\n", "conftest.py": ""})
+    write({"tests/test_cart.py": "from cart import total\n\n\ndef test_a(): ...\n\n\ndef test_b(): ...\n"})
+    grant(check="pytest -q")
+    test = "def test_discount():\n    assert total([100, 200], discount=50) == 250\n\n\ndef test_b"
+    fix = edit("cart.py", "sum(prices)", "sum(prices) - discount")
+    provider.play(worker(fix, edit("tests/test_cart.py", "def test_b", test)))
+    printed = offhand(*shlex.split(command)[2:]).stdout.splitlines()
+    assert printed[:-1] == shown[:-1]  # The last line has the cost and the job's id.
+
+
+def test_each_page_that_the_code_names_exists():
+    sources = [*REPOSITORY.glob("*.py"), *REPOSITORY.glob("offhand/**/*.py")]
+    named = {name for source in sources for name in re.findall(r"docs/[\w-]+\.md", source.read_text("utf-8"))}
+    assert named
+    assert [name for name in named if not (REPOSITORY / name).exists()] == []
 
 
 def test_the_example_settings_load():
