@@ -4,7 +4,7 @@ TYPE_CHECKING = False  # The hooks import this file, and have no time for `typin
 if TYPE_CHECKING:
     from pathlib import Path
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 
 def bundled(name: str) -> "Path":
