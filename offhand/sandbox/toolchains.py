@@ -26,7 +26,7 @@ _IN_CACHE = "node/corepack pypoetry/virtualenvs ms-playwright puppeteer Cypress 
 # Variables that say where a toolchain is, or what a tool has fetched. The whole folder is shown, so the same holds.
 _HOMES = """RUSTUP_HOME ASDF_DATA_DIR ASDF_DIR MISE_DATA_DIR PYENV_ROOT NVM_DIR VOLTA_HOME GOROOT JAVA_HOME DOTNET_ROOT
     COREPACK_HOME YARN_CACHE_FOLDER PLAYWRIGHT_BROWSERS_PATH PUPPETEER_CACHE_DIR CYPRESS_CACHE_FOLDER PRE_COMMIT_HOME
-    POETRY_VIRTUALENVS_PATH WORKON_HOME NUGET_PACKAGES"""
+    POETRY_VIRTUALENVS_PATH WORKON_HOME NUGET_PACKAGES PUPPETEER_EXECUTABLE_PATH CHROME_BIN"""
 # Any other variable may hold a key. Those for compilers are part of what a build cache is valid for.
 _SETTINGS = re.compile(
     r"LANG|LC_ALL|TZ|VIRTUAL_ENV|CONDA_PREFIX|(PYENV|RBENV|ASDF_\w+|MISE_\w+)_VERSION|RUSTUP_TOOLCHAIN|RUST(DOC)?FLAGS"

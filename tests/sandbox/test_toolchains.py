@@ -119,3 +119,9 @@ def test_an_environment_inside_an_ignored_folder(project):
 @pytest.mark.skipif(not os.path.exists("/etc/resolv.conf"), reason="this machine has none")
 def test_a_resolver_can_load_its_settings():
     assert checked("cd /etc && cat resolv.conf").code == 0
+
+
+def test_the_browser_that_a_variable_names_is_found(home, monkeypatch):
+    write({"chromium": "a browser"}, home)
+    monkeypatch.setenv("PUPPETEER_EXECUTABLE_PATH", str(home / "chromium"))
+    assert checked("cat $PUPPETEER_EXECUTABLE_PATH").output == "a browser"
