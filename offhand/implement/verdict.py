@@ -107,7 +107,7 @@ def _cause(job: Job, stop: Stop) -> str:
 
 def _last_words(job: Job) -> list[str]:
     """Return the end of the worker's reply, where it says what it left undone."""
-    words = " ".join(job.said.split())
+    words = " ".join(job.said.removeprefix("DONE:").split())
     if job.waits_for is Awaiting.ANSWER or len(words.split()) < 2:
         return []
     return [f"{job.worker} says: {words if len(words) <= 400 else '…' + words[-400:]}"]
@@ -134,25 +134,25 @@ def _next_steps(job: Job, stop: Stop | None, at_a_terminal: bool) -> list[str]:
     kept = job.done or job.draft
     if kept:
         lines.append(f"the patch is kept: {job.patch_file}")
-    again = f'call implement with job="{job.id}"'
+    again = f'call implement with job="{job.id}" and'
     accept = "accept=true"
-    merge = 'task="Merge it"'
+    as_task = "as task"
     if at_a_terminal:
-        again = f"run offhand implement with --job {job.id}"
+        again = f"run `offhand implement --job {job.id}` with"
         accept = "--accept"
-        merge = 'the task "Merge it"'
+        as_task = "in quotes"
     if job.waits_for is Awaiting.ANSWER:
-        lines.append(f"To go on, {again} and your answer as task.")
+        lines.append(f"To go on, {again} your answer {as_task}.")
     elif job.waits_for is Awaiting.REVIEW:
         lines.append(f"To finish it later: offhand verify {job.id}")
     elif job.waits_for is Awaiting.DECISION:
-        lines.append(f"If that is right, {again} and {accept}. If not, say what you want instead as task.")
+        lines.append(f"If that is right, {again} {accept}. If not, say what you want instead {as_task}.")
     elif job.draft and isinstance(stop, BrokenSetUp):
-        lines.append(f"Once that is mended, {again}, any new check, and “Go on” as task; {accept} lands it as it is.")
+        lines.append(f"Once that is mended, {again} “Go on” {as_task}, and any new check; {accept} lands it as it is.")
     elif job.draft:
-        lines.append(f"To go on from it, {again} and a hint as task; {accept} lands it as it is.")
+        lines.append(f"To go on from it, {again} a hint {as_task}; {accept} lands it as it is.")
     elif kept:
-        lines.append(f"To redo it on the files as they are now, {again} and {merge}.")
+        lines.append(f"To redo it on the files as they are now, {again} “Merge it” {as_task}.")
     return lines
 
 

@@ -149,7 +149,7 @@ def _opened_to_the_check(grant: Grant) -> list[str]:
         lines.append(
             f"A check can reach these ports on this machine: {', '.join(map(str, grant.ports))}. A cheap model's tests "
             "can change or erase what a service there holds, and `offhand undo` cannot restore that. It is safer to "
-            "start the service inside the check, as in `redis-server --daemonize yes && pytest`."
+            "start the service inside the check: docs/implement.md has a recipe."
         )
     if grant.env:
         lines.append(f"A check gets these variables with their real values: {', '.join(grant.env)}.")

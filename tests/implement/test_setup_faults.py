@@ -52,3 +52,21 @@ def test_a_failing_test_may_say_what_a_broken_set_up_would(provider):
     test = "import cart\ndef test_it():\n    assert cart.total([1]), 'price: not found'\n"
     write({"tests/test_it.py": test})
     assert implement(provider, worker(FIX), check=f"{PYTEST} tests/test_it.py").startswith("OK, landed")
+
+
+def test_a_dependency_that_the_worker_declares_ends_the_job_after_one_attempt(provider):
+    calls = create("requirements.txt", "absent\n"), create("tests/test_it.py", "import absent\n")
+    verdict = implement(provider, worker(*calls), check=PYTEST)
+    assert "needs the new dependency `absent`" in verdict
+    assert "1 attempt;" in verdict
+
+
+def test_a_failed_import_is_named(provider):
+    verdict = implement(provider, worker(create("tests/test_it.py", "import absent\n")), check=PYTEST)
+    assert "No module named 'absent'" in verdict
+
+
+def test_a_file_that_the_check_writes_outside_files_is_said_to_be_the_checks(provider):
+    write({"api.txt": ""})
+    verdict = implement(provider, worker(FIX), check=f"{FIXED} && echo fixed > api.txt", files=["cart.py"])
+    assert "api.txt is outside the files that may change (cart.py); the check itself wrote api.txt" in verdict

@@ -110,7 +110,10 @@ class CheckRun(Ran):
 
 
 def cause_of(test: TestResult) -> str:
-    return next(filter(_CAUSE.search, test.detail.splitlines()), "").strip()
+    """Return the line that says why a test failed."""
+    lines = test.detail.splitlines()
+    marked = [line[1:] for line in lines if line.startswith("E ")]  # By pytest.
+    return next(iter([*marked, *filter(_CAUSE.search, lines)]), "").strip()
 
 
 async def run_check(sandbox: Sandbox, check: str, only: Sequence[str] = (), decoys: Iterable[int] = ()) -> CheckRun:

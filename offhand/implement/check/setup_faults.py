@@ -1,6 +1,7 @@
 """Tell a check that cannot work in the sandbox, which is no worker's fault, from one that fails for the task's sake."""
 
 import re
+from collections.abc import Sequence
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ from offhand.core.wording import brief, some
 from offhand.implement.check.checking import CheckRun, cause_of
 from offhand.implement.check.results import TestStatus
 from offhand.implement.plans.plan import Step
+from offhand.project.change import Edit
 from offhand.sandbox.isolation import Isolation
 from offhand.sandbox.private_copy import Copy
 from offhand.sandbox.sandbox import Sandbox
@@ -110,6 +112,15 @@ def lasting_fault(before: CheckRun, after: CheckRun, withheld: list[str]) -> str
     for module in _missing_modules(after):
         if module in _missing_modules(before):
             return f"there is no module `{module}`, and the worker wrote none. {_NO_DEPENDENCY}"
+    return None
+
+
+def added_dependency(run: CheckRun, edits: Sequence[Edit]) -> str | None:
+    """Return the cause and the fix if a run lacks a package that the change declares, since no worker can install."""
+    manifests = [edit for edit in edits if _is_manifest(edit.name)]
+    for module in _missing_modules(run):
+        if any(_names(edit.after, module) and not _names(edit.before, module) for edit in manifests):
+            return f"the change needs the new dependency `{module}`. Install it yourself."
     return None
 
 

@@ -17,6 +17,7 @@ from offhand.implement.check.setup_faults import (
     NO_SERVICE,
     BrokenSetUp,
     SecretFiles,
+    added_dependency,
     certain_fault,
     lasting_fault,
     loopback_fault,
@@ -114,7 +115,11 @@ class Prover:
         final = self._with_check_output(state)
         if self.copy.between(state, final):
             changes = self.copy.between(self.start, final)
-            findings, suite = await self._read(changes)
+            try:
+                findings, suite = await self._read(changes)
+            except Rejected as rejection:
+                cause = Finding(f"the check itself wrote {some(sorted(self.after.rewritten))}")
+                raise Rejected([*rejection.findings, cause]) from None
         if not changes:
             raise Rejected([Finding("nothing was changed, besides what the check writes by itself")])
         if generated := [change.edit for change in changes if change.path.as_posix() in self.after.rewritten]:
@@ -140,6 +145,7 @@ class Prover:
     def _reject_the_run(self, state: Changes) -> NoReturn:
         """Raise for a failed run of the check: Rejected, unless another attempt could do no better."""
         self._require_none(lasting_fault(self.before, self.after, self.secret_files.left_out))
+        self._require_none(added_dependency(self.after, [each.edit for each in self.copy.between(self.start, state)]))
         files = {*self.copy.names, *state}
         self._require_none(missing_test(self.step.check, self.before, self.after, files, self._has_failed))
         self._has_failed = True
