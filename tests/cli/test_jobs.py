@@ -56,7 +56,7 @@ def test_a_project_without_jobs_says_so(project, command):
 
 
 def test_the_next_step_is_given_as_options(session):
-    assert f"--job {job_in(session.blocked.stdout)} and --accept" in session.blocked.stdout
+    assert f"--job {job_in(session.blocked.stdout)}` with --accept" in session.blocked.stdout
 
 
 def test_jobs_lists_a_chore_with_the_files_that_it_wrote(provider, project):

@@ -58,7 +58,7 @@ def test_a_dependency_that_the_worker_declares_ends_the_job_after_one_attempt(pr
     calls = create("requirements.txt", "absent\n"), create("tests/test_it.py", "import absent\n")
     verdict = implement(provider, worker(*calls), check=PYTEST)
     assert "needs the new dependency `absent`" in verdict
-    assert "1 attempt;" in verdict
+    assert "1 attempt," in verdict
 
 
 def test_a_failed_import_is_named(provider):
