@@ -217,3 +217,9 @@ def test_a_refactoring_whose_tests_mostly_skip_is_unverified(provider):
     verdict = implement(provider, worker(FIX), kind="refactor")
     assert verdict.startswith("OK unverified")
     assert "(1 test, 5 more skipped)" in verdict
+
+
+def test_a_folder_such_as_tests_e2e_holds_tests(provider):
+    write({"tests_e2e/total.sh": "true\n"})
+    added = create("tests_e2e/total.sh", "! grep -q 1: cart.py\n")
+    assert "fails without the fix" in implement(provider, worker(FIX, added), check=". tests_e2e/total.sh")

@@ -11,7 +11,7 @@ from offhand.project.change import Change, Changes, Content, Edit
 
 _TEST = re.compile(
     r"(^|/)(_*(tests?|specs?|test[_-]?data|snapshots|mocks|fixtures|goldens?|e2e)_*|[^/]*[._-][Tt]ests)/"
-    r"|\.(snap|golden)$"
+    r"|(^|/)tests[_-][^/]*/|\.(snap|golden)$"
     r"|(^|/)(tests?([_.-][^/]*)?|conftest\.py|[^/]*[_.-](tests?|spec)(-d)?\.[^/]*|[^/]*[a-z](Tests?|Spec)\.\w+)$"
 )
 _FIXTURE = re.compile(r"(^|/)_*(test[_-]?data|fixtures|snapshots|goldens?)_*/|(^|/)tests?/(.*/)?(data|files|ui|cases)/")
