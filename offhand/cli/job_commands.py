@@ -6,7 +6,6 @@ import itertools
 import json
 import sys
 import time
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -160,7 +159,7 @@ def _patch_of(job_id: str) -> bytes:
     if _is_a_chore(job_id):
         changes = landing.landed(job_id)
         root = checkout_of(changes[0].path.parent)
-        return asyncio.run(patch([replace(change, path=_below(root, change.path)) for change in changes]))
+        return asyncio.run(patch([change._replace(path=_below(root, change.path)) for change in changes]))
     job = Job.load(job_id)
     if not job.patch_file.is_file():
         raise DelegateError(f"Job {job.id} has changed nothing.")

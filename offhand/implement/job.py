@@ -1,10 +1,9 @@
 """A job as it is stored: what is still to do, the work so far, and its last verdict."""
 
 import hashlib
-import json
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 from typing import Any
@@ -12,17 +11,17 @@ from typing import Any
 from offhand.core import running
 from offhand.core.config import Settings
 from offhand.core.errors import DelegateError
-from offhand.core.finding import ChangedLine, Finding, Weight, doubt, note
-from offhand.core.storage import read_record, replace_file
+from offhand.core.finding import Finding, Weight, doubt, note
+from offhand.core.storage import read_record
 from offhand.implement.plans.plan import Step
 from offhand.project import landing
 from offhand.project.change import Change
 from offhand.project.checkouts import checkout_of
 from offhand.project.job_folders import JOBS, job_dir, new_job_id
 from offhand.project.merging import combined
+from offhand.project.records import restored, write_record
 
 VERSION = 3
-_FINDINGS = ("findings", "draft_findings")
 
 
 class Awaiting(StrEnum):
@@ -72,20 +71,9 @@ class Job:
         record = read_record(job_dir(job_id) / "job.json")
         if not record:
             raise DelegateError(f"There is no job {job_id}. Jobs are kept for {JOBS.keep_days} days.")
-        stored = record["job"]
         if record["v"] < 3:
-            _upgrade_findings(stored)
-        for name in _FINDINGS:
-            stored[name] = list(map(_finding_from_json, stored[name]))
-        stored["folder"] = Path(stored["folder"])
-        stored["steps"] = [Step(**step) for step in stored["steps"]]
-        stored["done"] = [Change.from_json(change) for change in stored["done"]]
-        stored["draft"] = [Change.from_json(change) for change in stored["draft"]]
-        stored["waits_for"] = Awaiting(stored["waits_for"])
-        stored["history"] = stored.pop("story")
-        if stored.get("last_step"):
-            stored["last_step"] = Step(**stored["last_step"])
-        return Job(**stored)
+            _upgrade(record["job"])
+        return restored(record["job"], Job)
 
     @staticmethod
     def latest_first(checkout: Path) -> Iterator["Job"]:
@@ -96,21 +84,12 @@ class Job:
                     yield job
 
     def save(self) -> None:
-        stored = dict(vars(self))
-        stored["folder"] = str(self.folder)
-        stored["steps"] = [asdict(step) for step in self.steps]
-        stored["done"] = [change.to_json() for change in self.done]
-        stored["draft"] = [change.to_json() for change in self.draft]
-        stored["story"] = stored.pop("history")
-        stored["last_step"] = self.last_step and asdict(self.last_step)
-        for name in _FINDINGS:
-            stored[name] = [vars(finding) for finding in stored[name]]
-        replace_file(self.file, json.dumps({"v": VERSION, "job": stored}).encode())
+        write_record(self.file, {"v": VERSION, "job": self})
 
     def changes_so_far(self, root: Path) -> list[Change]:
         """Return what it has landed in the project at `root`, and what its finished steps have changed since."""
         landed = [change for change in landing.landed(self.id) if change.path.is_relative_to(root)]
-        return combined([], [replace(change, path=change.path.relative_to(root)) for change in landed] + self.done)
+        return combined([], [change._replace(path=change.path.relative_to(root)) for change in landed] + self.done)
 
     @property
     def file(self) -> Path:
@@ -147,17 +126,12 @@ class Job:
             yield
 
 
-def _finding_from_json(stored: dict[str, Any]) -> Finding:
-    lines = tuple(ChangedLine(*line) for line in stored["lines"])
-    return Finding(stored["text"], Weight(stored["weight"]), stored["detail"], lines)
-
-
-def _upgrade_findings(stored: dict[str, Any]) -> None:
-    """Turn the lists of sentences of versions 1 and 2 into findings."""
-    findings = [*map(doubt, stored.pop("doubts")), *map(note, stored.pop("remarks", []))]
-    stored["findings"] = list(map(vars, findings))
+def _upgrade(stored: dict[str, Any]) -> None:
+    """Bring a job of version 1 or 2 up to date. Those have lists of sentences in place of findings."""
+    stored["history"] = stored["story"]
+    stored["findings"] = [*map(doubt, stored["doubts"]), *map(note, stored.get("remarks", []))]
     weight = Weight.QUESTION if stored["waits_for"] == Awaiting.DECISION else Weight.FAULT
-    stored["draft_findings"] = [vars(Finding(text, weight)) for text in stored.pop("objections", [])]
+    stored["draft_findings"] = [Finding(text, weight) for text in stored.get("objections", [])]
 
 
 def digest(path: Path) -> str:

@@ -1,16 +1,14 @@
 """A file's content, and a change from one content to another."""
 
-import base64
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 PLAIN = 0o644
 EXECUTABLE = 0o755
 
 
-@dataclass(frozen=True)
-class Content:
+class Content(NamedTuple):
     data: bytes
     mode: int
 
@@ -27,8 +25,7 @@ class Edit:
     after: str
 
 
-@dataclass(frozen=True)
-class Change:
+class Change(NamedTuple):
     path: Path
     before: Content | None  # None: the file does not exist.
     after: Content | None
@@ -46,14 +43,6 @@ class Change:
     def reversed(self) -> "Change":
         return Change(self.path, self.after, self.before)
 
-    def to_json(self) -> list[Any]:
-        return [str(self.path), _stored(self.before), _stored(self.after)]
-
-    @staticmethod
-    def from_json(stored: list[Any]) -> "Change":
-        path, before, after = stored
-        return Change(Path(path), _loaded(before), _loaded(after))
-
 
 def data_of(content: Content | None) -> bytes | None:
     return content.data if content else None
@@ -63,16 +52,3 @@ def _text(content: Content | None) -> str:
     if content is None or b"\0" in content.data:
         return ""
     return content.data.decode(errors="replace")
-
-
-def _stored(content: Content | None) -> list[Any] | None:
-    if content is None:
-        return None
-    return [base64.b64encode(content.data).decode(), content.mode]
-
-
-def _loaded(stored: list[Any] | None) -> Content | None:
-    if stored is None:
-        return None
-    data, mode = stored
-    return Content(base64.b64decode(data), mode)

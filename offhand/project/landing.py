@@ -5,7 +5,6 @@ Nothing here awaits, so a cancelled call cannot stop a landing half way. One pro
 
 import glob
 import hashlib
-import json
 import os
 import stat
 import time
@@ -23,6 +22,7 @@ from offhand.core.wording import some
 from offhand.project import answers
 from offhand.project.change import Change, Content, data_of
 from offhand.project.job_folders import JOBS, job_dir
+from offhand.project.records import restored, write_record
 
 _CREATED = Shelf("created")  # For each file that offhand created, the hash of what it last wrote there.
 
@@ -35,8 +35,7 @@ class _Record:
     new_folders: list[str]
 
     def save(self, path: Path) -> None:
-        stored = {"v": 1, "changes": [change.to_json() for change in self.changes], "new_folders": self.new_folders}
-        replace_file(path, json.dumps(stored).encode())
+        write_record(path, {"v": 1, **vars(self)})
 
     def remove_empty_folders(self) -> None:
         for folder in reversed(self.new_folders):
@@ -48,7 +47,7 @@ def _records(paths: Iterable[Path]) -> Iterator[tuple[Path, _Record]]:
     """Yield each of these files that is whole, with the record in it."""
     for path in paths:
         if stored := read_record(path):
-            yield path, _Record(list(map(Change.from_json, stored["changes"])), stored["new_folders"])
+            yield path, restored(stored, _Record)
 
 
 def land(job: str, changes: Sequence[Change]) -> None:
@@ -96,7 +95,7 @@ def _joined(records: list[_Record]) -> _Record:
         earlier = changes.get(change.path)
         if earlier and change.before not in (earlier.after, earlier.before):
             raise Conflict(f"{change.path} changed between two parts of the job, so offhand kept that version.")
-        changes[change.path] = replace(earlier or change, after=change.after)
+        changes[change.path] = (earlier or change)._replace(after=change.after)
     return _Record(list(changes.values()), sorted(folder for record in records for folder in record.new_folders))
 
 
@@ -197,7 +196,7 @@ def _with_actual_mode(change: Change) -> Change:
     """Some disks make modes up, as Windows' do, under WSL too. An undo must not take that for the user's change."""
     if not change.after:
         return change
-    return replace(change, after=Content(change.after.data, stat.S_IMODE(change.path.lstat().st_mode)))
+    return change._replace(after=Content(change.after.data, stat.S_IMODE(change.path.lstat().st_mode)))
 
 
 def _require_as_read(changes: Sequence[Change], leaving: Collection[Path]) -> None:
