@@ -10,7 +10,6 @@ from offhand.hooks.event import Event, added_context
 # Read-only steps in a row. Claude Code reports each turn as one step, and Codex each call.
 # Replayed on public conversations, these come before 60% of what exploring and fix loops cost, for 0.2% of the bill.
 LOOKS_BEFORE_HINT = {"claude": 2, "codex": 4}
-ROUNDS_BEFORE_HINT = 1
 LONGEST_CHECK = 200  # Characters. A longer one is left for the agent to fill in.
 _SHELLS = ("Bash", "PowerShell")
 _PURPOSES = {
@@ -29,37 +28,6 @@ class ReportedCall:
         self.purpose = purpose_of(self.command) if self.command else _PURPOSES.get(name, Purpose.OTHER)
 
 
-class WorkSoFar:
-    """How the work has gone since the person last spoke."""
-
-    def __init__(self) -> None:
-        self.looks = 0  # Read-only steps in a row, up to now.
-        self.rounds = 0  # Checks that followed an edit.
-        self.editing = False  # There has been an edit since the last check.
-
-    def follow(self, step: list[Purpose]) -> None:
-        purposes = [purpose for purpose in step if purpose is not Purpose.NONE]
-        if not purposes:
-            return
-        if all(purpose.only_looks for purpose in purposes):
-            self.looks += 1
-        else:
-            self.looks = 0
-        for purpose in purposes:
-            if purpose is Purpose.EDIT:
-                self.editing = True
-            elif purpose is Purpose.CHECK and self.editing:
-                self.editing = False
-                self.rounds += 1
-
-    def is_exploring(self, looks_needed: int) -> bool:
-        return self.looks >= looks_needed
-
-    def is_looping(self, rounds_needed: int) -> bool:
-        """Return whether one more edit-and-check round has started after that many."""
-        return self.rounds > rounds_needed or (self.rounds == rounds_needed and self.editing)
-
-
 def respond(event: Event) -> str | None:
     if event.is_from_subagent:  # It may have been given none of offhand's tools.
         return None
@@ -67,7 +35,7 @@ def respond(event: Event) -> str | None:
     calls = [ReportedCall(call["tool_name"], call.get("tool_input")) for call in reported]
     for call in calls:
         _note(event, call)
-    text = _hint(event, calls, _work_so_far(event, calls))
+    text = _hint(event, calls, _steps_so_far(event, calls))
     return added_context(event.fields["hook_event_name"], text) if text else None
 
 
@@ -80,27 +48,36 @@ def _note(event: Event, call: ReportedCall) -> None:
         memory.extend_log(f"{event.session} checks", call.command)
 
 
-def _work_so_far(event: Event, calls: list[ReportedCall]) -> WorkSoFar:
-    """Add these calls to the prompt's log, and replay it."""
+def _steps_so_far(event: Event, calls: list[ReportedCall]) -> list[list[Purpose]]:
+    """Log these calls as one step, and return each step's purposes since the person last spoke."""
     log = f"{event.prompt_id} steps"
-    memory.extend_log(log, json.dumps([call.purpose for call in calls]))
-    work = WorkSoFar()
-    for line in memory.read_log(log):
-        work.follow([Purpose(number) for number in json.loads(line)])
-    return work
+    if purposes := [call.purpose for call in calls if call.purpose is not Purpose.NONE]:
+        memory.extend_log(log, json.dumps(purposes))
+    return [list(map(Purpose, json.loads(line))) for line in memory.read_log(log)]
 
 
-def _hint(event: Event, calls: list[ReportedCall], work: WorkSoFar) -> str | None:
+def _is_exploring(steps: list[list[Purpose]], needed: int) -> bool:
+    """Return whether the latest so many steps only read."""
+    return len(steps) >= needed and all(purpose.only_looks for step in steps[-needed:] for purpose in step)
+
+
+def _is_looping(steps: list[list[Purpose]]) -> bool:
+    """Return whether an edit, a check and another edit have come in that order."""
+    remaining = (purpose for step in steps for purpose in step)
+    return all(purpose in remaining for purpose in (Purpose.EDIT, Purpose.CHECK, Purpose.EDIT))
+
+
+def _hint(event: Event, calls: list[ReportedCall], steps: list[list[Purpose]]) -> str | None:
     plans = [str(call.arguments.get("plan", "")) for call in calls if call.name == "ExitPlanMode"]
     # Plan mode refuses `implement`, and lasts until a plan is approved.
     is_planning = event.fields.get("permission_mode") == "plan"
-    should_implement = not is_planning and (bool(plans) or work.is_looping(ROUNDS_BEFORE_HINT))
+    should_implement = not is_planning and (bool(plans) or _is_looping(steps))
     if should_implement and _claim_hint("implement", event):
         from offhand.hooks import offers  # Here and below: it loads pathlib, which most events can do without.
 
         return offers.implement(event, _last_check(event, plans), is_plan=bool(plans))
     looks_needed = LOOKS_BEFORE_HINT["codex" if event.client == "codex" else "claude"]
-    if work.is_exploring(looks_needed) and _claim_hint("research", event):
+    if _is_exploring(steps, looks_needed) and _claim_hint("research", event):
         from offhand.hooks import offers
 
         return offers.research(event)
