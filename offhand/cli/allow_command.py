@@ -14,6 +14,7 @@ from offhand.models.model_client import ModelClient
 from offhand.project import consent
 from offhand.project.checkouts import checkout_of, project_of
 from offhand.project.consent import ANY_PORT, LISTS, Grant
+from offhand.setup import terminal
 
 _OPTIONS = {"ports": "--port", "env": "--env", "show": "--show"}
 
@@ -69,8 +70,7 @@ def confirm(command: str, question: str) -> None:
     """Ask the person at the terminal, and raise unless the answer is yes."""
     if not sys.stdin.isatty():
         raise DelegateError(f"`offhand {command}` asks a person, so it needs a terminal. For CI, see docs/security.md.")
-    print(question, "[y/N] ", end="", flush=True)
-    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+    if not terminal.confirm(question):
         raise DelegateError("Not allowed.")
 
 

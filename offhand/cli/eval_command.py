@@ -5,6 +5,7 @@ import asyncio
 import json
 import sys
 from collections import defaultdict
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +16,7 @@ from offhand.core.call import Call
 from offhand.core.errors import DelegateError
 from offhand.core.request import Request, Tool
 from offhand.core.wording import brief, plural
+from offhand.setup import terminal
 
 if TYPE_CHECKING:
     from offhand.implement.evaluation.trials import Evaluation, Trial
@@ -43,9 +45,9 @@ def evaluate(args: argparse.Namespace) -> int:
         raise DelegateError("Name the command that runs the tests, as --check CMD.")
     if sys.stdin.isatty():
         cap = f"This spends up to ${settings.max_job_usd:.2f} in all (`max_job_usd`)"
-        print(f"{cap} on {plural(args.commits, 'commit')}. Go on? [y/N] ", end="", file=sys.stderr, flush=True)
-        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
-            raise DelegateError("Nothing was run.")
+        with redirect_stdout(sys.stderr):  # Standard output may be JSON.
+            if not terminal.confirm(f"{cap} on {plural(args.commits, 'commit')}. Go on?"):
+                raise DelegateError("Nothing was run.")
     call = Call(settings, Request(Tool.EVAL, job.folder))
     evaluation = Evaluation(call, project, check, args.model)
     with_progress(call, evaluation.run(args.commits))
