@@ -2,14 +2,13 @@
 
 import math
 import time
-from collections import Counter
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, NamedTuple
 
 from offhand.core.budget import Budget
 from offhand.core.config import Rates, Settings
-from offhand.core.credit import TOKEN_BYTES, Credit, is_records
+from offhand.core.credit import TOKEN_BYTES, Credit, is_records, line_changes
 from offhand.core.request import Request
 
 # Cost caps must hold for a model with no known price too. The ledger never uses these.
@@ -122,10 +121,8 @@ class Call:
 
     def credit_change(self, before: str, after: str) -> None:
         """Credit a file that landed. The agent would have read it, and typed the old lines and the new, or all."""
-        old = Counter(before.splitlines())
-        new = Counter(after.splitlines())
-        changed = (old - new) + (new - old)  # A moved line is neither, which keeps this linear and the credit low.
-        typed = tokens("\n".join(changed.elements()))
+        added, removed = line_changes(before, after)
+        typed = tokens("\n".join(removed + added))
         if typed and after:
             self.credit_read(before)
             self.work.written += min(typed, tokens(after))

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from typing import NamedTuple
 
 from offhand.core.config import Settings
@@ -83,6 +84,13 @@ def default_prices(settings: Settings) -> TokenPrices:
     """Return the prices for a call that no transcript shows: a conversation that ends with its first reply."""
     input_price = settings.premium_input_usd / 1e6
     return TokenPrices(DEFAULT_SIZE, input_price / 20, settings.premium_output_usd / 1e6, input_price)
+
+
+def line_changes(before: str, after: str) -> tuple[list[str], list[str]]:
+    """Return the lines added and those removed. A moved line is neither, which keeps this linear and the credit low."""
+    old = Counter(before.splitlines())
+    new = Counter(after.splitlines())
+    return list((new - old).elements()), list((old - new).elements())
 
 
 def is_records(text: str) -> bool:

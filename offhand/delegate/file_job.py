@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from offhand.core.config import MAX_INPUT_BYTES
+from offhand.core.credit import line_changes
 from offhand.core.errors import DelegateError
 from offhand.core.finding import Finding
 from offhand.delegate.asking import Asker
@@ -14,7 +15,7 @@ from offhand.delegate.targets import Target
 from offhand.project import answers, landing
 from offhand.project.change import Change, Content, Edit
 from offhand.project.rules import Project
-from offhand.project.text import NEW_FILE, TextFile, line_changes
+from offhand.project.text import NEW_FILE, TextFile
 
 _UNREAD = "it exists and was not read. Add it to `files`, or choose another path."
 

@@ -6,11 +6,11 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from offhand.core.credit import line_changes
 from offhand.core.finding import Finding, doubt
 from offhand.core.wording import brief, some
 from offhand.formats.format import Comment, Format
 from offhand.formats.likeness import words
-from offhand.project.text import line_changes
 
 _OPENINGS = ("#!/", "#! /", "<?", "@charset")  # Each counts only as a file's first bytes.
 _PUNCTUATION = "/*#-=:[{|"  # What the first word of an ordinary comment is made of.

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from difflib import SequenceMatcher
 from itertools import pairwise
 
+from offhand.core.credit import line_changes
 from offhand.core.finding import ChangedLine
 from offhand.core.receipt import Diff, fits
 from offhand.core.wording import some
 from offhand.formats import checks
 from offhand.formats.format import Unit
 from offhand.project.change import Edit
-from offhand.project.text import line_changes
 from offhand.secrets.mask import Masks
 
 MAX_CHANGED_LINES = 400  # In one file. Past this no diff is made, since its time could grow with the square.

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from offhand.core import ledger
 from offhand.core.call import COMMAND_LINE, Call
+from offhand.core.credit import line_changes
 from offhand.core.errors import DelegateError, Rejected, Unavailable
 from offhand.core.finding import Weight, weighing
 from offhand.core.receipt import Receipt, status_of
@@ -18,7 +19,6 @@ from offhand.implement.job import Awaiting, Job
 from offhand.models.chain import NoWorker
 from offhand.project.change import Change
 from offhand.project.merging import combined, patch
-from offhand.project.text import line_changes
 from offhand.secrets.mask import Masks
 
 Stop = DelegateError | OSError

@@ -1,7 +1,7 @@
 """A user's file as a model sees it, with LF line ends and no BOM, and the way back to its own style."""
 
 import codecs
-from collections import Counter, defaultdict, deque
+from collections import defaultdict, deque
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -107,10 +107,3 @@ def with_margins_of(model: str, text: str, blanks: str | None = None) -> str:
     before = model.removesuffix(model.lstrip(blanks))
     after = model.lstrip(blanks).removeprefix(model.strip(blanks))
     return before + text.strip(blanks) + after
-
-
-def line_changes(before: str, after: str) -> tuple[list[str], list[str]]:
-    """Return the lines added and those removed. A moved line is neither, which keeps the ledger's credit low."""
-    old = Counter(before.splitlines())
-    new = Counter(after.splitlines())
-    return list((new - old).elements()), list((old - new).elements())

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from offhand.core.credit import line_changes
 from offhand.core.errors import DelegateError
 from offhand.core.storage import link_folder
 from offhand.core.wording import brief
@@ -14,7 +15,6 @@ from offhand.project.change import Change, Changes, Content
 from offhand.project.git import git
 from offhand.project.merging import patch
 from offhand.project.rules import Project
-from offhand.project.text import line_changes
 
 SEARCHED_COMMITS = 500
 HISTORY_DEPTH = 200  # Of a checkout: how far back the worker can read.
