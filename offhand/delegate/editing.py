@@ -156,9 +156,9 @@ class EditJob(FileJob):
     async def _ask(self, piece: Span, prompt: str) -> tuple[str, Draft]:
         again = f"Start again from the original file. You may answer with edit blocks:\n\n{edits.EXAMPLE}\n\nSend it"
         room = 2 * tokens(self.old[piece[0] : piece[1]])
-        return await self.asker.ask(Question(prompt, self.names, partial(self._accept, piece, prompt), room, again))
+        return await self.asker.ask(Question(prompt, self.names, partial(self._accept, piece), room, again))
 
-    def _accept(self, piece: Span, prompt: str, reply: str) -> tuple[str, Draft]:
+    def _accept(self, piece: Span, reply: str) -> tuple[str, Draft]:
         """Return the piece's new text, and the whole file with only this piece changed."""
         start, end = piece
         old = self.old[start:end]
