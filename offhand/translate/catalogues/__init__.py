@@ -2,39 +2,39 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from importlib import import_module
 from pathlib import PurePath
+from pkgutil import resolve_name
 
 from offhand.core.errors import DelegateError
 from offhand.core.wording import brief
 from offhand.translate.catalogues.catalogue import Catalogue, Pair, Text
 
 _CATALOGUES = {
-    ".json": "json_syntax.JsonCatalogue",
-    ".jsonc": "json_syntax.JsonCatalogue",
-    ".arb": "json_syntax.ArbCatalogue",
-    ".yaml": "yaml_syntax.YamlCatalogue",
-    ".yml": "yaml_syntax.YamlCatalogue",
-    ".properties": "flat.PropertiesCatalogue",
-    ".strings": "flat.AppleStringsCatalogue",
-    ".xml": "android.AndroidCatalogue",
-    ".resx": "resx.ResxCatalogue",
-    ".resw": "resx.ResxCatalogue",
-    ".xlf": "xliff.XliffCatalogue",
-    ".xliff": "xliff.XliffCatalogue",
-    ".po": "po.PoCatalogue",
-    ".pot": "po.PoCatalogue",
-    ".xcstrings": "xcstrings.StringCatalog",
-    ".md": "page.Page",
-    ".markdown": "page.Page",
-    ".mdx": "page.Page",
-    ".txt": "page.Page",
+    ".json": "json_syntax:JsonCatalogue",
+    ".jsonc": "json_syntax:JsonCatalogue",
+    ".arb": "json_syntax:ArbCatalogue",
+    ".yaml": "yaml_syntax:YamlCatalogue",
+    ".yml": "yaml_syntax:YamlCatalogue",
+    ".properties": "flat:PropertiesCatalogue",
+    ".strings": "flat:AppleStringsCatalogue",
+    ".xml": "android:AndroidCatalogue",
+    ".resx": "resx:ResxCatalogue",
+    ".resw": "resx:ResxCatalogue",
+    ".xlf": "xliff:XliffCatalogue",
+    ".xliff": "xliff:XliffCatalogue",
+    ".po": "po:PoCatalogue",
+    ".pot": "po:PoCatalogue",
+    ".xcstrings": "xcstrings:StringCatalog",
+    ".md": "page:Page",
+    ".markdown": "page:Page",
+    ".mdx": "page:Page",
+    ".txt": "page:Page",
 }
 
 
 def reader_of(name: str) -> type[Catalogue] | None:
-    module, _, class_name = _CATALOGUES.get(PurePath(name).suffix.lower(), "").partition(".")
-    return getattr(import_module(f"{__name__}.{module}"), class_name) if module else None
+    home = _CATALOGUES.get(PurePath(name).suffix.lower())
+    return resolve_name(f"{__name__}.{home}") if home else None
 
 
 def read(pair: Pair) -> Catalogue:
