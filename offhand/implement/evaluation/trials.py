@@ -103,17 +103,15 @@ class Evaluation:
         call.budget = self.call.budget
         job = Job.new(call.settings, parent.folder)
         job.chain = [model] if model else job.chain
+        landed: list[Change] = []
+
+        async def work() -> Receipt:
+            landed.extend(await self._work(call, job, parent, commit))
+            return Receipt(Status.OK, findings=job.findings)
+
         started = time.monotonic()
-        receipt = Receipt(Status.FAIL)  # What is recorded for a trial that is cancelled.
-        try:
-            landed = await self._work(call, job, parent, commit)
-            receipt = Receipt(Status.OK, findings=job.findings)
-        except DelegateError as error:
-            landed = []
-            receipt = Receipt.of_error(error)
-        finally:
-            seconds = time.monotonic() - started
-            ledger.record(call, receipt, seconds)
+        receipt = await ledger.recorded(call, work())
+        seconds = time.monotonic() - started
         solved = bool(landed) and not await self._failure(parent, commit.with_its_tests(landed))
         return Trial(
             commit=commit.id,
