@@ -50,8 +50,11 @@ def evaluate(args: argparse.Namespace) -> int:
                 raise DelegateError("Nothing was run.")
     call = Call(settings, Request(Tool.EVAL, job.folder))
     evaluation = Evaluation(call, project, check, args.model)
-    with_progress(call, evaluation.run(args.commits))
-    print(json.dumps(_as_json(evaluation), indent=2) if args.json else printable(_as_text(evaluation)))
+    try:
+        with_progress(call, evaluation.run(args.commits))
+    finally:  # After Ctrl-C or an error, the trials that have been paid for are still shown.
+        if evaluation.trials or evaluation.skipped:
+            print(json.dumps(_as_json(evaluation), indent=2) if args.json else printable(_as_text(evaluation)))
     return 0 if evaluation.trials else 1
 
 

@@ -1,11 +1,15 @@
 """`offhand eval` on a project with real commits. Only the worker is scripted."""
 
 import json
+import os
+import signal
+import subprocess
+import sys
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from support.product import configure, git, ledger_rows, offhand, savings, write
+from support.product import REPOSITORY, configure, eventually, git, ledger_rows, offhand, savings, write
 from support.provider import refuse, use
 from support.sharing import shared_run
 from support.shop import CART, create, edit, run, untouched
@@ -115,6 +119,22 @@ def test_models_are_compared_and_none_is_put_on_cooldown(provider):
     assert "flash solved 1 of 2 commits" in text
     assert "qwen solved 0 of 2 commits" in text
     assert not cooldown.current()
+
+
+def test_the_trials_that_ended_before_ctrl_c_are_shown(provider):
+    def hang_as_qwen(request):
+        if request.model == "qwen":
+            request.hung_up(60)
+        return model(request)
+
+    provider.play(hang_as_qwen)
+    command = [sys.executable, "-m", "offhand", "eval", "--check", CHECK, "--commits", "1", "--model", "flash,qwen"]
+    env = os.environ | {"PYTHONPATH": str(REPOSITORY)}
+    with subprocess.Popen(command, env=env, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True) as child:
+        eventually(lambda: any(request.model == "qwen" for request in provider.requests))
+        child.send_signal(signal.SIGINT)
+        text = child.communicate()[0]
+    assert "flash solved 0 of 1 commit" in text
 
 
 def test_the_whole_run_stays_within_one_jobs_budget(provider):
