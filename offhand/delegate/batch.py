@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from offhand.core.call import tokens
@@ -13,8 +14,9 @@ from offhand.core.names import LOCAL
 from offhand.core.threads import in_thread
 from offhand.core.wording import brief
 from offhand.delegate.asking import Asker
+from offhand.delegate.unwrap import unwrap
 from offhand.models.model import Model
-from offhand.translate import messages, placeholders
+from offhand.translate import catalogues, messages, placeholders, wording_checks
 from offhand.translate.catalogues.catalogue import Catalogue, Message, Text, texts_of
 
 BATCH_CHARS = 8000  # A cheap model writes this much well within the deadline.
@@ -90,10 +92,28 @@ class Batch:
         return {"type": "json_schema", "json_schema": {"name": "messages", "schema": schema}}
 
     def _judge(self, reply: str) -> dict[str, Text]:
-        answers = _answers_in(reply, self.waiting)
+        answers = _answers_in(reply, self.waiting) or self._as_a_whole_file(reply)
         accepted, self.refused = messages.judge(self.catalogue, self.waiting, answers)
         self.waiting = [message for message in self.waiting if message.id in self.refused]
         return accepted
+
+    def _as_a_whole_file(self, reply: str) -> dict[str, Any]:
+        """Some models answer with the translated file. Only the messages that were asked for are taken from it."""
+        pair = self.catalogue.pair
+        if len(reply) < len(pair.source) / 4 or (self.catalogue.markdown and not self._could_be_the_page(reply)):
+            return {}
+        with suppress(DelegateError):
+            whole = catalogues.read(replace(pair, target=unwrap(reply, pair.name, pair.source)))
+            return {message.id: message.current for message in whole.messages.values()}
+        return {}
+
+    def _could_be_the_page(self, reply: str) -> bool:
+        """Any remark has the shape of a page that is one plain paragraph."""
+        pair = self.catalogue.pair
+        is_plain = "\n\n" not in pair.source.strip() and pair.source[0].isalpha()
+        if is_plain and not placeholders.marks_of(pair.source, markdown=True).named:
+            return wording_checks.is_clearly_in(reply, pair.language) and "{" not in reply
+        return not reply.lstrip().startswith("{")
 
 
 def _has_an_unnamed_count(message: Message) -> bool:

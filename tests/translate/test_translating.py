@@ -165,8 +165,9 @@ def test_only_the_bad_string_is_asked_for_again(provider, one_bad_string):
         'Here it is:\n```json\n{"menu.open": "Öffnen", "menu.close": "Schließen"}\n```',
         '{"menu": {"open": "Öffnen", "close": "Schließen"}}',
         '{"menu.open": "Öffnen",\n"menu.close": "Schließen",\n}',
+        "en:\n  menu:\n    open: Öffnen\n    close: Schließen\n",
     ],
-    ids=["chatter", "nested", "broken"],
+    ids=["chatter", "nested", "broken", "whole file"],
 )
 def test_an_answer_in_another_shape_is_understood(provider, reply):
     write({"en.yml": "en:\n  menu:\n    open: Open\n    close: Close\n"})
