@@ -73,7 +73,7 @@ class StepRun:
         """Have workers try until a change passes, and record its proof. `review_first` resumes a review."""
         self.job.history.append(f"## {self.step.title}\n\n{self.step.task}")
         self.call.budget.require()
-        self.call.activity = f"checking before {brief(self.step.title, 40)}"
+        self.call.activity = f"running the check before the work: {brief(self.step.title, 40)}"
         await self.prover.begin()
         earlier_findings = []
         if review_first:

@@ -154,7 +154,7 @@ class _Checker:
         if self.evidence.holds(text, self.named_files) or self.evidence.has_folder(text):
             part.confirmed = True
         else:
-            part.faults.append(Fault(end, Finding(f"`{brief(text, 60)}` is not in the files")))
+            part.faults.append(Fault(end, Finding(f"`{brief(text, 60)}` is not in the files that were read")))
 
     def _check_reference(self, part: AnswerPart, reference: Reference, quotation: Quotation | None) -> None:
         """Note a reference as true, or raise. `quotation` is the one right after it."""

@@ -25,7 +25,7 @@ def undo(named: str, root: Path, command: str) -> Receipt:
         lines.append(f"The ledger keeps its credit for this job: {error}")
     if not refusals:
         return Receipt(Status.OK, details=[*lines, f"Job {job} is taken back."])
-    lines.append(f"Job {job} is not wholly taken back.")
+    lines.append(f"Job {job} is not wholly taken back." if undone else "No file was changed.")
     if earlier:
         lines.append(f"For the job before it, run: {command} {earlier[0]}")
     return Receipt(Status.CONFLICT, details=lines)

@@ -84,6 +84,11 @@ def test_the_totals_count_commits_solved_and_skipped(evaluated):
     assert [evaluated.result[key] for key in ("commits", "solved", "skipped", "turns")] == [2, 1, 1, 4]
 
 
+def test_a_skipped_commit_names_the_tests_that_the_check_may_leave_out(evaluated):
+    (why,) = evaluated.result["skipped_commits"].values()
+    assert why.endswith("Does it run tests/tidy.sh?")
+
+
 def test_the_task_quotes_the_tests_and_not_the_source(evaluated):
     assert f"+{TAX_TEST}" in evaluated.task
     assert "+RATE" not in evaluated.task

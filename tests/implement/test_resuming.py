@@ -221,6 +221,11 @@ def test_undo_takes_back_nothing_if_a_file_of_the_follow_up_was_edited(two_parts
     assert Path("cart.py").read_text() == landed
 
 
+def test_an_undo_that_is_refused_whole_says_that_no_file_changed(two_parts):
+    write({"tax.py": "RATE = 2\n"})
+    assert "No file was changed." in offhand("undo").stdout
+
+
 def test_undo_keeps_an_edit_made_between_a_job_and_its_follow_up(provider):
     job = job_in(implement(provider, worker(FIX), check=FIXED))
     write({"cart.py": "# Mine.\n" + Path("cart.py").read_text()})

@@ -11,7 +11,7 @@ from offhand.core.call import Call
 from offhand.core.errors import DelegateError
 from offhand.core.receipt import Receipt
 from offhand.core.status import Status
-from offhand.core.wording import brief
+from offhand.core.wording import brief, some
 from offhand.implement.check.checking import run_check
 from offhand.implement.evaluation.commits import Commit, check_out_parent, latest_small
 from offhand.implement.events import Events
@@ -81,7 +81,7 @@ class Evaluation:
             parent = Project(folder, {top: self.project.checkouts[root]}, stands_for=root)
             self.call.activity = f"{commit.id[:8]}: running its tests"
             if not await self._failure(parent, commit.tests):
-                self.skipped[commit.id] = "its tests pass without it"
+                self.skipped[commit.id] = f"the check passes without its fix. Does it run {some(list(commit.tests))}?"
             elif failure := await self._failure(parent, commit.state):
                 self.skipped[commit.id] = f"the check fails on it: {brief(failure, 200)}"
             else:
