@@ -5,12 +5,12 @@ import re
 import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 
 from offhand.core.finding import Finding, doubt
 from offhand.formats.format import Format
-from offhand.formats.python_behaviour import behaviour_changes
+from offhand.formats.python_behaviour import Names, behaviour_changes
 from offhand.formats.source import SourceCode
 
 _NEWER_SYNTAX = re.compile(r"""\s*(type \w+.*=|(async )?(def|class) \w+\[|except [\w.]+, )|.*\b[fFtT][rR]?["']""")
@@ -44,6 +44,13 @@ class Python(SourceCode):
             return behaviour_changes(*trees)
         except RecursionError:
             return super().behaviour(old, new)
+
+
+def undefined(text: str) -> set[str]:
+    """Return the names that a module uses, and nowhere imports or defines."""
+    with _parsing(), suppress(SyntaxError, ValueError, RecursionError, MemoryError):
+        return Names(ast.parse(text)).unknown
+    return set()
 
 
 @contextmanager

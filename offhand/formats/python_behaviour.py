@@ -17,12 +17,13 @@ _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _TYPE_MAKERS = ("TypeVar", "ParamSpec", "TypeVarTuple")
 _HOLDS_FIELDS = ("data", "attr", "define", "model", "named", "typed", "settings", "struct")
 _TYPE_MODULES = ("typing", "collections.abc")
+_GIVEN = {*dir(builtins), "__file__", "__path__", "WindowsError"}
 
 
 def behaviour_changes(old: ast.Module, new: ast.Module) -> list[Finding]:
     """Return the faults of a change that was to leave the code alone. Both trees are used up."""
-    old_names = _Names(old)
-    new_names = _Names(new)
+    old_names = Names(old)
+    new_names = Names(new)
     new_hints = dict(_hints(new))
     dropped = [f"{place}: {brief(hint, 50)}" for place, hint in _hints(old) if place not in new_hints]
     findings = [Finding(f"existing hints were dropped: {some(dropped, 3)}")] if dropped else []
@@ -34,7 +35,7 @@ def behaviour_changes(old: ast.Module, new: ast.Module) -> list[Finding]:
     return first_difference(before, after) + findings
 
 
-class _Names:
+class Names:
     """The names that a tree uses and binds, in any scope."""
 
     def __init__(self, tree: ast.AST) -> None:
@@ -54,6 +55,7 @@ class _Names:
                 self.bound.add(node.arg)
             elif "name" in node._fields:
                 self.bound.add(vars(node)["name"])
+        self.unknown = set() if "*" in self.bound else self.used - self.bound - _GIVEN
 
 
 class _Bare(ast.NodeTransformer):
@@ -125,7 +127,7 @@ def _bound(alias: ast.alias) -> str:
     return alias.asname or alias.name.partition(".")[0]
 
 
-def _only_for_hints(old: _Names, new: _Names, hints: dict[str, str]) -> set[str]:
+def _only_for_hints(old: Names, new: Names, hints: dict[str, str]) -> set[str]:
     """Return the new names that only the hints need."""
     quoted = set(re.findall(r"\w+", " ".join(hints.values())))
     return (new.bound - old.bound - old.used) & (new.used | quoted | {"annotations"})
@@ -146,7 +148,7 @@ def _hints(node: ast.AST, scope: str = "") -> Iterator[tuple[str, str]]:
         yield from _hints(child, place)
 
 
-def _import_faults(tree: ast.Module, names: _Names) -> set[str]:
+def _import_faults(tree: ast.Module, names: Names) -> set[str]:
     """Return the reasons why importing the module would raise, as far as names tell."""
     faults: set[str] = set()
     lazy_hints = False
@@ -156,12 +158,9 @@ def _import_faults(tree: ast.Module, names: _Names) -> set[str]:
             faults.update(f"{node.module} has no `{name}`" for name in absent)
         elif node.module == "__future__":
             lazy_hints = lazy_hints or any(alias.name == "annotations" for alias in node.names)
-    if "*" in names.bound:
-        return faults
-    unknown = names.used - names.bound - set(dir(builtins))
-    faults.update(f"`{name}` is never imported or defined" for name in unknown)
-    if not lazy_hints:
-        faults.update(_early_hints(tree.body, set(dir(builtins)) | unknown))
+    faults.update(f"`{name}` is never imported or defined" for name in names.unknown)
+    if not lazy_hints and "*" not in names.bound:
+        faults.update(_early_hints(tree.body, set(dir(builtins)) | names.unknown))
     return faults
 
 
@@ -171,16 +170,16 @@ def _early_hints(statements: list[ast.stmt], known: set[str]) -> Iterator[str]:
         if isinstance(node, ast.ClassDef):
             yield from _early_hints(node.body, known | _type_parameters(node))
         for hint in _evaluated_hints(node):
-            for name in _Names(hint).used - known - _type_parameters(node):
+            for name in Names(hint).used - known - _type_parameters(node):
                 yield f"the hint `{name}` is not defined at that point, so put it in quotes"
             if any(map(_joins_a_quoted_hint, ast.walk(hint))):
                 yield f"`{ast.unparse(hint)}` must be quoted as a whole"
         if isinstance(node, (*_FUNCTIONS, ast.ClassDef)):
             known.add(node.name)
         elif isinstance(node, ast.If) and _is_for_checkers(node):
-            known.update(*(_Names(branch).bound for branch in node.orelse))
+            known.update(*(Names(branch).bound for branch in node.orelse))
         else:
-            known.update(_Names(node).bound)
+            known.update(Names(node).bound)
 
 
 def _type_parameters(node: ast.stmt) -> set[str]:

@@ -206,3 +206,8 @@ def test_a_return_ahead_of_a_changed_line_disables_it_however_it_asserts():
     test = "func TestA(t *testing.T) {\n\tcases{one}.validate(t)\n}\n"
     neutralised = test.replace("\tcases{one", "\tif true { return }\n\tcases{one, two")
     assert "disabled" in kinds(Edit("a_test.go", test, neutralised))
+
+
+def test_a_fixture_with_a_tests_name_is_no_test():
+    fixture = "import pytest\n\n@pytest.fixture(scope='module')\ndef test_client():\n    return 1\n"
+    assert not compare_tests([Edit("test_a.py", "", fixture)]).touched

@@ -145,6 +145,32 @@ def test_tests_that_the_check_does_not_run_are_not_claimed(provider):
     assert "unverified: none of the changed tests ran" in verdict
 
 
+def test_a_new_test_outside_the_check_is_a_doubt_beside_one_that_proves_the_fix(provider):
+    unrun = create("slow/test_page.py", "from cart import total\n\n\ndef test_page():\n    assert total([1]) == 9\n")
+    verdict = implement(provider, worker(FIX, ADD_TEST, unrun), check=f"{PYTEST} tests")
+    assert "unverified: new or changed tests did not run: test_page\n" in verdict
+
+
+def test_a_new_test_that_hides_an_old_one_goes_back_to_the_worker(provider):
+    rows = "@pytest.mark.parametrize('n', [0, 1])\ndef test_total(n):\n    assert total([0] * n) == 0\n"
+    write({"tests/test_total.py": f"import pytest\nfrom cart import total\n{rows}"})
+    hiding = run("printf 'def test_total():\\n    assert total([1, 2]) == 3\\n' >> tests/test_total.py")
+    implement(provider, worker(FIX, hiding))
+    assert "may have taken an old one's name" in provider.requests[-1].last
+
+
+def test_a_forgotten_import_in_untested_code_does_not_land(provider):
+    write({"report.py": "def rounded(price):\n    return round(price)\n"})
+    verdict = implement(provider, worker(FIX, ADD_TEST, edit("report.py", "round(", "math.ceil(")))
+    assert verdict.startswith("BLOCKED report.py: never imported or defined: math\n")
+
+
+def test_a_name_that_was_undefined_before_is_not_the_workers_fault(provider):
+    write({"report.py": "def title():\n    return _('Cart')\n"})
+    verdict = implement(provider, worker(FIX, ADD_TEST, edit("report.py", "'Cart'", "__file__")))
+    assert verdict.startswith("OK, landed")
+
+
 def test_a_refactoring_is_proved_by_the_same_tests(provider):
     verdict = implement(provider, worker(RENAME), kind="refactor")
     assert verdict.startswith("OK, landed uncommitted: cart.py +1 -1, tests/test_cart.py +2 -2\n")

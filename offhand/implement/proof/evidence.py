@@ -33,7 +33,7 @@ class Evidence:
         self.fresh = list(dict.fromkeys(self.new + _among(self.passed, suite.touched)))
 
     def lost_tests(self) -> Iterator[Finding]:
-        """Yield the findings on tests that ran before and no longer do, and on new ones that were skipped."""
+        """Yield the findings on tests that ran before and no longer do, and on new ones that did not run."""
         before = self.before
         after = self.after
         if before.count and self._ran_nothing():
@@ -47,7 +47,8 @@ class Evidence:
             return
         failed = Counter(set(before.names(TestStatus.FAILED)))  # A test may fail once for each of its subtests.
         ran = before.names(TestStatus.PASSED) | failed
-        missing = ran - self.passed - after.names(TestStatus.FAILED)
+        running = self.passed + after.names(TestStatus.FAILED)
+        missing = ran - running
         skipped = after.names(TestStatus.SKIPPED) - before.names(TestStatus.SKIPPED)
         if now_skipped := missing & skipped:
             yield Finding(f"tests that ran before are now skipped: {_listed(now_skipped)}")
@@ -60,10 +61,10 @@ class Evidence:
             if vanished & failed.keys():
                 yield Finding(text)
             elif not self.suite.changed and not self.suite.removed and not self.suite.own:  # Those are shown anyway.
-                yield question(text)
-        unexplained = _among(skipped, self.suite.touched - self.suite.conditional - self.suite.idle.keys())
-        if unexplained:
-            yield doubt(f"new tests were skipped: {_listed(unexplained)}")
+                yield question(text, advice="A new test may have taken an old one's name. If not, end by saying why.")
+        expected = self.suite.touched - self.suite.conditional - self.suite.idle.keys()
+        if unrun := [test for test in sorted(expected) if not _among(running, {test})]:
+            yield doubt(f"new or changed tests did not run: {_listed(unrun)}")
 
     def _ran_nothing(self) -> bool:
         """Whether the run with the change shows no sign of the tests that ran before."""
@@ -165,7 +166,7 @@ def _among(names: Iterable[str], tests: set[str]) -> list[str]:
     if not tests:
         return []
     # A title may be a template, with `%s`, `$name` or `${name}` for a part.
-    patterns = [".*".join(map(re.escape, re.split(r"%\w|\$\{.*?\}|\$\w+", test))) for test in tests]
+    patterns = [".*".join(map(re.escape, re.split(r"(?s)%[\w#]|\$\{.*?\}|\$\w+", test))) for test in tests]
     wanted = re.compile(rf"(?<!\w)({'|'.join(patterns)})(?!\w)")
     return [name for name in names if wanted.search(name)]
 

@@ -11,6 +11,7 @@ from offhand.core.finding import Finding, Weight, doubt, note, question, weighin
 from offhand.core.wording import some
 from offhand.formats import checks
 from offhand.formats.diffs import lines_of
+from offhand.formats.python import undefined
 from offhand.implement.check.checking import CheckRun
 from offhand.implement.plans.plan import Step
 from offhand.implement.proof.deletions import deletions, lost_for_good
@@ -119,12 +120,14 @@ class Inspector:
 
 
 def _damage(change: Change) -> list[Finding]:
-    """Return the findings on a file that does not parse, or has a remark in place of code."""
+    """Return the findings on a file that does not parse, has a remark in place of code, or lacks a name."""
     edit = change.edit
     if not edit.after or is_fixture(edit.name):  # A fixture may be broken on purpose.
         return []
     old = edit.before if change.before else None
     findings = checks.elisions(edit.name, old, edit.after) or checks.syntax(edit.name, old, edit.after)
+    if edit.name.endswith(".py") and (names := sorted(undefined(edit.after) - undefined(edit.before))):
+        findings.append(question(f"never imported or defined: {some(names)}", advice=MEND_THE_CAUSE))
     return [replace(finding, text=f"{edit.name}: {finding.text}") for finding in findings]
 
 

@@ -260,7 +260,8 @@ class _Reader:
     def _is_test(self, function: str, marks: list[str]) -> bool:
         if self.grammar.name == "rust":
             return any(map(idioms.TEST_ATTRIBUTE.match, marks))
-        return self.grammar.name in ("python", "go") and bool(idioms.TEST_NAME.match(function))
+        is_fixture = any(mark.partition("(")[0].endswith("fixture") for mark in marks)
+        return self.grammar.name in ("python", "go") and bool(idioms.TEST_NAME.match(function)) and not is_fixture
 
     def _test(self, name: str, place: Statement) -> Statement:
         self.suite.tests[name] = place.disabled
