@@ -56,7 +56,7 @@ def test_jobs_that_add_to_the_same_files_run_side_by_side_and_each_lands(provide
         eventually(lambda: len(provider.requests) >= len(names))  # So all start from the same files.
         name = re.search(r"Add (\w+)", request.last)[1]
         code = edit("cart.py", "len(prices)\n", f"len(prices)\n\n\ndef {name}():\n    return 1\n")
-        test = edit("tests/test_cart.py", "== 0\n", f"== 0\n\n\ndef test_{name}():\n    assert {name}()\n")
+        test = edit("tests/test_cart.py", "== 0\n", f"== 0\n\n\ndef test_{name}():\n    assert total([]) == 0\n")
         return use(code, test)
 
     async def main():
