@@ -159,6 +159,17 @@ def test_a_new_test_that_hides_an_old_one_goes_back_to_the_worker(provider):
     assert "may have taken an old one's name" in provider.requests[-1].last
 
 
+def test_a_rename_that_misses_an_untested_caller_is_not_a_plain_ok(provider):
+    write({"report.py": "import cart\n\n\ndef size_of(prices):\n    return cart.count(prices)\n"})
+    verdict = implement(provider, worker(RENAME), kind="refactor")
+    assert "unverified: `count` is gone, and is still named in report.py\n" in verdict
+
+
+def test_a_namesake_or_a_changelog_is_no_missed_caller(provider):
+    write({"stock.py": "def count():\n    return 0\n", "CHANGES.md": "Add count().\n"})
+    assert implement(provider, worker(RENAME), kind="refactor").startswith("OK, landed")
+
+
 def test_a_forgotten_import_in_untested_code_does_not_land(provider):
     write({"report.py": "def rounded(price):\n    return round(price)\n"})
     verdict = implement(provider, worker(FIX, ADD_TEST, edit("report.py", "round(", "math.ceil(")))

@@ -1,5 +1,6 @@
 """What a change takes away: files, most of a file, declarations and keys."""
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 
 from offhand import formats
@@ -8,9 +9,10 @@ from offhand.core.wording import plural, some
 from offhand.formats import checks
 from offhand.formats.diffs import lines_of
 from offhand.formats.format import Nature, Unit
+from offhand.formats.grammars import grammar_of
 from offhand.implement.proof.test_paths import is_test
 from offhand.project import landing
-from offhand.project.change import Change
+from offhand.project.change import Change, Changes, data_of
 from offhand.project.git import list_tracked
 from offhand.sandbox.private_copy import Copy
 
@@ -68,6 +70,21 @@ def deletions(changes: Sequence[Change]) -> Iterator[Finding]:
         deleted += [f"the body of {part.label} in {name}" for part in stubs]
     if deleted:
         yield note(f"deleted: {some(deleted, LISTED)}")
+
+
+def still_named(changes: Sequence[Change], copy: Copy, state: Changes) -> Iterator[Finding]:
+    """Yield a doubt for each function that is renamed or deleted, has no namesake, and is still named in code."""
+    edits = [change.edit for change in changes if grammar_of(change.edit.name) and not is_test(change.edit.name)]
+    gone = {part.name for edit in edits for part in formats.of(edit.name).outline(edit.before) if part.body_lines}
+    gone -= {part.name for edit in edits for part in formats.of(edit.name).outline(edit.after)}
+    files = filter(grammar_of, sorted({*copy.selection.unignored, *state})) if gone else ()
+    texts = {file: (data_of(copy.original(file, state)) or b"").decode(errors="replace") for file in files}
+    for name in sorted(gone):
+        word = re.compile(rf"\b{re.escape(name)}\b")
+        users = {file: text for file, text in texts.items() if name in text and word.search(text)}
+        declared = (part.name for file, text in users.items() for part in formats.of(file).outline(text))
+        if users and name not in declared:
+            yield doubt(f"`{name}` is gone, and is still named in {some(list(users))}")
 
 
 def _fate(change: Change) -> str:

@@ -24,6 +24,7 @@ from offhand.implement.check.setup_faults import (
 )
 from offhand.implement.check.skips import doubtful_skips
 from offhand.implement.plans.plan import REFACTOR, Step
+from offhand.implement.proof.deletions import still_named
 from offhand.implement.proof.evidence import Evidence, Proof, passed_as_they_were
 from offhand.implement.proof.expectations import SuiteChanges, compare_tests, set_apart_own
 from offhand.implement.proof.inspection import Inspector
@@ -129,6 +130,7 @@ class Prover:
             red = list(self.after.names(TestStatus.FAILED))
             text = f"{plural(len(red), 'test')} failed before too, so the check still fails: {brief(some(red))}"
             findings = [question(text), STILL_FAILS, *findings]
+        findings += still_named(changes, self.copy, final)
         findings += await doubtful_skips(self.after, self.sandbox, final)
         findings += self._unset_variables()
         proof = await self._weigh_runs(changes, suite, findings)
