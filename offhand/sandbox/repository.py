@@ -79,7 +79,7 @@ class Repository:
         """Run git on the template, without the user's settings, and return what it prints."""
         variables = self.variables | {
             **dict.fromkeys(("HOME", "XDG_CONFIG_HOME"), str(self.shared)),
-            "GIT_DIR": str(self.template),
+            "GIT_DIR": self.template.as_posix(),  # Unless it ends in /.git, git makes a bare repository.
             "GIT_OBJECT_DIRECTORY": str(self._store),
         }
         given = os.fsencode(stdin)

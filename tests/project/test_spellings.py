@@ -77,4 +77,4 @@ def test_a_glob_may_have_backslashes(provider):
 @pytest.mark.parametrize("colon", [":", "%3A"])
 def test_a_clients_root_may_escape_its_drives_colon(colon):
     drive, _, rest = Path.cwd().as_posix().partition(":")
-    assert client_consent.working_folder([f"file:///{drive.lower()}{colon}{rest}"], "") == Path.cwd()
+    assert client_consent.working_folder([f"file:///{drive.lower()}{colon}{rest}"], "", "") == Path.cwd()

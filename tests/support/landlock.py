@@ -17,7 +17,7 @@ ALL = (1 << 15) - 1
 OF_A_FILE = 0b100_0000_0000_0111
 TCP = 0b11
 OF_LINUX = {"/proc": READ, "/sys": READ, "/dev/shm": ALL}
-libc = ctypes.CDLL(None, use_errno=True)
+libc = ctypes.CDLL(None, use_errno=True) if sys.platform == "linux" else None  # Other systems only import this.
 
 
 def knows_tcp():
