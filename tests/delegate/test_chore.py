@@ -9,7 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 from support.chores import ENGLISH, german, shown, translate
-from support.product import call, configure, ledger_rows, offhand, write
+from support.product import call, configure, eventually, ledger_rows, offhand, write
 from support.sharing import shared_run
 
 pytestmark = pytest.mark.usefixtures("project")
@@ -53,6 +53,7 @@ def forty_files(provider):
     def model(request):
         busy.append(1)
         peak.append(len(busy))
+        eventually(lambda: max(peak) >= 3)  # On a slow machine the first would end before the third had begun.
         request.hung_up(0.02)
         busy.pop()
         return "x = (" if "x = 7\n" in request.text else f'"""Doc."""\n{shown(request)}'
