@@ -101,10 +101,12 @@ def test_the_recipe_for_ci_gives_consent(provider):
 
 
 def test_links_lead_somewhere():
-    for page, text in PAGES.items():
+    figures = REPOSITORY / "bench/README.md"
+    pages = PAGES | {figures: figures.read_text("utf-8")}
+    for page, text in pages.items():
         for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):
             path = (page.parent / target).resolve() if target else page
             assert path.exists(), (page, target)
-            headings = re.findall(r"(?m)^#+ (.*)", PAGES.get(path, ""))
+            headings = re.findall(r"(?m)^#+ (.*)", pages.get(path, ""))
             anchors = [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
             assert not anchor or anchor in anchors
