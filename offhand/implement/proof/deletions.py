@@ -77,8 +77,13 @@ def still_named(changes: Sequence[Change], copy: Copy, state: Changes) -> Iterat
     edits = [change.edit for change in changes if grammar_of(change.edit.name) and not is_test(change.edit.name)]
     gone = {part.name for edit in edits for part in formats.of(edit.name).outline(edit.before) if part.body_lines}
     gone -= {part.name for edit in edits for part in formats.of(edit.name).outline(edit.after)}
-    files = filter(grammar_of, sorted({*copy.selection.unignored, *state})) if gone else ()
-    texts = {file: (data_of(copy.original(file, state)) or b"").decode(errors="replace") for file in files}
+    if not gone:
+        return
+    texts = {}
+    for file in filter(grammar_of, sorted({*copy.selection.unignored, *state})):
+        text = (data_of(copy.original(file, state)) or b"").decode(errors="replace")
+        if any(name in text for name in gone):
+            texts[file] = text
     for name in sorted(gone):
         word = re.compile(rf"\b{re.escape(name)}\b")
         users = {file: text for file, text in texts.items() if name in text and word.search(text)}

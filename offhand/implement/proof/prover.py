@@ -112,7 +112,7 @@ class Prover:
             return state, Proof("no check was given", [*findings, doubt("only reviewers judged it")])
         self.after = await self._run({change.path.as_posix(): change.after for change in changes})
         if self.after.code != 0 and not await self._is_proved_all_the_same(changes, suite):
-            self._reject_the_run(state)
+            self._reject_the_run(state, changes)
         final = self._with_check_output(state)
         if self.copy.between(state, final):
             changes = self.copy.between(self.start, final)
@@ -144,10 +144,10 @@ class Prover:
         proving = Evidence(self.before, self.after, suite, []).proving(await self._run(tests), narrowed=False)
         return bool(set(proving) - self.before.names(TestStatus.FAILED).keys())
 
-    def _reject_the_run(self, state: Changes) -> NoReturn:
+    def _reject_the_run(self, state: Changes, changes: Sequence[Change]) -> NoReturn:
         """Raise for a failed run of the check: Rejected, unless another attempt could do no better."""
         self._require_none(lasting_fault(self.before, self.after, self.secret_files.left_out))
-        self._require_none(added_dependency(self.after, [each.edit for each in self.copy.between(self.start, state)]))
+        self._require_none(added_dependency(self.after, [change.edit for change in changes]))
         files = {*self.copy.names, *state}
         self._require_none(missing_test(self.step.check, self.before, self.after, files, self._has_failed))
         self._has_failed = True
