@@ -90,7 +90,8 @@ def _as_text(evaluation: "Evaluation") -> str:
     for trial in evaluation.trials:
         outcome = f"{'solved' if trial.solved else 'not solved':<10}  {trial.verdict:<13}"
         effort = f"${trial.cost_usd:.4f} {trial.seconds:5.0f} s {trial.turns:4} turns"
-        lines.append(f"{trial.commit[:8]}  {trial.model:<{width}}  {outcome}  {effort}  {brief(trial.subject, 40)}")
+        columns = [trial.commit[:8], trial.model.ljust(width), outcome, effort, brief(trial.subject, 40)]
+        lines.append("  ".join(columns))
         if trial.cause:
             lines.append(f"{'':10}{brief(trial.cause, 160)}")
     lines += [f"{commit[:8]}  skipped: {why}" for commit, why in evaluation.skipped.items()]

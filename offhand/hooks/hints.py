@@ -63,7 +63,7 @@ def _is_exploring(steps: list[list[Purpose]], needed: int) -> bool:
 
 def _is_looping(steps: list[list[Purpose]]) -> bool:
     """Return whether an edit, a check and another edit have come in that order."""
-    remaining = (purpose for step in steps for purpose in step)
+    remaining = (purpose for step in steps for purpose in step)  # Each `in` goes on where the last one stopped.
     return all(purpose in remaining for purpose in (Purpose.EDIT, Purpose.CHECK, Purpose.EDIT))
 
 

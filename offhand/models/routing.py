@@ -33,7 +33,8 @@ def route(task: str, files: Sequence[str] = (), size: int = 0) -> Lane:
     opening, *material = re.split(words.START_OF_MATERIAL, text[:300], maxsplit=1)  # The instruction.
     closing = re.split(words.END_OF_SENTENCE, text[-200:])[-1]  # The last sentence, where a question often stands.
     # Japanese shares these characters, but never goes far without kana.
-    is_chinese = len(re.findall(words.HAN, opening)) > len(opening) / 5 and not _has(words.KANA, text[:300])
+    han_count = len(re.findall(words.HAN, opening))
+    is_chinese = han_count > len(opening) / 5 and not _has(words.KANA, text[:300])
     chore = CHINESE if is_chinese else CHORE
 
     if _works_on_wording(opening):

@@ -79,7 +79,10 @@ def with_earlier(root: Path, destinations: Collection[str], asked: Grant) -> Gra
     earlier = grants().get(root, Grant())
     if hosted and not earlier.hosted:  # These carry over only while the text goes no further than it did.
         earlier = earlier.but(run=False, conversations=False)
-    lists = {name: list(dict.fromkeys([*getattr(earlier, name), *getattr(asked, name)])) for name in LISTS}
+    lists = {}
+    for name in LISTS:
+        both = [*getattr(earlier, name), *getattr(asked, name)]
+        lists[name] = list(dict.fromkeys(both))
     return earlier.but(**(vars(asked) | lists), hosted=hosted)
 
 

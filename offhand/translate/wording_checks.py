@@ -67,7 +67,9 @@ def check_script(source: str, text: str, language: Language) -> None:
         raise Refused(f"it has letters of another script ({''.join(foreign[:8])})")
     if "Latn" in scripts or _letters_outside(("Latn",), text):
         return
-    if any(len(word) > 3 and word[1:].islower() and word.casefold() not in source.casefold() for word in _words(text)):
+    plain_words = [word.casefold() for word in _words(text) if len(word) > 3 and word[1:].islower()]
+    known = source.casefold()
+    if any(word not in known for word in plain_words):
         raise Refused(f"it is not in the script of {language.name}")
 
 

@@ -92,7 +92,11 @@ class ReadTools:
         lines = self.lines(name)
         self.opened.add(name)
         start = max(start, 1)
-        last = min(end if end > 0 else len(lines), start + limit - 1 if limit > 0 else len(lines), len(lines))
+        last = len(lines)
+        if end > 0:
+            last = min(last, end)
+        if limit > 0:
+            last = min(last, start + limit - 1)
         shown = []
         size = 0
         for number in range(start, last + 1):

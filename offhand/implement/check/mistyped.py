@@ -16,6 +16,7 @@ def missing_test(check: str, before: CheckRun, after: CheckRun, files: set[str],
     """
     if after.count or after.gist != before.gist:
         return None
+    files_and_folders = {*files, *map(os.path.dirname, files)}
     for word in check.split():
         path = word.strip("'\";()")
         if path not in after.output or not (is_test(path) or "/" in path):
@@ -23,7 +24,7 @@ def missing_test(check: str, before: CheckRun, after: CheckRun, files: set[str],
         # A check may start in any folder, so only the ends of the names are compared.
         name = path.strip("./")
         depth = name.count("/") + 1
-        endings = {"/".join(file.split("/")[-depth:]) for file in [*files, *map(os.path.dirname, files)]}
+        endings = {"/".join(file.split("/")[-depth:]) for file in files_and_folders}
         if name in endings:
             continue
         if meant := difflib.get_close_matches(name, endings, 1, LIKENESS):
