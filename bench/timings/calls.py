@@ -77,4 +77,4 @@ def short_commands():
 
     for name, workload in commands.items():
         pairs = [pair for (pair,) in in_turns(21, partial(beside_a_start, workload))]
-        yield Row(f"Command: `{name}`", "the server's start", pairs, 0.5)
+        yield Row(f"Command: `{name}`", "the server's start", pairs, 0.33)
